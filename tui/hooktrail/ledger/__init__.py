@@ -1,0 +1,1 @@
+"""The shared decisions ledger: its schema, its writers and its plain lookups."""

@@ -1,0 +1,40 @@
+"""The digest that names a tool call in the ledger."""
+
+import json
+from hashlib import sha256
+
+from hooktrail.errors import InputError
+
+_sorted_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
+
+def _is_plain(value: object) -> bool:
+    """Whether sorted JSON is already the RFC 8785 form. They differ on floats, large integers and the order of keys."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            if type(key) is not str or not key.isascii() or (type(item) is not str and not _is_plain(item)):
+                return False
+        return True
+    if isinstance(value, list):
+        return all(map(_is_plain, value))
+    return value is None or isinstance(value, str) or (isinstance(value, int) and abs(value) < 2**53)
+
+
+def digest_or_none(tool_name: str, tool_input: object) -> str | None:
+    try:
+        return tool_digest(tool_name, tool_input)
+    except InputError:
+        return None
+
+
+def tool_digest(tool_name: str, tool_input: object) -> str:
+    """SHA-256 of the call's RFC 8785 form. Raises ValueError for a lone surrogate or an integer past 2**53."""
+    call = {"input": tool_input, "tool": tool_name}
+    try:
+        if _is_plain(tool_input):
+            return sha256(_sorted_json(call).encode()).hexdigest()
+        import rfc8785
+
+        return sha256(rfc8785.dumps(call)).hexdigest()  # type: ignore[arg-type]
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this input has no digest: {error}") from error

@@ -1,0 +1,76 @@
+"""Opens the ledger: creates it, checks its schema, and never alters a file that is not ours."""
+
+import os
+import sqlite3
+import time
+
+from hooktrail.errors import LedgerError
+from hooktrail.ledger.schema import MARKER, MARKER_TABLE, STATEMENTS, VERSION
+from hooktrail.paths import touch_private
+
+
+def failure(path: str, error: Exception) -> LedgerError:
+    return LedgerError(f"cannot use the ledger {path}: {error}")
+
+
+def lenient_text(data: bytes) -> str:
+    return data.decode(errors="replace")
+
+
+def is_ready(db: sqlite3.Connection, path: str, schema: str = "main") -> bool:
+    """False for an empty database, true for a ledger. Anything else raises, with what differs."""
+    objects = db.execute(f"SELECT name, sql FROM {schema}.sqlite_master WHERE sql IS NOT NULL").fetchall()
+    if not objects:
+        return False
+    found, expected = dict(objects), {statement.split()[2]: statement for statement in STATEMENTS}
+    differences = [f"{name} is missing" for name in expected if name not in found]
+    differences += [f"{name} is extra" for name in found if name not in expected]
+    differences += [f"{name} is defined differently" for name, sql in found.items() if expected.get(name, sql) != sql]
+    (version,) = db.execute(f"PRAGMA {schema}.user_version").fetchone()
+    if version != VERSION:
+        differences.append(f"user_version is {version}, not {VERSION}")
+    if not differences and db.execute(f"SELECT * FROM {schema}.{MARKER_TABLE}").fetchall() != [MARKER]:
+        differences.append(f"the marker row in {MARKER_TABLE} differs")
+    if differences:
+        raise LedgerError(f"{path} has another schema and was left untouched: {'; '.join(differences)}")
+    return True
+
+
+def _prepare(db: sqlite3.Connection, path: str) -> None:
+    if not is_ready(db, path):
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            if not is_ready(db, path):  # another writer may have won the race
+                for statement in STATEMENTS:
+                    db.execute(statement)
+                db.execute(f"INSERT INTO {MARKER_TABLE} VALUES (?, ?, ?, ?, ?)", MARKER)
+                db.execute(f"PRAGMA user_version = {VERSION}")
+    db.execute("PRAGMA journal_mode = WAL")
+
+
+def open_for_writing(path: str, timeout: float) -> sqlite3.Connection:
+    deadline = time.monotonic() + timeout
+    try:
+        touch_private(path)
+        while True:
+            db = sqlite3.connect(path, timeout=timeout, isolation_level=None)
+            db.text_factory = lenient_text
+            try:
+                _prepare(db, path)
+                return db
+            except BaseException as error:
+                db.close()
+                # The switch to WAL does not wait for its lock, whatever the busy timeout.
+                busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+                if not busy or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.005)
+    except (sqlite3.Error, OSError) as error:
+        raise failure(path, error) from error
+
+
+def read_only_uri(path: str) -> str:
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    # A WAL database in a read-only folder opens only as immutable; with no WAL file there, no writer has it open.
+    frozen = not os.access(os.path.dirname(path), os.W_OK) and not os.path.exists(path + "-wal")
+    return f"file:{escaped}?mode=ro" + "&immutable=1" * frozen

@@ -1,0 +1,115 @@
+"""The ledger's asynchronous API."""
+
+import asyncio
+import os
+import sqlite3
+from collections.abc import Iterable, Sequence
+from threading import Thread
+from typing import Any, Self
+
+import aiosqlite
+
+from hooktrail.ledger import statements as sql
+from hooktrail.ledger.file import failure, open_for_writing
+from hooktrail.ledger.records import WINDOW_MS, Decision, Heartbeat, columns_of, decision_from
+from hooktrail.paths import absolute, default_ledger
+
+BUSY_SECONDS = 30
+
+
+class _Log:
+    def __init__(self, db: aiosqlite.Connection, path: str) -> None:
+        self._db = db
+        self._turn = asyncio.Lock()  # keeps other tasks' statements out of a batch's transaction
+        self.path = path
+
+    @classmethod
+    async def open(cls, path: str | os.PathLike[str] | None = None) -> Self:
+        """Opens the ledger, creating it if need be. Raises LedgerError for a file with another schema."""
+        file = default_ledger() if path is None else absolute(path)
+
+        def connect() -> sqlite3.Connection:
+            db = open_for_writing(file, BUSY_SECONDS)
+            db.execute("PRAGMA cache_size = -32000")
+            return db
+
+        # A thread inherits being a daemon from the one that makes it. Made here, the connection's thread would keep
+        # a hook that never closes its log from exiting.
+        made: list[aiosqlite.Connection] = []
+        maker = Thread(target=lambda: made.append(aiosqlite.Connection(connect, iter_chunk_size=64)), daemon=True)
+        maker.start()
+        maker.join()
+        return cls(await made[0], file)
+
+    async def close(self) -> None:
+        await self._db.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _run(self, statement: str, values: Sequence[object]) -> Sequence[Any]:
+        try:
+            async with self._turn:
+                return list(await self._db.execute_fetchall(statement, values))
+        except sqlite3.Error as error:
+            raise failure(self.path, error) from error
+
+
+class DecisionLog(_Log):
+    """The `decisions` table. Rows are only ever added."""
+
+    async def append(self, decision: Decision) -> bool:
+        """Stores the decision, unless one with its identity is there. Returns whether it did."""
+        return bool(await self._run(sql.INSERT_ONCE + " RETURNING id", columns_of(decision)))
+
+    async def append_many(self, decisions: Iterable[Decision]) -> int:
+        """Appends in one transaction, so all or none are stored. Returns how many were new."""
+        rows = [columns_of(decision) for decision in decisions]
+        statement = sql.INSERT if all(row[8] for row in rows) else sql.INSERT_ONCE
+        async with self._turn:
+            try:
+                await self._db.execute("BEGIN IMMEDIATE")
+                stored = (await self._db.executemany(statement, rows)).rowcount
+                await self._db.commit()
+            except sqlite3.Error as error:
+                raise failure(self.path, error) from error
+            finally:
+                await self._db.rollback()
+        return max(stored, 0)
+
+    async def insert(self, decision: Decision) -> int | None:
+        """Stores a digestless decision even if an identical one is there. Returns the new row's id."""
+        rows = await self._run(sql.INSERT + " RETURNING id", columns_of(decision))
+        return rows[0][0] if rows else None
+
+    async def for_session(self, session_id: str) -> tuple[Decision, ...]:
+        """The session's decisions, oldest first."""
+        return tuple(map(decision_from, await self._run(sql.FOR_SESSION, (session_id,))))
+
+    async def attribute_tool(
+        self, session_id: str, *, tool_digest: str, near_ts_ms: int, window_ms: int = WINDOW_MS
+    ) -> Decision | None:
+        """The nearest row with this digest in `[near - window, near]`. Ties go to the higher id."""
+        rows = await self._run(sql.ATTRIBUTE_TOOL, (session_id, tool_digest, near_ts_ms, window_ms))
+        return decision_from(rows[0]) if rows else None
+
+    async def attribute_nearest(
+        self, session_id: str, *, event: str, near_ts_ms: int, kind: str | None = None, window_ms: int = WINDOW_MS
+    ) -> Decision | None:
+        """The nearest row of this event in `[near - window, near + window]`. Ties go to the higher id."""
+        rows = await self._run(sql.ATTRIBUTE_NEAREST, (session_id, event, near_ts_ms, window_ms, kind))
+        return decision_from(rows[0]) if rows else None
+
+
+class HeartbeatLog(_Log):
+    """The `dispatch_heartbeats` table: one row for each session and event."""
+
+    async def beat(self, session_id: str, event: str, ts_ms: int) -> None:
+        """Keeps the first time, replaces the last, and raises the count."""
+        await self._run(sql.BEAT, (session_id, event, ts_ms))
+
+    async def for_session(self, session_id: str) -> tuple[Heartbeat, ...]:
+        return tuple(Heartbeat(*row) for row in await self._run(sql.BEATS_FOR_SESSION, (session_id,)))
