@@ -1,0 +1,1 @@
+"""Claude Code's transcripts, settings and hook protocol. All knowledge of client versions is here."""

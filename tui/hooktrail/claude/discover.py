@@ -1,0 +1,75 @@
+"""Finds transcript files, and the session that each belongs to."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+
+from hooktrail.claude.lines import salvage
+from hooktrail.text import well_formed
+
+MAX_DEPTH = 8
+_SESSION_FILE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl")
+
+
+def walk(root: str, complain: Callable[[str], None]) -> Iterator[tuple[str, os.stat_result]]:
+    """Every transcript under `root`, which may be a file. A symlink is followed once, so a loop ends."""
+    if not os.path.isdir(root):
+        if os.path.isfile(root):
+            yield root, os.stat(root)
+        return
+    folders, linked = [(root, 0)], {os.path.realpath(root)}
+    while folders:
+        folder, depth = folders.pop()
+        try:
+            with os.scandir(folder) as listing:
+                entries = list(listing)
+        except OSError as error:
+            if not isinstance(error, FileNotFoundError):
+                complain(f"cannot read {folder}: {error.strerror}")
+            continue
+        for entry in entries:
+            try:
+                if is_transcript(entry.path):
+                    if entry.is_file():
+                        yield entry.path, entry.stat()
+                elif depth < MAX_DEPTH and entry.is_dir() and (not entry.is_symlink() or _is_new(entry.path, linked)):
+                    folders.append((entry.path, depth + 1))
+            except OSError:
+                continue  # gone since the listing, or a link to itself
+
+
+def _is_new(link: str, linked: set[str]) -> bool:
+    target = os.path.realpath(link)
+    if any((target + "/").startswith(seen + "/") or seen.startswith(target.rstrip("/") + "/") for seen in linked):
+        return False
+    linked.add(target)
+    return True
+
+
+def is_transcript(path: str) -> bool:
+    """A name that is not valid text is none of the client's."""
+    return path.endswith(".jsonl") and well_formed(path) == path
+
+
+def home_folder(path: str) -> str:
+    """The project's folder of transcripts that holds this file, however deep it is nested."""
+    above, nested, _ = path.partition("/subagents/")
+    return os.path.dirname(above if nested else path)
+
+
+def is_subagent_file(path: str) -> bool:
+    return "/subagents/" in path or os.path.basename(path).startswith("agent-")
+
+
+def session_of(path: str) -> str | None:
+    """None where only the lines can tell, and none has been written yet."""
+    name = path.rpartition("/")[2]
+    above, nested, _ = path.partition("/subagents/")
+    if nested:
+        return os.path.basename(above)
+    if _SESSION_FILE.fullmatch(name):
+        return name.removesuffix(".jsonl")
+    with open(path, "rb") as file:
+        head = [file.readline(1 << 22) for _ in range(50)]
+    named = next((line.session_id for data in head for line in salvage(data)[0] if line.session_id), None)
+    return named or (name.removesuffix(".jsonl") if all(head) or (head[0].endswith(b"\n") and not is_subagent_file(path)) else None)

@@ -1,0 +1,170 @@
+"""Decodes a transcript's lines: only the fields that we use, and whatever can be saved of a damaged one."""
+
+import json
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from hooktrail.text import well_formed
+
+_NULL = Raw(b"null")
+_BAD_JSON = (ValueError, RecursionError)
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    tool_use_id: str = ""
+    content: Raw = _NULL
+    is_error: bool | None = None
+
+
+class Message(Struct, gc=False):
+    content: str | list[Block] = ""
+    stop_reason: str | None = None
+
+
+class Permission(Struct, rename="camel", gc=False):
+    decision: str = ""
+    source: str = ""
+    reason_type: str = ""
+    reason_code: str = ""
+
+
+class Attachment(Struct, rename="camel", gc=False):
+    type: str = ""
+    hook_event: str = ""
+    tool_use_id: str = msgspec.field(default="", name="toolUseID")
+    command: str = ""
+    content: Raw = _NULL
+    prompt: Raw = _NULL
+    message: Raw = _NULL
+    stdout: str = ""
+    stderr: str = ""
+    exit_code: int | None = None
+    duration_ms: float | None = None
+    timed_out: bool = False
+    blocking_error: dict[str, Any] | str = ""
+    command_mode: str = ""
+
+
+class HookInfo(Struct, rename="camel", gc=False):
+    command: str = ""
+    duration_ms: float | None = None
+
+
+class Line(Struct, rename="camel", gc=False):
+    type: str = ""
+    subtype: str = ""
+    uuid: str = ""
+    parent_uuid: str | None = None
+    timestamp: str = ""
+    session_id: str = ""
+    made_in: str = msgspec.field(default="", name="session_id")
+    forked_from: dict[str, Any] | None = None
+    cwd: str = ""
+    version: str = ""
+    agent_id: str = ""
+    is_sidechain: bool = False
+    is_meta: bool = False
+    is_compact_summary: bool = False
+    is_api_error_message: bool = False
+    message: Message | None = None
+    attachment: Attachment | None = None
+    content: Raw = _NULL
+    tool_use_result: Raw = _NULL
+    permission_decision: Permission | None = None
+    tool_denial_kind: str = ""
+    tool_denial_by_person: bool = False
+    tool_call_ended: str = ""
+    user_feedback: str = ""
+    tool_use_id: str = ""
+    system_tool_use_id: str = msgspec.field(default="", name="toolUseID")
+    hook_infos: list[HookInfo] | None = None
+    compact_metadata: dict[str, Any] | None = None
+    custom_title: str = ""
+    ai_title: str = ""
+    is_repaired: bool = False  # ours: set on a line that was salvaged
+
+
+decode = msgspec.json.Decoder(Line).decode
+
+
+def mended(value: Any) -> Any:
+    """The value with lone surrogates replaced."""
+    return json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
+
+
+def _fitted(record: dict[str, Any]) -> Line:
+    """Decodes the record, less each field whose type is not the one that we know."""
+    for _ in range(200):
+        try:
+            return decode(msgspec.json.encode(record))
+        except msgspec.ValidationError as error:
+            steps = re.findall(r"\.(\w+)|\[(\d+)]", str(error).rpartition("`$")[2])
+            *path, last = (key or int(index) for key, index in steps)
+            holder: Any = record
+            for step in path:
+                holder = holder[step]
+            del holder[last]
+    raise ValueError("too many fields of unknown types")
+
+
+def records_in(data: bytes) -> tuple[list[dict[str, Any]], bool]:
+    """The whole JSON objects in a damaged line, and whether anything else was in it."""
+    records, lost = [], "\0" in (text := data.decode("utf-8-sig", "replace"))
+    read = json.JSONDecoder().raw_decode
+    for piece in filter(None, map(str.strip, re.split("\0+", text))):
+        at, is_after_damage = 0, False
+        for _ in range(1000):
+            try:
+                record, end = read(piece, at)
+            except _BAD_JSON:
+                record, end = None, at
+            # Past a cut, objects nested in the lost record parse too. The next record runs to the line's end.
+            if isinstance(record, dict) and (not is_after_damage or (end == len(piece) and "type" in record)):
+                records.append(record)
+                at = end
+                if at == len(piece):
+                    break
+            else:
+                lost = is_after_damage = True
+                if (at := piece.find('{"', at + 1)) < 0:
+                    break
+    return records, lost
+
+
+def salvage(data: bytes) -> tuple[list[Line], bool]:
+    """What `decode` refused: the records that can be saved, and whether any of the line was lost."""
+    records, lost = records_in(data)
+    lines = []
+    for record in records:
+        try:
+            lines.append(_fitted(mended(record)))
+            lines[-1].is_repaired = True
+        except _BAD_JSON:
+            lost = True
+    return lines, lost
+
+
+def value_of(raw: Raw) -> Any:
+    try:
+        return msgspec.json.decode(raw)
+    except _BAD_JSON:  # msgspec does not check the text of a field that it skips
+        return mended(json.loads(bytes(raw).decode(errors="replace")))
+
+
+def text_of(content: object) -> str:
+    """The text of a `content` field, which is a string or a list of blocks."""
+    if isinstance(content, Raw):
+        content = value_of(content)
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_of, content)))
+    if isinstance(content, dict):
+        return "[image]" if content.get("type") == "image" else text_of(content.get("text"))
+    return content if isinstance(content, str) else ""

@@ -1,0 +1,86 @@
+"""Reads a transcript file from where it was left, and notices when it is no longer the same file."""
+
+import os
+from typing import BinaryIO
+from zlib import crc32
+
+import msgspec
+from msgspec import Struct
+
+from hooktrail.claude.lines import decode, salvage
+from hooktrail.claude.reader import Reader, Thread
+
+MAX_LINE_BYTES = 32 << 20
+LISTED_SKIPS = 20
+
+
+class Cursor(Struct, array_like=True):
+    """How far a file has been read."""
+
+    offset: int = 0
+    line: int = 1
+    inode: int = 0
+    size: int = 0  # when it was last read to its end
+    changed_ns: int = 0
+    fingerprint: int = 0
+    is_in_long_line: bool = False
+    skipped: int = 0
+    skipped_lines: list[int] = []
+    thread: Thread = msgspec.field(default_factory=Thread)
+
+    def skip(self) -> None:
+        self.skipped += 1
+        if len(self.skipped_lines) < LISTED_SKIPS:
+            self.skipped_lines.append(self.line)
+
+
+class ReplacedError(Exception):
+    """What was read of the file is no longer in it."""
+
+
+def _fingerprint(file: BinaryIO, offset: int) -> int:
+    edge = min(offset, 4096)
+    return crc32(os.pread(file.fileno(), edge, 0) + os.pread(file.fileno(), edge, offset - edge))
+
+
+def advance(path: str, cursor: Cursor, reader: Reader, budget: int) -> int:
+    """Gives the reader about `budget` bytes, moves the cursor, and returns what is left of the budget."""
+    with open(path, "rb", buffering=1 << 18) as file:
+        stat = os.fstat(file.fileno())
+        if cursor.offset and (
+            stat.st_ino != cursor.inode
+            or stat.st_size < max(cursor.offset, cursor.size)
+            or (stat.st_size == cursor.size and cursor.changed_ns not in (0, stat.st_mtime_ns))
+            or _fingerprint(file, cursor.offset) != cursor.fingerprint
+        ):
+            raise ReplacedError
+        file.seek(cursor.offset)
+        stop = cursor.offset + budget
+        _read_lines(file, cursor, reader, min(stop, stat.st_size))
+        cursor.inode, cursor.fingerprint = stat.st_ino, _fingerprint(file, cursor.offset)
+        if cursor.offset < stop or cursor.offset >= stat.st_size:
+            has_grown = cursor.offset > stat.st_size  # while we read, so the time that we saw is stale
+            cursor.size, cursor.changed_ns = stat.st_size, 0 if has_grown else stat.st_mtime_ns
+        return stop - cursor.offset
+
+
+def _read_lines(file: BinaryIO, cursor: Cursor, reader: Reader, stop: int) -> None:
+    while cursor.offset < stop and (data := file.readline(MAX_LINE_BYTES)):
+        is_ended = data[-1] == 10
+        if cursor.is_in_long_line or (not is_ended and len(data) == MAX_LINE_BYTES):
+            if not cursor.is_in_long_line:
+                cursor.skip()
+            cursor.is_in_long_line = not is_ended
+        else:
+            try:
+                lines, lost = [decode(data)], False
+            except (ValueError, RecursionError):
+                lines, lost = salvage(data)
+            if not is_ended and (lost or not lines):
+                return  # the rest of the line is still being written
+            if lost:
+                cursor.skip()
+            for line in lines:
+                reader.read(line, cursor.offset)
+        cursor.offset += len(data)
+        cursor.line += is_ended
