@@ -1,0 +1,86 @@
+"""Finds out which sessions are behind their sources."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from hooktrail.claude.discover import session_of, walk
+from hooktrail.errors import LedgerError
+from hooktrail.index.extend import Job, stamp
+from hooktrail.index.intake import survey
+from hooktrail.index.sessions import forget
+from hooktrail.index.store import Index, as_json
+from hooktrail.times import EARLIEST
+
+SESSION_COST = 40_000  # what any session costs, as bytes of transcript
+LEDGER_SESSION_COST = 200_000
+
+
+def survey_ledger(index: Index, troubles: list[str], first: str | None = None) -> None:
+    try:
+        survey(index, first)
+    except LedgerError as error:
+        troubles.append(str(error))
+
+
+def _stats(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
+    for path in paths:
+        with suppress(OSError):
+            if os.path.isfile(path):
+                yield path, os.stat(path)
+
+
+def changed_transcripts(index: Index, troubles: list[str], paths: set[str] | None = None) -> dict[str, Job]:
+    """Looks at these paths, or at every transcript. A session that lost a file is forgotten, to be read again."""
+    query = "SELECT path, session_id, stamp FROM files"
+    if paths is None:
+        rows = index.all(query)
+        found = {path: stat for root in index.sources.roots for path, stat in walk(root, troubles.append)}
+    else:
+        rows = index.all(query + " WHERE path IN (SELECT value FROM json_each(?))", as_json(list(paths)))
+        found = dict(_stats(paths))
+    known = {path: (session_id, seen) for path, session_id, seen in rows}
+    for session_id in {known[path][0] for path in known.keys() - found.keys()}:
+        others = [path for (path,) in index.all("SELECT path FROM files WHERE session_id = ?", session_id)]
+        forget(index, session_id)
+        found |= _stats(others)
+        known |= dict.fromkeys(others, (session_id, ""))
+    jobs: dict[str, Job] = {}
+    for path, stat in found.items():
+        session_id, seen = known.get(path) or (None, "")
+        if seen == stamp(stat.st_ino, stat.st_size, stat.st_mtime_ns):
+            continue
+        try:
+            session_id = session_id or session_of(path)
+        except OSError as error:
+            troubles.append(f"cannot read {path}: {error.strerror}")
+        if session_id:
+            job = jobs.setdefault(session_id, Job(session_id, size=SESSION_COST))
+            job.paths.append(path)
+            job.size += abs(stat.st_size - int(seen.split()[1] if seen else 0))
+            job.last_ms = max(job.last_ms, stat.st_mtime_ns // 1_000_000)
+    return jobs
+
+
+def with_ledger_work(index: Index, jobs: dict[str, Job], since: int = EARLIEST) -> list[Job]:
+    """The jobs, and those for new ledger rows, newest first. Sessions with only rows before `since` are left."""
+    behind = """SELECT id, last_ms, copy_from FROM sessions INDEXED BY sessions_behind
+        WHERE (copy_from IS NOT NULL OR link_from IS NOT NULL) AND (path IS NOT NULL OR last_ms >= ? OR NOT last_ms)"""
+    more = {
+        session_id: Job(session_id, [], LEDGER_SESSION_COST if copy_from == EARLIEST else SESSION_COST, last_ms)
+        for session_id, last_ms, copy_from in index.all(behind, since)
+    }
+    return sorted((more | jobs).values(), key=lambda job: -job.last_ms)
+
+
+def batches(jobs: list[Job], size: int = 8 << 20) -> Iterator[list[Job]]:
+    batch: list[Job] = []
+    room = size
+    for job in jobs:
+        if batch and job.size > room:
+            yield batch
+            batch, room = [], size
+        batch.append(job)
+        room -= job.size
+    if batch:
+        yield batch

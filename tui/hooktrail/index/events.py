@@ -1,0 +1,74 @@
+"""Stores and loads a session's transcript events."""
+
+from collections.abc import Iterable
+from zlib import crc32
+
+import msgspec
+
+from hooktrail.claude.bodies import Body, body_of
+from hooktrail.claude.discover import home_folder, is_subagent_file
+from hooktrail.claude.events import Event, key_of
+from hooktrail.index.store import Index, as_json
+from hooktrail.times import EARLIEST, LATEST
+from hooktrail.trail.attribution import names_of
+
+LONG_MS = 30_000
+IN_ORDER = "ORDER BY ts_ms, offset, anchor"
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Event).decode
+
+
+def file_name(path: str) -> str:
+    """How a place names a file: briefly, and with the session's own transcript sorting before its subagents'."""
+    return f"{'s' if is_subagent_file(path) else 'm'}{crc32(path.removeprefix(home_folder(home_folder(path))).encode()):08x}"
+
+
+def as_row(session_id: str, anchor: int, event: Event) -> tuple[object, ...]:
+    last_ms = event.last_ms
+    place = (session_id, event.ts_ms, event.place.offset, anchor, event.kind, event.agent or "")
+    long_until = last_ms if last_ms - event.ts_ms > LONG_MS else 0
+    return (*place, long_until, 1 if event.brief else 0, 1 if event.is_copy else 0, None, _encode(event))
+
+
+def select(index: Index, clauses: str, *values: object) -> dict[int, Event]:
+    return {anchor: _decode(body) for anchor, body in index.all(f"SELECT anchor, body FROM events {clauses}", *values)}
+
+
+def by_anchors(index: Index, session_id: str, anchors: Iterable[int]) -> dict[int, Event]:
+    clauses = "WHERE anchor IN (SELECT value FROM json_each(?)) AND +session_id = ?"
+    return select(index, clauses, as_json(list(anchors)), session_id)
+
+
+def by_anchor(index: Index, session_id: str, anchor: int | None) -> Event | None:
+    return None if anchor is None else by_anchors(index, session_id, [anchor]).get(anchor)
+
+
+def clamped(ts_ms: int) -> int:
+    return min(max(ts_ms, EARLIEST), LATEST)
+
+
+def overlapping(index: Index, session_id: str, start: int, end: int) -> dict[int, Event]:
+    """At least every event whose span touches the period."""
+    start, end = clamped(start), clamped(end)
+    begun = select(index, "WHERE session_id = ? AND ts_ms BETWEEN ? AND ?", session_id, clamped(start - LONG_MS), end)
+    clauses = "INDEXED BY events_long WHERE session_id = ? AND long_until > 0 AND long_until >= ? AND ts_ms <= ?"
+    return begun | select(index, clauses, session_id, start, end)
+
+
+def by_names(index: Index, session_id: str, names: set[str]) -> dict[int, Event]:
+    """The events with these call ids or line uuids."""
+    found = by_anchors(index, session_id, map(key_of, names))
+    if missing := names - {name for event in found.values() for name in names_of(event)}:
+        few = "AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(body, CAST(value AS BLOB)))" if len(missing) < 20 else "AND ? != ''"
+        held = select(index, f"WHERE session_id = ? {few}", session_id, as_json(list(missing)))
+        found |= {anchor: event for anchor, event in held.items() if not missing.isdisjoint(names_of(event))}
+    return found
+
+
+def file_paths(index: Index, session_id: str) -> dict[str, str]:
+    return {file_name(path): path for (path,) in index.all("SELECT path FROM files WHERE session_id = ?", session_id)}
+
+
+def read_body(index: Index, session_id: str, event: Event) -> Body:
+    return body_of(event, file_paths(index, session_id))

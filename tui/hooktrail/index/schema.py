@@ -1,0 +1,69 @@
+"""The index's tables. Raise VERSION when they change, or when the same sources would give other entries."""
+
+from hooktrail.index.projection import COLUMNS
+
+VERSION = 1
+
+IS_PROBLEM = "(action = 'block' OR hook_status = 'crashed' OR hook_status = 'timed_out')"
+IS_ADRIFT = "row_id IS NOT NULL AND (event_uuid IS NOT NULL OR tool_use_id IS NOT NULL) AND (anchor IS NULL OR attribution != 'exact')"
+
+TABLES = ("ledger_mark", "sessions", "files", "events", "entries", "vitals")
+
+DDL = f"""
+-- One row: the last ledger row that was seen, and what tells that file from another.
+CREATE TABLE ledger_mark (last_id INTEGER NOT NULL, identity TEXT NOT NULL, is_whole INTEGER NOT NULL);
+
+-- A log of writes, so that a viewer reads again only from `ts_ms` on.
+CREATE TABLE changes (rev INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT, ts_ms INTEGER NOT NULL);
+
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    project TEXT NOT NULL DEFAULT '',
+    title TEXT NOT NULL DEFAULT '',
+    version TEXT NOT NULL DEFAULT '',
+    first_ms INTEGER NOT NULL DEFAULT 0,
+    last_ms INTEGER NOT NULL DEFAULT 0,
+    calls INTEGER NOT NULL DEFAULT 0,
+    blocks INTEGER NOT NULL DEFAULT 0,
+    faults INTEGER NOT NULL DEFAULT 0,
+    skipped INTEGER NOT NULL DEFAULT 0,
+    path TEXT,
+    rev INTEGER NOT NULL DEFAULT 0,
+    copy_from INTEGER,  -- ledger rows from this time on are yet to be copied
+    link_from INTEGER   -- copied rows from this time on are yet to be attributed
+) WITHOUT ROWID;
+CREATE INDEX sessions_by_time ON sessions (last_ms);
+CREATE INDEX sessions_by_rev ON sessions (rev);
+CREATE INDEX sessions_behind ON sessions (id) WHERE copy_from IS NOT NULL OR link_from IS NOT NULL;
+CREATE INDEX sessions_damaged ON sessions (id) WHERE skipped > 0;
+
+CREATE TABLE files (
+    session_id TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT NOT NULL, cursor BLOB NOT NULL,
+    PRIMARY KEY (session_id, path)
+);
+CREATE INDEX files_by_path ON files (path, session_id, stamp);
+
+CREATE TABLE events (
+    session_id TEXT NOT NULL, ts_ms INTEGER NOT NULL, offset INTEGER NOT NULL, anchor INTEGER NOT NULL,
+    kind TEXT NOT NULL, agent TEXT NOT NULL,
+    long_until INTEGER NOT NULL,  -- the end of a span too long to be found by its start, else 0
+    is_linking INTEGER,  -- starts a subagent, or is a subagent's brief
+    is_copy INTEGER NOT NULL, made_in TEXT, body BLOB NOT NULL
+);
+CREATE INDEX events_by_time ON events (session_id, ts_ms, offset, anchor, kind, agent);
+CREATE INDEX events_by_anchor ON events (anchor);
+CREATE INDEX events_long ON events (session_id, long_until) WHERE long_until > 0;
+CREATE INDEX events_linking ON events (session_id) WHERE is_linking;
+CREATE INDEX events_copied ON events (session_id) WHERE made_in IS NOT NULL;
+
+CREATE TABLE entries ({COLUMNS}, PRIMARY KEY (ts_ms, seq, session_id)) WITHOUT ROWID;
+CREATE INDEX entries_by_session ON entries (session_id, ts_ms, seq);
+CREATE INDEX entries_by_anchor ON entries (anchor) WHERE anchor IS NOT NULL;
+CREATE INDEX entries_by_key ON entries (key) WHERE key != anchor;
+CREATE INDEX entries_by_refs ON entries (refs_json) WHERE refs_json IS NOT NULL;
+CREATE INDEX entries_by_parent ON entries (parent_id) WHERE parent_id IS NOT NULL;
+CREATE INDEX entries_problems ON entries (session_id, action, hook_status, made_in) WHERE {IS_PROBLEM};
+CREATE INDEX entries_adrift ON entries (session_id) WHERE {IS_ADRIFT};
+
+CREATE TABLE vitals (session_id TEXT PRIMARY KEY, rev INTEGER NOT NULL, body BLOB NOT NULL);
+"""

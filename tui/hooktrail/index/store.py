@@ -1,0 +1,212 @@
+"""Opens the index, which several processes share, and takes turns at writing to it."""
+
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, Self
+
+import msgspec
+
+from hooktrail.errors import LedgerError
+from hooktrail.index.schema import DDL, TABLES, VERSION
+from hooktrail.index.sources import Sources
+from hooktrail.ledger.file import failure, is_ready, read_only_uri
+from hooktrail.paths import touch_private
+from hooktrail.times import EARLIEST
+
+KEPT_CHANGES = 4096
+LEDGER_BUSY_MS = 5000
+
+
+def is_damage(error: BaseException) -> bool:
+    """Whether the error means that the index must be rebuilt. The ledger's errors are LedgerErrors by now."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or isinstance(error, msgspec.DecodeError) or (
+        isinstance(error, sqlite3.OperationalError) and str(error).startswith("no such table")
+    )
+
+
+def as_json(values: object) -> str:
+    """A list as one SQL parameter, for `json_each`."""
+    return msgspec.json.encode(values).decode()
+
+
+class Database:
+    """A connection that can look into the ledger. By itself it is empty, and the library queries through it."""
+
+    def __init__(self, ledger: str, path: str = ":memory:") -> None:
+        self.ledger_path = ledger
+        self.ledger_busy_ms = LEDGER_BUSY_MS
+        self._is_attached = False
+        self._connect(path)
+
+    def _connect(self, path: str) -> None:
+        self.db = sqlite3.connect(path, timeout=60, isolation_level=None, uri=True, check_same_thread=False)
+        self.db.text_factory = partial(str, encoding="utf-8", errors="replace")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.db.close()
+
+    def all(self, sql: str, *values: object) -> list[Any]:
+        """Reads to the end, so that no read transaction stays open."""
+        return self.db.execute(sql, values).fetchall()
+
+    def one(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.all(sql, *values)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def ledger(self) -> Iterator[bool]:
+        """Attaches the ledger, read-only, for one piece of work: it can be replaced at any time. False if it is absent."""
+        if self._is_attached or not os.path.exists(self.ledger_path):
+            yield self._is_attached
+            return
+        try:
+            self.db.execute(f"PRAGMA busy_timeout = {self.ledger_busy_ms}")
+            self.db.execute("ATTACH ? AS ledger", (read_only_uri(self.ledger_path),))
+        except sqlite3.Error as error:
+            self.db.execute("PRAGMA busy_timeout = 60000")
+            raise failure(self.ledger_path, error) from error
+        try:
+            self._is_attached = is_ready(self.db, self.ledger_path, "ledger")
+            yield self._is_attached
+        except sqlite3.Error as error:
+            if self._is_own_fault(error):
+                raise
+            raise failure(self.ledger_path, error) from error
+        finally:
+            self._is_attached = False
+            self.db.execute("DETACH ledger")
+            self.db.execute("PRAGMA busy_timeout = 60000")
+
+    def _is_own_fault(self, error: sqlite3.Error) -> bool:
+        """SQLite does not say which of the two files is damaged."""
+        if not is_damage(error):
+            return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_INTERRUPT)
+        try:
+            return bool(self.one("PRAGMA main.quick_check(1)") != "ok" or "no such table" in str(error))
+        except sqlite3.Error:
+            return True
+
+    def from_ledger(self, sql: str, *values: object) -> list[Any]:
+        """Rows from the ledger, for what can do without them: none where it is absent or cannot be read."""
+        with suppress(LedgerError), self.ledger() as is_there:
+            return self.all(sql, *values) if is_there else []
+        return []
+
+
+class Index(Database):
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        super().__init__(sources.ledger)
+        self._open()
+
+    def _open(self) -> None:
+        path = self.sources.index
+        with self._turn():
+            for is_last_try in (False, True):
+                if not os.path.exists(path):
+                    self._remove()  # a journal of the deleted file must not be applied to the new one
+                touch_private(path)
+                self.db.close()
+                self._connect(path)
+                self._inode = os.stat(path).st_ino
+                try:
+                    if self._prepare():
+                        return
+                except sqlite3.Error as error:
+                    if is_last_try or not is_damage(error):
+                        raise
+                self.db.close()
+                self._remove()
+
+    def _prepare(self) -> bool:
+        self.db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000; PRAGMA secure_delete = ON")
+        if not self.one("SELECT count(*) FROM sqlite_master"):
+            setup = "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL"
+            self.db.executescript(f"{setup}; BEGIN; {DDL}; PRAGMA user_version = {VERSION}; COMMIT")
+        self.db.executescript("PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432")
+        return bool(self.one("PRAGMA user_version") == VERSION)
+
+    def _remove(self) -> None:
+        for ending in ("", "-wal", "-shm"):
+            with suppress(FileNotFoundError):
+                os.remove(self.sources.index + ending)
+
+    def _is_current(self) -> bool:
+        try:
+            return os.stat(self.sources.index).st_ino == self._inode
+        except FileNotFoundError:
+            return False
+
+    def reopen_if_replaced(self) -> bool:
+        if self._is_current():
+            return False
+        self._open()
+        return True
+
+    def start_over(self) -> None:
+        """Replaces a damaged index with an empty one, unless another process just has."""
+        with self._turn():
+            if self._is_current():
+                self._remove()
+        self._open()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """A file lock wakes the next writer at once, where SQLite's busy handler sleeps and polls."""
+        touch_private(path := self.sources.index + ".lock")
+        with open(path, "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self._turn(), self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several reads of one state."""
+        with self.db:
+            self.db.execute("BEGIN")
+            yield
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        if rows:
+            self.db.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+
+    def note_change(self, session_id: str | None, ts_ms: int) -> int:
+        """Logs that a session's entries, or with None all entries, differ from this time on."""
+        rev: int = self.one("INSERT INTO changes VALUES (NULL, ?, ?) RETURNING rev", session_id, ts_ms)
+        self.all("UPDATE sessions SET rev = ? WHERE id = ?", rev, session_id)
+        if rev % 256 == 0:
+            self.all("DELETE FROM changes WHERE rev < ?", rev - KEPT_CHANGES)
+        return rev
+
+    def clear(self) -> None:
+        for table in TABLES:
+            self.all(f"DELETE FROM {table}")
+        self.note_change(None, EARLIEST)
+        self.owe_scrub()
+
+    def owe_scrub(self) -> None:
+        """Noted in the file's header, so that the debt outlives a crash."""
+        self.all("PRAGMA application_id = 1")
+
+    def scrub(self) -> None:
+        """Leaves no text of a deleted transcript in free space or in the journal."""
+        if self.one("PRAGMA application_id"):
+            with self._turn():
+                self.db.executescript("VACUUM; PRAGMA application_id = 0; PRAGMA wal_checkpoint(TRUNCATE)")

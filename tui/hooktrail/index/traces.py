@@ -1,0 +1,100 @@
+"""The library's traces: decisions that an agent or a person records, with a rationale, entities and a parent."""
+
+import asyncio
+import getpass
+import json
+from collections.abc import Callable, Iterable
+from datetime import date
+from typing import TypeVar
+
+from hooktrail.errors import InputError, LedgerError
+from hooktrail.index.filter import from_options
+from hooktrail.index.queries import LedgerEntries, limit_for
+from hooktrail.index.refresh import find_entry, with_index
+from hooktrail.index.sources import Sources, locate
+from hooktrail.index.store import Database
+from hooktrail.ledger.log import DecisionLog
+from hooktrail.ledger.records import Decision
+from hooktrail.text import well_formed
+from hooktrail.times import now_ms
+from hooktrail.trail.entry import OURS, TRACE, Entry
+
+T = TypeVar("T")
+
+
+async def _ask(log: DecisionLog, query: Callable[[LedgerEntries], T]) -> T:
+    def run() -> T:
+        with Database(log.path) as db, db.ledger() as is_there:
+            if not is_there:
+                raise LedgerError(f"the ledger {log.path} is gone")
+            return query(LedgerEntries(db))
+
+    return await asyncio.to_thread(run)
+
+
+async def _parent(log: DecisionLog, typed: str, sources: Sources | None) -> str:
+    """The parent's full id. An entry that was read from a transcript is known only to the index."""
+    try:
+        if not typed.strip().lower().removeprefix("decision:").startswith("t"):
+            return (await _ask(log, lambda entries: entries.find(typed))).id
+        return (await asyncio.to_thread(with_index, sources or locate(log.path), lambda i: find_entry(i, typed))).id
+    except InputError as error:
+        raise InputError(f"unknown parent: {error}") from None
+
+
+def _checked(name: str, value: object) -> object:
+    try:
+        json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON: {error}") from None
+    return value
+
+
+async def record_decision(
+    log: DecisionLog,
+    *,
+    tool_name: str,
+    input: object = None,
+    output: object = None,
+    rationale: str | None = None,
+    entity_refs: Iterable[str] = (),
+    parent_id: str | None = None,
+    agent_id: str | None = None,
+    session_id: str | None = None,
+    sources: Sources | None = None,
+) -> Entry:
+    """Stores a trace and returns it. Raises ValueError, and stores nothing, for an unknown parent or a bad value."""
+    refs = [entity_refs] if isinstance(entity_refs, str) else list(entity_refs or ())
+    if not all(isinstance(text, str) and text.strip() for text in (tool_name, *refs)):
+        raise InputError("the tool's name and each entity ref must be text, and not empty")
+    refs = list(dict.fromkeys(well_formed(ref.strip()) for ref in refs))
+    rationale = rationale and well_formed(rationale)
+    detail = {
+        "input": _checked("input", input),
+        "output": _checked("output", output),
+        "rationale": rationale,
+        "entity_refs": refs,
+        "parent_id": parent_id and await _parent(log, parent_id, sources),
+        "agent_id": well_formed(agent_id or getpass.getuser()),
+    }
+    session, tool = well_formed(session_id or "traces"), well_formed(tool_name)
+    # With no digest, a trace is never lost to the UNIQUE key.
+    row_id = await log.insert(Decision(now_ms(), session, OURS, "trace", "", TRACE, "note", tool, detail=detail))
+    return await _ask(log, lambda entries: entries.find(f"d{row_id}"))
+
+
+async def query_decisions(
+    log: DecisionLog,
+    *,
+    tool: str | None = None,
+    entity: str | None = None,
+    agent_id: str | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    limit: int | None = None,
+) -> list[Entry]:
+    """The newest matching rows of this log, oldest first: 100 of them, or an entity's whole chain. 0 is no limit."""
+    start, end = (moment.isoformat() if isinstance(moment, date) else moment for moment in (since, until))
+    terms = from_options(tool=tool, entity=entity, agent=agent_id, since=start, until=end)
+    count = limit_for(terms, limit)
+    return await _ask(log, lambda entries: entries.newest(terms, count))

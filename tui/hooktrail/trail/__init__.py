@@ -1,0 +1,1 @@
+"""Pure logic: entries, attribution, chains and health. Nothing here knows SQLite or the screen."""
