@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Struct
 
 from hooktrail.claude.events import Event, Place
-from hooktrail.claude.hook_output import as_object
-from hooktrail.claude.lines import records_in, text_of
+from hooktrail.claude.hook_output import as_object, as_text
+from hooktrail.claude.lines import mended, records_in, text_of
 from hooktrail.claude.settings import as_list
 from hooktrail.claude.tail import MAX_LINE_BYTES
 
@@ -30,7 +30,8 @@ def _record(paths: Mapping[str, str], place: Place) -> dict[str, Any]:
             records, _ = records_in(file.readline(MAX_LINE_BYTES))
     except (OSError, KeyError):
         return {}
-    return next((record for record in records if (record.get("uuid") or place.uuid) == place.uuid), {})
+    own = (record for record in records if (as_text(record.get("uuid")) or place.uuid) == place.uuid)
+    return as_object(mended(next(own, {})))
 
 
 def _block(record: dict[str, Any], key: str, call_id: str) -> dict[str, object]:

@@ -4,7 +4,9 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
+from hooktrail.claude.hook_output import as_text
 from hooktrail.claude.lines import salvage
+from hooktrail.claude.settings import SettingsFile
 from hooktrail.text import well_formed
 
 MAX_DEPTH = 8
@@ -72,4 +74,12 @@ def session_of(path: str) -> str | None:
     with open(path, "rb") as file:
         head = [file.readline(1 << 22) for _ in range(50)]
     named = next((line.session_id for data in head for line in salvage(data)[0] if line.session_id), None)
-    return named or (name.removesuffix(".jsonl") if all(head) or (head[0].endswith(b"\n") and not is_subagent_file(path)) else None)
+    is_settled = all(head) or (head[0].endswith(b"\n") and not is_subagent_file(path))
+    return named or (name.removesuffix(".jsonl") if is_settled else None)
+
+
+def declared_starter(path: str) -> tuple[str, str]:
+    """A subagent file's agent, and the call that its `.meta.json` says started it, if any."""
+    stem = path.removesuffix(".jsonl")
+    call_id = as_text(SettingsFile(stem + ".meta.json", "").data.get("toolUseId"))
+    return os.path.basename(stem).removeprefix("agent-"), call_id

@@ -157,7 +157,8 @@ class Reader:
         texts, has_result = [], False
         for block in content:
             if block.type == "tool_result" and block.tool_use_id:
-                has_result, result = True, read_result(self.line, block, self.place, self.ts_ms)
+                tool = self.thread.tools.get(block.tool_use_id, "")
+                has_result, result = True, read_result(self.line, block, self.place, self.ts_ms, tool)
                 _remember(self.thread.last_call, self.agent, block.tool_use_id)
                 call = self.events.get(block.tool_use_id)
                 if call and not call.result:

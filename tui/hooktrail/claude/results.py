@@ -2,6 +2,7 @@
 
 import re
 
+from hooktrail.claude.calls import SPAWNING_TOOLS
 from hooktrail.claude.commands import unwrapped
 from hooktrail.claude.events import Place, Result
 from hooktrail.claude.lines import Block, Line, Permission, text_of
@@ -75,12 +76,12 @@ def _blocker(line: Line, permission: Permission, text: str) -> str | None:
     return kinds.get(line.tool_denial_kind)
 
 
-def read_result(line: Line, block: Block, place: Place, ts_ms: int) -> Result:
+def read_result(line: Line, block: Block, place: Place, ts_ms: int, tool: str) -> Result:
     permission = line.permission_decision or _NO_PERMISSION
     accepted = permission.decision == "accept"
     allowed_by = _decider(permission) if accepted else None
     if not block.is_error:
-        agent = _AGENT.search(memoryview(line.tool_use_result)[:200])
+        agent = _AGENT.search(memoryview(line.tool_use_result)) if tool in SPAWNING_TOOLS else None
         return Result(place, ts_ms, "ran", allowed_by, agent=agent[1].decode() if agent else "")
     text = text_of(block.content).strip()
     is_unhooked = text.startswith("<tool_use_error>")

@@ -16,11 +16,13 @@ SESSION_COST = 40_000  # what any session costs, as bytes of transcript
 LEDGER_SESSION_COST = 200_000
 
 
-def survey_ledger(index: Index, troubles: list[str], first: str | None = None) -> None:
+def survey_ledger(index: Index, troubles: list[str], first: str | None = None) -> bool:
+    """Returns whether the index was emptied."""
     try:
-        survey(index, first)
+        return survey(index, first)
     except LedgerError as error:
         troubles.append(str(error))
+        return False
 
 
 def _stats(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:

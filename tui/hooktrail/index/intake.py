@@ -33,27 +33,31 @@ _LAST_ID = "SELECT max(id) FROM ledger.decisions"
 
 def _identity(index: Index, last_id: int) -> str:
     """Changes when the file is replaced, so that its ids mean other rows."""
-    ends = index.all("SELECT * FROM ledger.decisions WHERE id IN (1, ?)", last_id)
-    return f"{os.stat(index.ledger_path).st_ino} {crc32(repr(ends).encode())}"
+    first, last = (index.all("SELECT * FROM ledger.decisions WHERE id >= ? LIMIT 1", end) for end in (0, last_id))
+    return f"{os.stat(index.ledger_path).st_ino} {crc32(repr(first).encode())} {crc32(repr(last).encode())}"
 
 
 def _mark(index: Index) -> tuple[int, str, bool]:
     return next(iter(index.all("SELECT * FROM ledger_mark")), (0, "", False))
 
 
-def survey(index: Index, first: str | None = None) -> None:
-    """Marks the sessions that have rows to copy. With `first`, a new index marks only that one and the newest."""
+def survey(index: Index, first: str | None = None) -> bool:
+    """Marks the sessions that have rows to copy. With `first`, a new index marks only that one and the newest.
+
+    Returns whether the ledger was replaced, which empties the index.
+    """
     with index.ledger() as is_there:
         last_id = (is_there and index.one(_LAST_ID)) or 0
         if _mark(index) == ((last_id, _identity(index, last_id), True) if last_id else (0, "", False)):
-            return
+            return False
         with index.writing():
             seen, identity, is_whole = _mark(index)
-            if seen and not (is_there and identity == _identity(index, seen)):
+            is_replaced = bool(seen) and not (is_there and identity == _identity(index, seen))
+            if is_replaced:
                 index.clear()
                 seen, is_whole = 0, False
             if not (last_id := is_there and index.one(_LAST_ID)):
-                return
+                return is_replaced
             if seen:
                 index.all(_ENLIST.format(_NEW), seen)
             if not is_whole and first is None:
@@ -63,6 +67,7 @@ def survey(index: Index, first: str | None = None) -> None:
                 index.all(_ENLIST.format(_WHOLE.format(chosen)), first, last_id)
             index.all("DELETE FROM ledger_mark")
             index.insert("ledger_mark", [(last_id, _identity(index, last_id), is_whole or first is None)])
+            return is_replaced
 
 
 def copy_rows(index: Index, session_ids: Iterable[str]) -> None:

@@ -6,12 +6,13 @@ from typing import TypeVar
 
 from hooktrail.index.backlog import batches, changed_transcripts, survey_ledger, with_ledger_work
 from hooktrail.index.extend import Job, catch_up
-from hooktrail.index.sources import Sources
-from hooktrail.index.store import Index, is_damage
-from hooktrail.times import EARLIEST, LATEST
-from hooktrail.trail.entry import Entry
 from hooktrail.index.filter import Filter, earliest, has_key
 from hooktrail.index.queries import Entries, row_id_in
+from hooktrail.index.sessions import Session, find_session
+from hooktrail.index.sources import Sources
+from hooktrail.index.store import Index, is_damage
+from hooktrail.times import EARLIEST
+from hooktrail.trail.entry import Entry
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
@@ -55,9 +56,8 @@ def refresh(index: Index, since: int = EARLIEST, progress: Progress | None = Non
     return list(dict.fromkeys(troubles))
 
 
-def find_entry(index: Index, typed: str, progress: Progress | None = None) -> Entry:
-    """Refreshes what it takes to find one entry."""
-    refresh(index, LATEST, progress)
+def entry_by_id(index: Index, typed: str) -> Entry:
+    """For after a `refresh` that left the ledger's own sessions, as are the next three. Each copies what it needs."""
     if row_id := row_id_in(typed):
         with index.ledger():  # raises what is wrong with it, which is more use than "no such entry"
             holders = index.from_ledger("SELECT session_id FROM ledger.decisions WHERE id = ?", row_id)
@@ -65,13 +65,22 @@ def find_entry(index: Index, typed: str, progress: Progress | None = None) -> En
     return Entries(index).find(typed)
 
 
-def newest_entries(index: Index, terms: Filter, limit: int, progress: Progress | None = None) -> list[Entry]:
-    """The newest matches, after a `refresh` that left the ledger's own sessions: copies those that could hold one."""
-    found = Entries(index).newest(terms, limit) if limit else []
-    since = found[0].ts_ms if found and len(found) == limit else earliest(terms)
-    jobs = with_ledger_work(index, {}, EARLIEST if has_key(terms, "entity") else since)
+def session_by_id(index: Index, typed: str) -> Session:
+    catch_up(index, [Job(find_session(index, typed).id)])
+    return find_session(index, typed)
+
+
+def cover(index: Index, terms: Filter, since: int = EARLIEST, progress: Progress | None = None) -> bool:
+    """Copies the sessions that could hold a match from this time on. Returns whether there were any."""
+    jobs = with_ledger_work(index, {}, EARLIEST if has_key(terms, "entity") else max(since, earliest(terms)))
     run_jobs(index, jobs, progress)
-    return Entries(index).newest(terms, limit) if jobs or not limit else found
+    return bool(jobs)
+
+
+def newest_entries(index: Index, terms: Filter, limit: int, progress: Progress | None = None) -> list[Entry]:
+    found = Entries(index).newest(terms, limit)
+    is_short = cover(index, terms, found[0].ts_ms if len(found) == limit else EARLIEST, progress)
+    return Entries(index).newest(terms, limit) if is_short else found
 
 
 def with_index(sources: Sources, work: Callable[[Index], T]) -> T:

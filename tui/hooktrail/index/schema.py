@@ -65,5 +65,5 @@ CREATE INDEX entries_by_parent ON entries (parent_id) WHERE parent_id IS NOT NUL
 CREATE INDEX entries_problems ON entries (session_id, action, hook_status, made_in) WHERE {IS_PROBLEM};
 CREATE INDEX entries_adrift ON entries (session_id) WHERE {IS_ADRIFT};
 
-CREATE TABLE vitals (session_id TEXT PRIMARY KEY, rev INTEGER NOT NULL, body BLOB NOT NULL);
+CREATE TABLE vitals (session_id TEXT PRIMARY KEY, rev INTEGER NOT NULL, signs BLOB NOT NULL, tallies BLOB NOT NULL);
 """

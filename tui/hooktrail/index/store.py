@@ -15,7 +15,7 @@ from hooktrail.index.schema import DDL, TABLES, VERSION
 from hooktrail.index.sources import Sources
 from hooktrail.ledger.file import failure, is_ready, read_only_uri
 from hooktrail.paths import touch_private
-from hooktrail.times import EARLIEST
+from hooktrail.times import EARLIEST, now_ms
 
 KEPT_CHANGES = 4096
 LEDGER_BUSY_MS = 5000
@@ -134,7 +134,9 @@ class Index(Database):
         self.db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000; PRAGMA secure_delete = ON")
         if not self.one("SELECT count(*) FROM sqlite_master"):
             setup = "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL"
-            self.db.executescript(f"{setup}; BEGIN; {DDL}; PRAGMA user_version = {VERSION}; COMMIT")
+            # Revisions start above any of the index that this one replaces, so its viewers see a gap and read anew.
+            first = f"INSERT INTO changes VALUES ({now_ms() * 1000}, NULL, 0); PRAGMA user_version = {VERSION}"
+            self.db.executescript(f"{setup}; BEGIN; {DDL}; {first}; COMMIT")
         self.db.executescript("PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432")
         return bool(self.one("PRAGMA user_version") == VERSION)
 

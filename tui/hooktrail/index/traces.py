@@ -10,13 +10,13 @@ from typing import TypeVar
 from hooktrail.errors import InputError, LedgerError
 from hooktrail.index.filter import from_options
 from hooktrail.index.queries import LedgerEntries, limit_for
-from hooktrail.index.refresh import find_entry, with_index
+from hooktrail.index.refresh import entry_by_id, refresh, with_index
 from hooktrail.index.sources import Sources, locate
-from hooktrail.index.store import Database
+from hooktrail.index.store import Database, Index
 from hooktrail.ledger.log import DecisionLog
 from hooktrail.ledger.records import Decision
 from hooktrail.text import well_formed
-from hooktrail.times import now_ms
+from hooktrail.times import LATEST, now_ms
 from hooktrail.trail.entry import OURS, TRACE, Entry
 
 T = TypeVar("T")
@@ -34,10 +34,15 @@ async def _ask(log: DecisionLog, query: Callable[[LedgerEntries], T]) -> T:
 
 async def _parent(log: DecisionLog, typed: str, sources: Sources | None) -> str:
     """The parent's full id. An entry that was read from a transcript is known only to the index."""
+
+    def find(index: Index) -> Entry:
+        refresh(index, LATEST)
+        return entry_by_id(index, typed)
+
     try:
         if not typed.strip().lower().removeprefix("decision:").startswith("t"):
             return (await _ask(log, lambda entries: entries.find(typed))).id
-        return (await asyncio.to_thread(with_index, sources or locate(log.path), lambda i: find_entry(i, typed))).id
+        return (await asyncio.to_thread(with_index, sources or locate(log.path), find)).id
     except InputError as error:
         raise InputError(f"unknown parent: {error}") from None
 

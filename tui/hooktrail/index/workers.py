@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from hooktrail.index.extend import Job, catch_up
+from hooktrail.index.process import answer, obey, spawn
 from hooktrail.index.sources import Sources
 from hooktrail.index.store import Index
 
@@ -23,34 +24,6 @@ MAX_WORKERS = 4
 class Done(Struct):
     jobs: list[Job]
     troubles: list[str] | None  # None where the worker failed, and the parent must do the jobs itself
-
-
-def spawn(module: str, argument: object) -> "subprocess.Popen[bytes]":
-    """Runs a module that reads its orders from a pipe. In a session of its own, Ctrl-C is left to the parent."""
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", module, msgspec.json.encode(argument)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        bufsize=0,
-        start_new_session=True,
-    )
-
-
-def obey(deliver: Callable[[bytes], None]) -> None:
-    """In a spawned process: hands on each order, and exits at once when the pipe closes, even if the parent was killed."""
-
-    def listen() -> None:
-        for line in sys.stdin.buffer:
-            deliver(line)
-        os._exit(0)
-
-    Thread(target=listen, daemon=True).start()
-
-
-def answer(message: object) -> None:
-    sys.stdout.buffer.write(msgspec.json.encode(message) + b"\n")
-    sys.stdout.buffer.flush()
 
 
 class Pool:

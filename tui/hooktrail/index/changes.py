@@ -1,0 +1,29 @@
+"""What a viewer is told as the index changes, and how it learns what to read again."""
+
+from msgspec import Struct
+
+from hooktrail.index.store import Index
+from hooktrail.times import EARLIEST
+
+
+class Status(Struct, frozen=True):
+    rev: int = 0  # of the entries
+    vitals: int = 0  # moves when health may have changed
+    done: int = 0  # of `total` sessions in the backlog
+    total: int = 0
+    troubles: list[str] = []
+    is_settled: bool = False  # nothing is left to do
+
+
+def current_rev(index: Index) -> int:
+    return index.one("SELECT max(rev) FROM changes") or 0
+
+
+def changes_since(index: Index, rev: int) -> tuple[int, dict[str | None, int]]:
+    """The current revision, and the time from which each changed session differs. None stands for every session."""
+    rows = index.all("SELECT session_id, min(ts_ms), min(rev), max(rev) FROM changes WHERE rev > ? GROUP BY 1", rev)
+    if not rows:
+        now = current_rev(index)
+        return (rev, {}) if now >= rev else (now, {None: EARLIEST})
+    is_gapless = min(row[2] for row in rows) == rev + 1
+    return max(row[3] for row in rows), {row[0]: row[1] for row in rows} if is_gapless else {None: EARLIEST}

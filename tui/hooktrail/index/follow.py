@@ -1,0 +1,190 @@
+"""Keeps the index current for as long as someone watches: the newest session first, then the rest, then each change."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
+from queue import Empty, SimpleQueue
+
+from msgspec import Struct
+
+from hooktrail.index.backlog import batches, changed_transcripts, survey_ledger, with_ledger_work
+from hooktrail.index.changes import Status, current_rev
+from hooktrail.index.extend import Job, catch_up
+from hooktrail.index.sessions import skipped_lines
+from hooktrail.index.store import Index
+from hooktrail.index.workers import Done, Pool
+from hooktrail.times import HOUR, LATEST, now_ms
+
+INLINE_BYTES = 4 << 20  # more than this goes to the workers, so that live sessions do not wait
+TICK, SCAN, BLIND_SCAN = 0.5, 30.0, 1.0  # seconds
+# The write to the WAL wakes us before its commit can be seen, and nothing wakes us when it can.
+RECHECKS = (2.0, 0.25, 0.06, 0.03, 0.015, 0.007, 0.003, 0.001, 0.0)
+
+
+class Focus(Struct, frozen=True):
+    """Asks for a session to be done before the rest of the backlog."""
+
+    session_id: str
+
+
+def _stamps(ledger: str) -> list[tuple[int, int, int]]:
+    stamps = []
+    for path in (ledger, ledger + "-wal"):
+        with suppress(OSError):
+            stat = os.stat(path)
+            stamps.append((stat.st_ino, stat.st_size, stat.st_mtime_ns))
+    return stamps
+
+
+class Follower:
+    def __init__(self, index: Index, inbox: "SimpleQueue[str | Done | Focus]", measures: bool = False) -> None:
+        self.index, self.inbox, self.measures = index, inbox, measures
+        index.ledger_busy_ms = 50  # a locked ledger is tried again, and must not hold up the transcripts
+        self._pool: Pool | None = None
+        self._queued: dict[str, Job] = {}
+        self._done = self._vitals = 0
+        self._file_troubles: list[str] = []
+        self._ledger_troubles: list[str] = []
+        self._ledger_stamps = _stamps(index.ledger_path)
+        self._rechecks: list[float] = []
+        self._unmeasured: list[str] = []
+        self._measured_rev = -1
+        self._next_measure = self._next_tick = self._last_scan = self._scan_cost = 0.0
+
+    def _status(self) -> Status:
+        troubles = [*self._ledger_troubles, *self._file_troubles, *skipped_lines(self.index)]
+        rev, total = current_rev(self.index), self._done + len(self._queued)
+        is_settled = not (self._queued or self._unmeasured) and self._measured_rev == rev
+        return Status(rev, self._vitals, self._done, total, list(dict.fromkeys(troubles)), is_settled)
+
+    def first(self, folder: str, session_id: str | None) -> Status:
+        """Reads the session that will be shown: the one asked for, else the folder's newest, else the newest."""
+        jobs = changed_transcripts(self.index, self._file_troubles)
+        spelled = re.sub(r"[^A-Za-z0-9]", "-", folder)
+
+        def rank(job: Job) -> tuple[bool, bool, int]:
+            is_here = any(f"/{spelled}/" in path for path in job.paths)
+            return bool(session_id and job.session_id.startswith(session_id)), is_here, job.last_ms
+
+        is_small = sum(job.size for job in jobs.values()) < INLINE_BYTES
+        chosen = list(jobs.values()) if is_small else [max(jobs.values(), key=rank)]
+        survey_ledger(self.index, self._ledger_troubles, max(chosen, key=rank).session_id if chosen else "")
+        newest = with_ledger_work(self.index, {})[:1]
+        self._file_troubles += catch_up(self.index, chosen) + catch_up(self.index, newest)
+        return self._status()
+
+    def run(self) -> Iterator[Status]:
+        """Yields each time that something has changed."""
+        from hooktrail.index.watch import EVERYTHING, LEDGER, Watcher
+
+        with ExitStack() as stack:
+            watcher = stack.enter_context(closing(Watcher(self.index.sources, self.inbox.put)))
+            stack.callback(self._close_pool)
+            last = None
+            while True:
+                woken = self._wait() if last else set()
+                now = time.monotonic()
+                if now >= self._next_tick:  # file events can be lost, and on macOS late
+                    self._next_tick = now + TICK
+                    pause = max(BLIND_SCAN if watcher.is_blind else SCAN, 100 * self._scan_cost * watcher.is_blind)
+                    if watcher.adjust() | self.index.reopen_if_replaced() or now - self._last_scan > pause:
+                        woken.add(EVERYTHING)
+                    woken.update(self._live_paths())
+                    if self._ledger_troubles or _stamps(self.index.ledger_path) != self._ledger_stamps:
+                        woken.add(LEDGER)
+                if LEDGER in woken:
+                    self._rechecks = [now + delay for delay in RECHECKS]
+                if woken or self._rechecks or not last:
+                    self._sync(None if EVERYTHING in woken or not last else woken - {LEDGER})
+                if self.measures and self.inbox.empty() and (status := self._status()) == last:
+                    self._measure()
+                if (status := self._status()) != last:
+                    yield (last := status)
+
+    def _live_paths(self) -> list[str]:
+        query = "SELECT path FROM files WHERE session_id IN (SELECT id FROM sessions WHERE last_ms > ? LIMIT 50)"
+        return [path for (path,) in self.index.all(query, now_ms() - HOUR)]
+
+    def _wait(self) -> set[str]:
+        due = min([self._next_tick, *self._rechecks[-1:]])
+        if self.measures and (self._unmeasured or self._measured_rev != current_rev(self.index)):
+            due = min(due, self._next_measure)
+        woken = set()
+        with suppress(Empty):
+            message = self.inbox.get(timeout=max(0.0, due - time.monotonic()))
+            while True:
+                if isinstance(message, Done):
+                    self._finish(message)
+                elif isinstance(message, Focus):
+                    catch_up(self.index, [self._queued.get(message.session_id) or Job(message.session_id)])
+                else:
+                    woken.add(message)
+                message = self.inbox.get_nowait()
+        return woken
+
+    def _sync(self, paths: set[str] | None) -> None:
+        if self._rechecks or paths is None:
+            now = time.monotonic()
+            self._rechecks, self._ledger_troubles = [due for due in self._rechecks if due > now], []
+            if survey_ledger(self.index, self._ledger_troubles):
+                paths = None
+            if (stamps := _stamps(self.index.ledger_path)) != self._ledger_stamps or len(self._rechecks) <= 1:
+                self._ledger_stamps, self._vitals = stamps, self._vitals + 1
+        started = time.monotonic()
+        if paths is None:
+            self._file_troubles = []
+        jobs = changed_transcripts(self.index, self._file_troubles, paths) if paths is None or paths else {}
+        if paths is None:
+            self._last_scan, self._scan_cost = started, time.monotonic() - started
+        # A scan finds the whole backlog again. What a file event finds is live, and is not left to wait behind it.
+        since = LATEST if self._ledger_troubles else now_ms() - HOUR if self._queued and paths is not None else -LATEST
+        work = with_ledger_work(self.index, jobs, since)
+        work = [j for j in work if j.session_id not in self._queued or (paths and j.session_id in jobs and j.size < INLINE_BYTES)]
+        room, backlog = INLINE_BYTES, []
+        for job in work:
+            room -= job.size
+            if room < 0:
+                backlog.append(job)
+        self._note(catch_up(self.index, work[: len(work) - len(backlog)]))
+        for batch in batches(backlog):
+            self._pool = self._pool or Pool(self.index.sources, self.inbox.put, niceness=10)
+            self._pool.submit(batch)
+            self._queued |= {job.session_id: job for job in batch}
+        if not self._queued:
+            self.index.scrub()
+
+    def _note(self, troubles: list[str]) -> None:
+        self._file_troubles = list(dict.fromkeys(self._file_troubles + troubles))
+
+    def _finish(self, done: Done) -> None:
+        self._note(catch_up(self.index, done.jobs) if done.troubles is None else done.troubles)
+        for job in done.jobs:
+            self._done += self._queued.pop(job.session_id, None) is not None
+        if not self._queued:
+            self._close_pool()
+            self._done = 0
+            self._last_scan = 0.0 if not done.troubles else self._last_scan
+
+    def _close_pool(self) -> None:
+        if self._pool:
+            self._pool.close()
+            self._pool = None
+
+    def _measure(self) -> None:
+        """Brings vitals up to date in short slices. A large live session is measured less often."""
+        from hooktrail.index.vitals import measure, stale
+
+        started = time.monotonic()
+        if started < self._next_measure:
+            return
+        if (rev := current_rev(self.index)) != self._measured_rev:
+            self._unmeasured, self._measured_rev = stale(self.index), rev
+        batch = []
+        while self._unmeasured and time.monotonic() - started < 0.02:
+            batch = [self._unmeasured.pop(0)]
+            measure(self.index, batch)
+        self._vitals += bool(batch)
+        spent = time.monotonic() - started
+        self._next_measure = time.monotonic() + (0.0 if self._unmeasured and not self._queued else max(0.25, 10 * spent))

@@ -1,0 +1,42 @@
+"""A process that follows the sources for the UI, so that reading never competes with drawing."""
+
+import sqlite3
+import sys
+import time
+from queue import SimpleQueue
+
+import msgspec
+
+from hooktrail.index.changes import Status
+from hooktrail.index.follow import Focus, Follower
+from hooktrail.index.process import answer, obey
+from hooktrail.index.sources import Sources
+from hooktrail.index.store import Index, is_damage
+from hooktrail.index.workers import Done
+
+
+def _keep() -> None:
+    sources, folder, session_id = msgspec.json.decode(sys.argv[1], type=tuple[Sources, str, str | None])
+    inbox: SimpleQueue[str | Done | Focus] = SimpleQueue()
+    obey(lambda line: inbox.put(Focus(msgspec.json.decode(line))))
+    while True:
+        index = None
+        try:
+            index = Index(sources)
+            follower = Follower(index, inbox, measures=True)
+            answer(follower.first(folder, session_id))
+            for status in follower.run():
+                answer(status)
+        except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
+            if index and is_damage(error):
+                index.start_over()
+            else:  # a full disk, say, which may pass
+                answer(Status(troubles=[f"cannot update the index {sources.index}: {error}"]))
+                time.sleep(2)
+        finally:
+            if index:
+                index.close()
+
+
+if __name__ == "__main__":
+    _keep()

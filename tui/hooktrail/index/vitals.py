@@ -1,0 +1,95 @@
+"""What health and the hooks' figures need of each session, worked out once for each of its changes."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import msgspec
+from msgspec import Struct
+
+from hooktrail.claude.events import Event, key_of
+from hooktrail.index import events as stored
+from hooktrail.index.queries import OLDEST_FIRST, Entries
+from hooktrail.index.schema import IS_PROBLEM
+from hooktrail.index.store import Index, as_json
+from hooktrail.times import now_ms
+from hooktrail.trail.entry import PERMISSION, TRACE
+from hooktrail.trail.faults import faults
+from hooktrail.trail.figures import HOOK, Figures, Tally, add_timings, figures, permission_tallies
+from hooktrail.trail.findings import Finding
+from hooktrail.trail.health import Seen, occasions, unstarted
+
+_OWN = "session_id = ? AND made_in IS NULL"
+_FROM_HOOKS = f"FROM entries WHERE {_OWN} AND event != '{TRACE}' AND (kind != '{PERMISSION}' OR row_id IS NOT NULL)"
+_TALLIES = f"""
+SELECT '{HOOK}', kind, '', group_concat(DISTINCT event), count(*), sum(action = 'block'), sum(hook_status IS 'crashed'),
+    sum(hook_status IS 'timed_out'), min(ts_ms), max(ts_ms), CAST(json_group_array(ts_ms) AS BLOB)
+{_FROM_HOOKS} GROUP BY kind"""
+_RUNS = f"SELECT event, count(*), max(ts_ms) {_FROM_HOOKS} GROUP BY event"
+# The few entries that can bear on a finding or a figure; a million plain ledger rows stay in SQL.
+_NOTABLE = f"""{_OWN} AND (duration_ms IS NOT NULL OR allowed_by = 'user' OR command IS NOT NULL
+    OR (anchor IS NOT NULL AND row_id IS NOT NULL)
+    OR ({IS_PROBLEM} AND (anchor IS NOT NULL OR action != 'block' OR event LIKE '%Stop'))) {OLDEST_FIRST}"""
+
+
+class Signs(Struct, frozen=True, array_like=True):
+    occasions: dict[str, dict[str, Seen]] | None = None  # None where there is no transcript
+    runs: dict[str, Seen] = {}
+    findings: list[Finding] = []
+    unstarted: list[Event] = []
+    last_result_ms: dict[str, int] = {}  # for each agent
+
+
+_decode_signs = msgspec.msgpack.Decoder(Signs).decode
+_decode_tallies = msgspec.msgpack.Decoder(list[Tally]).decode
+
+
+def _measure(index: Index, session_id: str) -> tuple[object, ...] | None:
+    with index.reading():
+        rows = index.all("SELECT rev, path FROM sessions WHERE id = ?", session_id)
+        events = list(stored.select(index, f"WHERE session_id = ? {stored.IN_ORDER}", session_id).values())
+        copies = index.all("SELECT anchor FROM events WHERE session_id = ? AND made_in IS NOT NULL", session_id)
+        notable = Entries(index).select(_NOTABLE, session_id)
+        tallies = [Tally(*row) for row in index.all(_TALLIES, session_id)]
+        runs = {event: Seen(count, [last_ms]) for event, count, last_ms in index.all(_RUNS, session_id)}
+    if not rows:
+        return None
+    rev, path = rows[0]
+    if copied := {anchor for (anchor,) in copies}:
+        for event in events:
+            event.is_copy |= key_of(event.id) in copied
+    add_timings(tallies, notable)
+    prompts = [event.ts_ms for event in events if event.occasion == "UserPromptSubmit"] if path else None
+    results = {event.agent or "": event.result.ts_ms for event in events if event.result}
+    signs = Signs(occasions(events) if path else None, runs, faults(notable, prompts), unstarted(events), results)
+    return session_id, rev, msgspec.msgpack.encode(signs), msgspec.msgpack.encode(tallies + permission_tallies(notable))
+
+
+def stale(index: Index, session_ids: list[str] | None = None) -> list[str]:
+    """The sessions whose vitals are behind, newest first."""
+    among = "?1 IS NULL" if session_ids is None else "id IN (SELECT value FROM json_each(?1))"
+    query = f"""SELECT id FROM sessions LEFT JOIN vitals ON session_id = id
+        WHERE vitals.rev IS NOT sessions.rev AND copy_from IS NULL AND {among} ORDER BY last_ms DESC"""
+    return [session_id for (session_id,) in index.all(query, None if session_ids is None else as_json(session_ids))]
+
+
+def measure(index: Index, session_ids: Iterable[str]) -> None:
+    waiting = iter(session_ids)
+    while batch := list(islice(waiting, 200)):
+        rows = [row for session_id in batch if (row := _measure(index, session_id))]
+        with index.writing():  # a session that was forgotten meanwhile must not get its text back
+            index.insert("vitals", [row for row in rows if index.one("SELECT path IS NOT NULL OR rev = ?2 FROM sessions WHERE id = ?1", *row[:2])])
+
+
+def _stored(index: Index, column: str, session_ids: list[str]) -> list[tuple[str, bytes]]:
+    query = f"SELECT session_id, {column} FROM vitals WHERE session_id IN (SELECT value FROM json_each(?))"
+    return index.all(query, as_json(session_ids))
+
+
+def signs_of(index: Index, session_ids: list[str]) -> dict[str, Signs]:
+    return {session_id: _decode_signs(blob) for session_id, blob in _stored(index, "signs", session_ids)}
+
+
+def hook_figures(index: Index, session_ids: list[str], may_lag: bool = False) -> list[Figures]:
+    if not may_lag:
+        measure(index, stale(index, session_ids))
+    return figures((tally for _, blob in _stored(index, "tallies", session_ids) for tally in _decode_tallies(blob)), now_ms())

@@ -1,0 +1,71 @@
+"""Findings in the settings themselves."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from hooktrail.claude.commands import is_our_beat, needs, short_name, unwrapped
+from hooktrail.claude.hook_output import as_object
+from hooktrail.claude.matchers import EVENTS, why_never
+from hooktrail.claude.settings import Hook, SettingsFile, Wiring, as_list
+from hooktrail.text import one_line, plural
+from hooktrail.trail.findings import Finding
+
+_SHELL_WORDS = """. : [ alias break case cd command echo eval exec exit export false for function if kill printf pwd read
+    return set shift source test time trap true type ulimit umask unset until wait while""".split()  # noqa: SIM905
+
+
+def _finding(name: str, file: SettingsFile, event: str | None, hook: str | None, message: str, fix: str) -> Finding:
+    return Finding(name, None, event, hook, message, [], fix, [f"in {file.path}"], file=file.path)
+
+
+def _shape(file: SettingsFile) -> Iterator[Finding]:
+    hooks = file.data.get("hooks", {})
+    if file.error or not isinstance(hooks, dict | None):
+        message = f"{file.path} cannot be used: {file.error or '`hooks` is not an object'}"
+        yield _finding("bad-settings", file, None, None, message, "Mend the file. Until then none of its hooks run.")
+    for event, listed in as_object(hooks).items():
+        if event not in EVENTS:
+            by_lowercase = {known.lower(): known for known in EVENTS}
+            close = get_close_matches(event.lower(), by_lowercase, 1)
+            fix = f"Rename it to {by_lowercase[close[0]]}." if close else "Use one of the client's event names."
+            yield _finding("bad-matcher", file, event, None, f"{event} is not a hook event, so its hooks never run", fix)
+        elif not isinstance(listed, list) or not all(isinstance(as_object(g).get("hooks"), list) for g in listed):
+            fix = 'Write it as [{"matcher": "…", "hooks": [{"type": "command", "command": "…"}]}].'
+            yield _finding("bad-settings", file, event, None, f"{event} is not a list of matchers with `hooks`", fix)
+        elif not all(isinstance(as_object(group).get("matcher"), str | None) for group in as_list(listed)):
+            yield _finding("bad-settings", file, event, None, f"a matcher of {event} is not text", 'Write "Edit|Write".')
+
+
+def _command(hook: Hook, project: str) -> Iterator[Finding]:
+    command = unwrapped(hook.command)
+    if not command or is_our_beat(command) or hook.entry.get("shell") == "powershell":
+        return
+    for path, must_run in needs(command, project, hook.file.plugin_root):
+        if "/" not in path:
+            if path in _SHELL_WORDS or shutil.which(path):
+                continue
+            problem, fix = "is not on the PATH", "Install it, or name it by its full path."
+        elif not os.path.exists(path):
+            problem, fix = "does not exist", "Restore the file, or correct the command."
+        elif must_run and not (os.path.isfile(path) and os.access(path, os.X_OK)):
+            problem, fix = "is not executable", "Make it executable with `chmod +x`."
+        else:
+            continue
+        yield _finding("missing-command", hook.file, hook.event, short_name(command), f"{path} {problem}", fix)
+        return
+
+
+def lint(wiring: Wiring) -> Iterator[Finding]:
+    for file in wiring.files:
+        yield from _shape(file)
+    if wiring.disabled_by and (off := len(wiring.declared) - len(wiring.hooks)):
+        message = f"disableAllHooks in {wiring.disabled_by.path} turns off {plural(off, 'hook')}"
+        yield _finding("hooks-disabled", wiring.disabled_by, None, None, message, "Remove it, or set it to false.")
+    for hook in wiring.hooks:
+        if why := why_never(hook.matcher, hook.event):
+            message = f'the matcher "{one_line(hook.matcher, 80)}" can match nothing: {why}'
+            name = short_name(unwrapped(hook.command))
+            yield _finding("bad-matcher", hook.file, hook.event, name, message, "Correct the matcher.")
+        yield from _command(hook, wiring.project)
