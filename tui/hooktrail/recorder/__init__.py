@@ -1,0 +1,1 @@
+"""What runs inside a hook, and its installer. The first part imports almost nothing, and never gets in the way."""
