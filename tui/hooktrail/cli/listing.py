@@ -1,0 +1,130 @@
+"""`list` and `sessions`."""
+
+from collections.abc import Callable
+
+import click
+
+from hooktrail.cli.guard import warn
+from hooktrail.cli.output import print_csv, print_json, print_lines, progress
+from hooktrail.cli.shared import Command, json_option, query, sources
+from hooktrail.index.filter import Filter, from_options, from_words
+from hooktrail.index.queries import Entries, limit_for
+from hooktrail.index.refresh import cover, newest_entries, refresh, with_index
+from hooktrail.index.sessions import sessions
+from hooktrail.index.store import Index
+from hooktrail.text import plural
+from hooktrail.times import EARLIEST, LATEST, age
+from hooktrail.trail.entry import PUBLIC_FIELDS, Entry
+
+Printer = Callable[[list[Entry]], None]
+
+
+class _ListCommand(Command):
+    """`-tool:Read` is a term, not an option. A mistyped `--option` must not become a search."""
+
+    ignore_unknown_options = True
+
+    def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
+        literal = words[words.index("--") :] if "--" in words else []
+        rest = super().parse_args(context, words)
+        for word in context.params.get("words") or ():
+            if word.startswith("--") and word not in literal and not context.resilient_parsing:
+                context.fail(f"No such option {word!r}. To search for it, put `--` before it.")
+        return rest
+
+
+def _printer(as_json: bool, as_csv: bool) -> Printer:
+    if as_json:
+        return lambda entries: print_json([entry.as_dict() for entry in entries])
+    if as_csv:
+        print_csv([[*PUBLIC_FIELDS, "time"]])
+        return lambda entries: print_csv([*entry.as_dict().values(), entry.created_at] for entry in entries)
+    from hooktrail.present.entries import list_line
+
+    return lambda entries: print_lines(map(list_line, entries))
+
+
+def _print_matches(index: Index, terms: Filter, limit: int, show: Printer) -> None:
+    if not limit:
+        cover(index, terms, progress=progress)
+    is_empty = True
+    for page in [newest_entries(index, terms, limit, progress)] if limit else Entries(index).stream(terms):
+        show(page)
+        is_empty &= not page
+    if is_empty and click.get_text_stream("stderr").isatty():
+        warn("nothing matches" if terms else "there are no transcripts or ledger rows yet; try `hooktrail demo`")
+
+
+def _follow(index: Index, terms: Filter, limit: int, show: Printer) -> None:
+    from hooktrail.index.feed import Feed
+
+    refresh(index, EARLIEST, progress)
+    feed = Feed(index, terms)
+
+    def show_history(entries: list[Entry]) -> None:
+        feed.fresh(entries)
+        show(entries)
+
+    _print_matches(index, terms, limit, show_history)
+    told: list[str] = []
+    for entries, troubles in feed:
+        for trouble in set(troubles) - set(told):
+            warn(trouble)
+        told = troubles
+        show(entries)
+
+
+@click.command("list", cls=_ListCommand, example='list outcome:blocked since:7d "force push" -tool:Read')
+@click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="[FILTER]...")
+@click.option("--tool", metavar="GLOB", help="Only this tool.")
+@click.option("--entity", metavar="ID", help="This entity's whole chain.")
+@click.option("--agent", metavar="ID", help="Only this agent.")
+@click.option("--since", metavar="TIME", help="An ISO 8601 time, or an age such as 2h.")
+@click.option("--until", metavar="TIME", help="Likewise. A date includes its whole day.")
+@click.option("--limit", type=int, metavar="N", help="How many, or 0 for all.  [default: 100]")
+@click.option("--follow", is_flag=True, help="Go on printing entries as they arrive.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV that is safe to open in a spreadsheet.")
+@json_option
+def list_command(words: tuple[str, ...], limit: int | None, follow: bool, as_csv: bool, as_json: bool, **named: str | None) -> None:
+    """Print the newest entries, oldest first.
+
+    Terms are ANDed, a comma is OR, - negates, values take * and ?, and bare words search the text. The keys are action,
+    outcome, by, tool, kind, event, status, source, session, project, agent, entity, attribution, is, since and until.
+    """
+    if as_csv and as_json:
+        raise click.UsageError("Choose one of --csv and --json.")
+    terms = from_words(words) + from_options(**named)
+    count, show = limit_for(terms, limit), _printer(as_json, as_csv)
+    if follow:
+        with_index(sources(), lambda index: _follow(index, terms, count, show))
+    else:
+        query(lambda index: _print_matches(index, terms, count, show), LATEST)
+
+
+@click.command("sessions", cls=Command, example="sessions --limit 10")
+@click.option("--limit", type=click.IntRange(0, LATEST), default=0, metavar="N", help="How many.  [default: all]")
+@json_option
+def sessions_command(limit: int, as_json: bool) -> None:
+    """Print the sessions, newest first."""
+
+    def show(index: Index) -> None:
+        found = sessions(index, limit)
+        if as_json:
+            names = ("id", "project", "title", "version", "first_ms", "last_ms", "calls", "blocks", "faults", "skipped", "path")
+            print_json([{"session_id": one.id, **{n: getattr(one, n) for n in names}, "live": one.is_live} for one in found])
+            return
+        from hooktrail.present.lines import fit, flat
+
+        print_lines(
+            [
+                ("● " if one.is_live else "○ ", "green" if one.is_live else "dim"),
+                (f"{fit(one.id, 36)} {age(one.last_ms):>6} ", "dim"),
+                (fit(one.name, 14) + " ", "bold"),
+                (f"{plural(one.calls, 'call'):>11} ", ""),
+                (f"{plural(one.blocks, 'block'):>10} ", "red" if one.blocks else "dim"),
+                (" " + flat(one.label)[:80], ""),
+            ]
+            for one in found
+        )
+
+    query(show)

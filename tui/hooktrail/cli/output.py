@@ -1,0 +1,79 @@
+"""Writes to standard output: colour on a terminal, plain text in a pipe, and never a source's escape sequence."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from hooktrail.text import visible
+
+if TYPE_CHECKING:
+    from hooktrail.present.lines import Line
+
+# JSON escapes the C0 controls by itself. These are the rest of what `visible` spells out, as UTF-8.
+_RAW_CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xd8\x9c|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
+
+
+def _write(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def print_text(text: str) -> None:
+    _write(visible(text).encode())
+
+
+def print_json(objects: Iterable[object]) -> None:
+    data = msgspec.json.Encoder().encode_lines(objects)
+    if not data.isascii() or b"\x7f" in data:
+        data = _RAW_CONTROLS.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), data)
+    _write(data)
+
+
+@cache
+def _codes(style: str) -> str:
+    flags = {word: True for word in style.split() if word in ("bold", "dim", "italic", "underline")}
+    colour = next((word for word in style.split() if word not in flags), None)
+    return click.style("{}", fg=colour, **flags) if style else "{}"  # type: ignore[arg-type]
+
+
+def print_lines(lines: Iterable["Line"]) -> None:
+    is_coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    drawn = ("".join(_codes(style * is_coloured).format(visible(text)) for text, style in line) for line in lines)
+    _write("".join(line.rstrip(" ") + "\n" for line in drawn).encode())
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula."""
+    if isinstance(value, list | dict):
+        value = msgspec.json.encode(value).decode()
+    if not isinstance(value, str):
+        return value
+    return "'" * (value.lstrip()[:1] in tuple("=+-@＝＋－＠") or value[:1] in ("\t", "\n")) + visible(value)
+
+
+def print_csv(rows: Iterable[Iterable[object]]) -> None:
+    import csv
+    import io
+
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in rows)
+    _write(text.getvalue().encode())
+
+
+def progress(done: int, total: int) -> None:
+    """A bar on standard error, where that is a terminal. It is wiped when the work is done."""
+    if sys.stderr.isatty():
+        bar = f"Indexing {'━' * (30 * done // total):┄<30} {done / total:4.0%}"
+        print("\r" + (bar if done < total else " " * len(bar) + "\r"), end="", file=sys.stderr, flush=True)
+
+
+def width() -> int:
+    import shutil
+
+    return shutil.get_terminal_size((120, 24)).columns

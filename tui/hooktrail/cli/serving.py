@@ -1,0 +1,47 @@
+"""`demo`, `mcp` and `completion`."""
+
+import os
+import sys
+from importlib.util import find_spec
+
+import click
+
+from hooktrail.cli.shared import Command, sources
+from hooktrail.errors import HooktrailError
+
+
+@click.command("demo", cls=Command, example="demo")
+@click.option("--speed", type=click.FloatRange(0.1, 1000), default=1.0, metavar="FACTOR", help="Play it faster.")
+def demo_command(speed: float) -> None:
+    """Watch a bundled story play live, in a temporary folder. None of your files are read."""
+    import signal
+    from tempfile import TemporaryDirectory
+
+    from hooktrail.cli.screen import watch
+    from hooktrail.demo.play import playing
+
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # so that the folder is removed
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    with TemporaryDirectory(prefix="hooktrail-demo-") as folder, playing(os.path.realpath(folder), speed) as story:
+        watch(story)
+
+
+@click.command("mcp", cls=Command, example="mcp   # register it with: claude mcp add hooktrail -- hooktrail mcp")
+@click.option("--all-projects", is_flag=True, help="Let agents read every project's sessions, not just this one's.")
+def mcp_command(all_projects: bool) -> None:
+    """Serve MCP over stdio, so an agent can record its rationale and ask why it was blocked."""
+    if find_spec("mcp") is None:
+        raise HooktrailError("the MCP server needs the `mcp` extra: in hooktrail's folder, run pip install '.[mcp]'")
+    from hooktrail.mcp_server import serve
+
+    serve(sources(), os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()), all_projects)
+
+
+@click.command("completion", cls=Command, example="completion fish > ~/.config/fish/completions/hooktrail.fish")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion_command(context: click.Context, shell: str) -> None:
+    """Print the script that completes hooktrail's commands in a shell."""
+    from click.shell_completion import shell_complete
+
+    shell_complete(context.find_root().command, {}, "hooktrail", "_HOOKTRAIL_COMPLETE", f"{shell}_source")

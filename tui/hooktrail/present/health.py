@@ -1,0 +1,109 @@
+"""Heartbeat cells, findings and hooks' figures, as lines."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hooktrail.present.lines import Line, fit, flat
+from hooktrail.times import age, span
+from hooktrail.trail import health
+from hooktrail.trail.figures import HOOK, Figures
+from hooktrail.trail.findings import Finding
+from hooktrail.trail.health import Cell
+
+CELL_WIDTH = 14
+_STATES = {
+    health.HEALTHY: ("●", "green"),
+    health.NOT_WIRED: ("·", "dim"),
+    health.NO_OCCASION: ("○", "cyan"),
+    health.NO_EVIDENCE: ("?", "blue"),
+    health.SILENT: ("✗", "bold red"),
+    health.STOPPED: ("■", "bold red"),
+}
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+def cell_span(cell: Cell | None) -> tuple[str, str]:
+    """A healthy cell shows what was observed, of how many were expected, and how long ago."""
+    state = cell.state if cell else health.NOT_WIRED
+    symbol, style = _STATES[state]
+    if cell and cell.last_ms is not None:
+        words = state if state == health.STOPPED else f"{cell.count}{f'/{cell.expected}' * bool(cell.expected)}"
+        return f"{symbol} {words} {age(cell.last_ms).replace(' ', '').replace('min', 'm')}", style
+    return f"{symbol} {state}", style
+
+
+def cell_lines(cell: Cell) -> list[Line]:
+    symbol, style = _STATES[cell.state]
+    head = [(f"{symbol} {flat(cell.event)}: {cell.state}", "bold " + style.removeprefix("bold "))]
+    return [head, *([(flat(line), "")] for line in cell.evidence), *([[], *finding_lines(cell.finding)] if cell.finding else [])]
+
+
+def finding_head(finding: Finding) -> Line:
+    return [(f"⚠ {finding.finding} ", "bold magenta"), (flat(finding.message), "")]
+
+
+def finding_lines(finding: Finding) -> list[Line]:
+    lines = [finding_head(finding), *([("  " + flat(line), "dim")] for line in finding.evidence)]
+    ids = " ".join(name.removeprefix("decision:")[:11] for name in finding.decision_ids[-6:])
+    return [*lines, *[[(f"  entries: {ids}", "dim")]] * bool(ids), [("  Fix: ", "bold"), (flat(finding.fix), "")]]
+
+
+def sparkline(counts: list[int]) -> str:
+    top = max(counts, default=0)
+    return "".join(_BARS[(count * len(_BARS) - 1) // top] if count else "·" for count in counts)
+
+
+class Column(NamedTuple):
+    title: str
+    width: int
+    value: Callable[[Figures], int | None]
+    style: str = ""
+    is_time: bool = False
+    needs: int = 0  # the narrowest table that has room for it
+
+
+COLUMNS = (
+    Column("fires", 7, lambda row: row.fires),
+    Column("blocks", 7, lambda row: row.blocks, "red"),
+    Column("crashes", 8, lambda row: row.crashes, "magenta"),
+    Column("timeouts", 9, lambda row: row.timeouts, "magenta", needs=110),
+    Column("p50", 7, lambda row: row.p50_ms, is_time=True),
+    Column("p95", 7, lambda row: row.p95_ms, is_time=True),
+    Column("added", 7, lambda row: row.added_ms, "bold", is_time=True),
+    Column("timed", 6, lambda row: row.timed_runs or None, "dim"),
+)
+
+
+def sorted_figures(rows: list[Figures], title: str) -> list[Figures]:
+    """By a column, largest first, or by name."""
+    column = next((column for column in COLUMNS if column.title == title), None)
+    return sorted(rows, key=lambda row: (-(column.value(row) or 0) if column else 0, row.type, row.name.casefold()))
+
+
+def _layout(width: int) -> tuple[int, int, list[Column]]:
+    columns = [column for column in COLUMNS if width >= column.needs]
+    spark = 13 if width >= 90 else 7
+    return min(width - sum(column.width for column in columns) - spark, 60), spark, columns
+
+
+def figures_head(width: int, sorted_by: str = "") -> Line:
+    name, spark, columns = _layout(width)
+    titles = [(fit("▾" * (c.title == sorted_by) + c.title, c.width, right=True), "bold") for c in columns]
+    return [(fit("▾" * (sorted_by == "name") + "hook or rule", name), "bold"), *titles, (fit(" activity" if spark > 8 else " trend", spark), "bold")]
+
+
+def figures_line(row: Figures, width: int) -> Line:
+    name, spark, columns = _layout(width)
+    label = flat(row.name)[: name - 1] + " "
+    line = [(label, ""), (fit(", ".join(row.events) if row.type == HOOK else row.type, name - len(label)), "dim")]
+    if not label.isascii():
+        line = [(fit(label, name), "")]
+    for column in columns if row.type == HOOK else columns[:2]:
+        value = column.value(row)
+        text = "–" if value is None else span(value) if column.is_time else f"{value:,}"
+        line.append((fit(text, column.width, right=True), column.style if value else "dim"))
+    if row.type != HOOK:
+        answers = f"{row.approved} approved, {row.refused} refused" if row.approved is not None else "denied by a rule"
+        line.append((fit(answers, sum(column.width for column in columns[2:]), right=True), "dim"))
+    counts = row.activity if spark > 8 else [sum(row.activity[at : at + 2]) for at in range(0, len(row.activity), 2)]
+    return [*line, (" " + sparkline(counts), "cyan")]
