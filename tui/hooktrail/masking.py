@@ -16,7 +16,9 @@ _TOKENS = re.compile(
     r"|(?<=hooks\.slack\.com/services/)[\w/]+|(?<=discord\.com/api/webhooks/)[\w/-]+",
     re.ASCII,
 )
-_WORD = r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[_-]?key|credentials?|[_-](?:key|pass|pwd))"
+_WORD = (
+    r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret)[_-]?key|credentials?|[_-](?:key|pass|pwd))"
+)
 _VALUE = r"""(?:\\"(?:[^\\\n]|\\[^"])*(?:\\")?|"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?|[^\s"'&;]+)"""
 _LABELLED = re.compile(
     r"((?:authorization\\?[\"']?[:=] *\\?[\"']?(?:(?:bearer|basic|token) +)?|\bbearer +(?=\S{8})"

@@ -22,14 +22,18 @@ class Body(Struct, frozen=True):
     raw: tuple[dict[str, Any], ...] = ()
 
 
-def _record(paths: Mapping[str, str], place: Place) -> dict[str, Any]:
-    """Empty where the file has gone or changed since it was indexed."""
+def _line(paths: Mapping[str, str], place: Place) -> bytes:
     try:
         with open(paths[place.file], "rb") as file:
             file.seek(place.offset)
-            records, _ = records_in(file.readline(MAX_LINE_BYTES))
+            return file.readline(MAX_LINE_BYTES)
     except (OSError, KeyError):
-        return {}
+        return b""
+
+
+def _record(paths: Mapping[str, str], place: Place) -> dict[str, Any]:
+    """Empty where the file has gone or changed since it was indexed."""
+    records, _ = records_in(_line(paths, place))
     own = (record for record in records if (as_text(record.get("uuid")) or place.uuid) == place.uuid)
     return as_object(mended(next(own, {})))
 
@@ -45,12 +49,20 @@ def body_of(event: Event, paths: Mapping[str, str]) -> Body:
     own, raw = records[event.place], tuple(filter(None, records.values()))
     if event.kind != "call":
         is_spoken = event.kind != "hook"
-        return Body(is_spoken and text_of(as_object(own.get("message")).get("content")) or event.text, raw=raw)
+        return Body((is_spoken and text_of(as_object(own.get("message")).get("content"))) or event.text, raw=raw)
     result = _block(records[event.result.place], "tool_use_id", event.id) if event.result else {}
     return Body(event.text, as_object(_block(own, "id", event.id).get("input")), text_of(result.get("content")), raw)
 
 
-def holds(body: Body, word: str) -> bool:
-    """Whether the event's text, input or output holds the case-folded word."""
-    inputs = (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in body.input.values())
+def holds(event: Event, paths: Mapping[str, str], word: str) -> bool:
+    """Whether the event's text, input, output or hooks' messages hold the case-folded word."""
+    if any(word in text.casefold() for text in (event.text, event.tool or "", *(run.message for run in event.runs))):
+        return True
+    is_spelled_as_is = word.isascii() and json.dumps(word) == f'"{word}"'
+    if is_spelled_as_is and not any(word.encode() in _line(paths, place).lower() for place in event.places):
+        return False
+    body = body_of(event, paths)
+    inputs = (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in body.input.values()
+    )
     return any(word in text.casefold() for text in (body.text, body.output, *inputs))

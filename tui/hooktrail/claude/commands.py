@@ -75,7 +75,7 @@ def _leading_words(command: str) -> tuple[str, ...]:
             next((after for after in words if after == "&&" or after.endswith(";")), None)
         elif word in ("-c", "-e"):  # the code is inline
             break
-        elif not (word.startswith("-") or word.partition("=")[0].isidentifier() and "=" in word):
+        elif not (word.startswith("-") or (word.partition("=")[0].isidentifier() and "=" in word)):
             leading.append(word.rstrip(";"))
             if not (name in _RUNNERS or name in _LAUNCHERS or name.rstrip("0123456789.") == "python"):
                 break

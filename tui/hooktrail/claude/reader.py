@@ -209,7 +209,9 @@ class Reader:
             self._attach(runs.from_stop_summary(line.hook_infos, event, self.place, self.ts_ms), "")
         elif line.subtype == "compact_boundary":
             trigger = as_text((line.compact_metadata or {}).get("trigger"))
-            compaction = self._event(self.place.uuid, "compaction", f"Conversation compacted {trigger and f'({trigger})'}")
+            compaction = self._event(
+                self.place.uuid, "compaction", f"Conversation compacted {trigger and f'({trigger})'}"
+            )
             compaction.occasion, compaction.subject = "PreCompact", trigger
             self._add(compaction)
         elif run := runs.from_system_text(text_of(line.content), self.place, self.ts_ms):

@@ -1,10 +1,8 @@
 """`show`, `attribute`, `chain` and `report`."""
 
-from itertools import islice
-
 import click
 
-from hooktrail.cli.output import print_json, print_lines, print_text, width
+from hooktrail.cli.output import pages, print_json, print_lines, print_text, width
 from hooktrail.cli.shared import Command, json_option, query
 from hooktrail.errors import InputError
 from hooktrail.index.queries import is_entry_id
@@ -92,9 +90,12 @@ def chain_command(target: str, as_json: bool) -> None:
 
     def show(index: Index) -> None:
         roots = tree(index)
-        items = map(Entry.as_dict, parents_first(roots)) if as_json else map(row_line, rows(roots, lambda _: True))
-        while page := list(islice(items, 200)):  # a long session is printed as it is read
-            (print_json if as_json else print_lines)(page)
+        if as_json:
+            for entries in pages(parents_first(roots)):
+                print_json([entry.as_dict() for entry in entries])
+        else:
+            for page in pages(rows(roots, lambda _: True)):
+                print_lines(map(row_line, page))
 
     query(show, EARLIEST)
 

@@ -30,7 +30,13 @@ session_option = click.option("--session", "session_id", metavar="ID", help="Onl
 @click.command("heartbeats", cls=Command, example="heartbeats --since 1d")
 @session_option
 @click.option("--since", metavar="TIME", help="Only sessions active since then.")
-@click.option("--limit", type=click.IntRange(0, LATEST), default=50, metavar="N", help="How many sessions, or 0 for all.  [default: 50]")
+@click.option(
+    "--limit",
+    type=click.IntRange(0, LATEST),
+    default=50,
+    metavar="N",
+    help="How many sessions, or 0 for all.  [default: 50]",
+)
 @json_option
 def heartbeats_command(session_id: str | None, since: str | None, limit: int, as_json: bool) -> None:
     """Print the matrix of sessions and hook events: what was observed, of what was expected."""
@@ -40,20 +46,32 @@ def heartbeats_command(session_id: str | None, since: str | None, limit: int, as
         result = checkup(index, chosen_sessions(index, session_id, start, limit))
         if as_json:
             names = ("event", "state", "count", "last_ms", "expected", "hooks", "evidence")
-            print_json([
-                {"session_id": health.session.id, "project": health.session.project} | {name: getattr(cell, name) for name in names}
-                for health in result.sessions
-                for cell in health.cells.values()
-            ])
+            print_json(
+                [
+                    {"session_id": health.session.id, "project": health.session.project}
+                    | {name: getattr(cell, name) for name in names}
+                    for health in result.sessions
+                    for cell in health.cells.values()
+                ]
+            )
             return
         widths = {event: max(CELL_WIDTH, min(len(event), 24)) + 1 for event in result.events}
-        lines: list[Line] = [[(fit("session", 22), "bold"), *((fit(event, room), "bold") for event, room in widths.items())]]
+        lines: list[Line] = [
+            [(fit("session", 22), "bold"), *((fit(event, room), "bold") for event, room in widths.items())]
+        ]
         for health in result.sessions:
             spans = ((cell_span(health.cells.get(event)), room) for event, room in widths.items())
             name = [(fit(health.session.id[:8], 9), "dim"), (fit(health.session.name, 12) + " ", "")]
             lines.append([*name, *((fit(text, room), style) for (text, style), room in spans)])
             if health.waiting:
-                lines.append([(f"  waits for its user ({age(health.waiting.since_ms)}): {flat(health.waiting.call.text)}", "yellow")])
+                lines.append(
+                    [
+                        (
+                            f"  waits for its user ({age(health.waiting.since_ms)}): {flat(health.waiting.call.text)}",
+                            "yellow",
+                        )
+                    ]
+                )
         print_lines(lines if result.sessions else [[("No sessions yet.", "")]])
 
     query(show, LATEST)
@@ -62,7 +80,12 @@ def heartbeats_command(session_id: str | None, since: str | None, limit: int, as
 @click.command("hooks", cls=Command, example="hooks --since 7d --sort added")
 @session_option
 @click.option("--since", metavar="TIME", help="Only sessions active since then.")
-@click.option("--sort", type=click.Choice(["name", *(column.title for column in COLUMNS)], False), default="fires", show_default=True)
+@click.option(
+    "--sort",
+    type=click.Choice(["name", *(column.title for column in COLUMNS)], False),
+    default="fires",
+    show_default=True,
+)
 @json_option
 def hooks_command(session_id: str | None, since: str | None, sort: str, as_json: bool) -> None:
     """Print figures for each hook, rule and permission prompt.

@@ -1,5 +1,6 @@
 """`list` and `sessions`."""
 
+import sys
 from collections.abc import Callable
 
 import click
@@ -51,7 +52,7 @@ def _print_matches(index: Index, terms: Filter, limit: int, show: Printer) -> No
     for page in [newest_entries(index, terms, limit, progress)] if limit else Entries(index).stream(terms):
         show(page)
         is_empty &= not page
-    if is_empty and click.get_text_stream("stderr").isatty():
+    if is_empty and sys.stderr.isatty():
         warn("nothing matches" if terms else "there are no transcripts or ledger rows yet; try `hooktrail demo`")
 
 
@@ -85,7 +86,9 @@ def _follow(index: Index, terms: Filter, limit: int, show: Printer) -> None:
 @click.option("--follow", is_flag=True, help="Go on printing entries as they arrive.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV that is safe to open in a spreadsheet.")
 @json_option
-def list_command(words: tuple[str, ...], limit: int | None, follow: bool, as_csv: bool, as_json: bool, **named: str | None) -> None:
+def list_command(
+    words: tuple[str, ...], limit: int | None, follow: bool, as_csv: bool, as_json: bool, **named: str | None
+) -> None:
     """Print the newest entries, oldest first.
 
     Terms are ANDed, a comma is OR, - negates, values take * and ?, and bare words search the text. The keys are action,
@@ -110,8 +113,22 @@ def sessions_command(limit: int, as_json: bool) -> None:
     def show(index: Index) -> None:
         found = sessions(index, limit)
         if as_json:
-            names = ("id", "project", "title", "version", "first_ms", "last_ms", "calls", "blocks", "faults", "skipped", "path")
-            print_json([{"session_id": one.id, **{n: getattr(one, n) for n in names}, "live": one.is_live} for one in found])
+            names = (
+                "id",
+                "project",
+                "title",
+                "version",
+                "first_ms",
+                "last_ms",
+                "calls",
+                "blocks",
+                "faults",
+                "skipped",
+                "path",
+            )
+            print_json(
+                [{"session_id": one.id, **{n: getattr(one, n) for n in names}, "live": one.is_live} for one in found]
+            )
             return
         from hooktrail.present.lines import fit, flat
 

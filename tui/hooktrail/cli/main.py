@@ -33,7 +33,9 @@ class _Commands(click.Group):
         module = next((module for module, names in _MODULES.items() if name in names), None)
         return getattr(import_module(f"hooktrail.cli.{module}"), f"{name}_command") if module else None
 
-    def resolve_command(self, context: click.Context, words: list[str]) -> tuple[str | None, click.Command | None, list[str]]:
+    def resolve_command(
+        self, context: click.Context, words: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
         if words[0] in self.list_commands(context) or words[0].startswith("-"):
             return super().resolve_command(context, words)
         from difflib import get_close_matches

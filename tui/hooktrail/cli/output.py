@@ -3,9 +3,10 @@
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 import msgspec
@@ -17,6 +18,16 @@ if TYPE_CHECKING:
 
 # JSON escapes the C0 controls by itself. These are the rest of what `visible` spells out, as UTF-8.
 _RAW_CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xd8\x9c|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
+
+
+T = TypeVar("T")
+
+
+def pages(items: Iterable[T], size: int = 200) -> Iterator[list[T]]:
+    """So that a long answer is printed as it is read."""
+    waiting = iter(items)
+    while page := list(islice(waiting, size)):
+        yield page
 
 
 def _write(data: bytes) -> None:
@@ -39,7 +50,7 @@ def print_json(objects: Iterable[object]) -> None:
 def _codes(style: str) -> str:
     flags = {word: True for word in style.split() if word in ("bold", "dim", "italic", "underline")}
     colour = next((word for word in style.split() if word not in flags), None)
-    return click.style("{}", fg=colour, **flags) if style else "{}"  # type: ignore[arg-type]
+    return click.style("{}", fg=colour, **flags) if style else "{}"
 
 
 def print_lines(lines: Iterable["Line"]) -> None:

@@ -14,7 +14,11 @@ from hooktrail.trail.entry import Entry
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 scope_option = click.option(
-    "--scope", type=click.Choice(["user", "project", "local"], False), default="user", show_default=True, help="Which settings file."
+    "--scope",
+    type=click.Choice(["user", "project", "local"], False),
+    default="user",
+    show_default=True,
+    help="Which settings file.",
 )
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask.")
@@ -27,7 +31,9 @@ def _parsed(option: str, text: str | None) -> object:
         raise InputError(f"{option} is not valid JSON: {error}") from None
 
 
-@click.command("record", cls=Command, example="record --tool issue_create --entity issue:TRL-5 --rationale 'Found a bug'")
+@click.command(
+    "record", cls=Command, example="record --tool issue_create --entity issue:TRL-5 --rationale 'Found a bug'"
+)
 @click.option("--tool", required=True, metavar="NAME", help="What was done.")
 @click.option("--input", "input_text", metavar="JSON")
 @click.option("--output", "output_text", metavar="JSON")
@@ -82,7 +88,10 @@ def _change(scope: str, is_installing: bool, dry_run: bool, yes: bool) -> None:
     from hooktrail.recorder.install import plan, write_launcher
 
     change = plan(scope, sources().claude_dir, os.getcwd(), is_installing)
-    print_lines([[(line, _DIFF_STYLES.get(line[:1], ""))] for line in change.diff()] + [[(note, "yellow")] for note in change.notes])
+    print_lines(
+        [[(line, _DIFF_STYLES.get(line[:1], ""))] for line in change.diff()]
+        + [[(note, "yellow")] for note in change.notes]
+    )
     if dry_run:
         print_lines([[("Nothing was changed.", "")]])
         return
@@ -114,7 +123,12 @@ def uninstall_command(scope: str, dry_run: bool, yes: bool) -> None:
 
 
 # These two are usually run without the parser; they come here for their help, or after an option.
-@click.command("hook", cls=Command, example="hook < payload.json", context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
+@click.command(
+    "hook",
+    cls=Command,
+    example="hook < payload.json",
+    context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
+)
 def hook_command() -> None:
     """Read a hook's payload and beat. Prints nothing and always exits 0."""
     from hooktrail.recorder.beat import run

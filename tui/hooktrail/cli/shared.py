@@ -34,8 +34,8 @@ def source_options() -> list[click.Parameter]:
 
 
 class Command(click.Command):
-    def __init__(self, *args: Any, example: str, **options: Any) -> None:
-        super().__init__(*args, epilog=f"\b\nExample:\n  hooktrail {example}", **options)
+    def __init__(self, name: str, example: str, **options: Any) -> None:
+        super().__init__(name, epilog=f"\b\nExample:\n  hooktrail {example}", **options)
         self.params += source_options()
 
     def invoke(self, context: click.Context) -> None:
@@ -61,7 +61,11 @@ def query(work: Callable[["Index"], T], since: int = EARLIEST) -> T:
     def run(index: "Index") -> tuple[T, list[str]]:
         troubles = refresh(index, since, progress)
         given, skipped = click.get_current_context().meta, skipped_lines(index)
-        absent = [f"there is nothing at {path} yet" for path in map(given.get, ("db", "claude_dir")) if path and not os.path.exists(os.path.expanduser(path))]
+        absent = [
+            f"there is nothing at {path} yet"
+            for path in map(given.get, ("db", "claude_dir"))
+            if path and not os.path.exists(os.path.expanduser(path))
+        ]
         more = [f"{len(skipped) - 10} more files have damaged lines"] * (len(skipped) > 10)
         for message in (*troubles, *absent, *skipped[:10], *more):
             warn(message)

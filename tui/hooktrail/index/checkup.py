@@ -63,7 +63,9 @@ def with_beats_only(index: Index, limit: int = 0, since: int = EARLIEST) -> list
         WHERE last_ts_ms >= ? AND typeof(session_id) = 'text' GROUP BY 1"""
     found = sessions(index, limit, since)
     listed = {one.id for one in found}
-    for session_id, first_ms, last_ms in index.from_ledger(query, found[-1].last_ms if limit == len(found) > 0 else since):
+    for session_id, first_ms, last_ms in index.from_ledger(
+        query, found[-1].last_ms if limit == len(found) > 0 else since
+    ):
         if session_id not in listed:
             known = session(index, session_id) or Session(session_id, "", "", "", first_ms, 0, 0, 0, 0, 0, None, 0)
             found.append(replace(known, last_ms=last_ms))
@@ -89,7 +91,8 @@ def chosen_sessions(index: Index, typed: str | None, since: int, limit: int = 0)
 def beats_of(index: Index, session_ids: list[str]) -> dict[str, dict[str, Seen]]:
     """Raises LedgerError where the ledger is there but cannot be read: then a missing beat proves nothing."""
     query = """SELECT session_id, CAST(event AS TEXT), CAST(count AS INTEGER), CAST(first_ts_ms AS INTEGER),
-        CAST(last_ts_ms AS INTEGER) FROM ledger.dispatch_heartbeats WHERE session_id IN (SELECT value FROM json_each(?))"""
+        CAST(last_ts_ms AS INTEGER) FROM ledger.dispatch_heartbeats WHERE session_id IN (SELECT value FROM
+        json_each(?))"""
     beats: dict[str, dict[str, Seen]] = defaultdict(dict)
     with index.ledger() as is_there:
         for session_id, event, count, *times in index.all(query, as_json(session_ids)) if is_there else ():
@@ -114,10 +117,15 @@ def _health(one: Session, signs: Signs, beats: dict[str, Seen], wiring: Wiring, 
         occasions = None if signs.occasions is None else signs.occasions.get(event, {})
         seen = Observed(one.id, event, beats.get(event), signs.runs.get(event), occasions, period)
         cells[event] = cell(seen, [hook for hook in hooks if hook.event == event])
-    unawaited = {(short_name(unwrapped(h.command)), h.event) for h in hooks if h.entry.get("async") or h.entry.get("asyncRewake")}
+    unawaited = {
+        (short_name(unwrapped(h.command)), h.event) for h in hooks if h.entry.get("async") or h.entry.get("asyncRewake")
+    }
     findings = [each.finding for each in cells.values() if each.finding]
     findings += [f for f in signs.findings if f.finding != "slow-hook" or (f.hook, f.event) not in unawaited]
-    waits = ((call, waiting_since(call.ts_ms, signs.last_result_ms.get(call.agent or "", 0), beats, now)) for call in signs.unstarted)
+    waits = (
+        (call, waiting_since(call.ts_ms, signs.last_result_ms.get(call.agent or "", 0), beats, now))
+        for call in signs.unstarted
+    )
     return Health(one, cells, findings, next((Waiting(call, since) for call, since in waits if since), None))
 
 

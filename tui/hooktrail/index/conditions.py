@@ -7,7 +7,7 @@ from hooktrail.index.schema import IS_PROBLEM
 
 Sql = tuple[str, list[object]]
 
-_COLUMNS = {
+COLUMNS = {
     "action": "action",
     "outcome": "outcome",
     "by": "coalesce(blocked_by, allowed_by)",
@@ -38,12 +38,14 @@ def joined(operator: str, parts: list[Sql]) -> Sql:
 
 
 def _value(key: str, value: str) -> Sql:
-    if key in _COLUMNS:
-        return glob_match(_COLUMNS[key], value)
+    if key in COLUMNS:
+        return glob_match(COLUMNS[key], value)
     if key == TEXT:
         return joined("OR", [glob_match(column, f"*{value}*") for column in ("summary", "message", "rationale")])
     if key in ("session", "project"):
-        patterns = [("id", value + "*")] if key == "session" else [("project", p + value.rstrip("/")) for p in ("", "*/")]
+        patterns = (
+            [("id", value + "*")] if key == "session" else [("project", p + value.rstrip("/")) for p in ("", "*/")]
+        )
         sql, bound = joined("OR", [glob_match(*pattern) for pattern in patterns])
         return f"session_id IN (SELECT id FROM sessions WHERE {sql})", bound
     if key == "agent":
@@ -53,9 +55,9 @@ def _value(key: str, value: str) -> Sql:
     return f"ts_ms {'>=' if key == 'since' else '<='} ?", [int(value)]
 
 
-def where(terms: Filter, chain: Callable[[Term], Sql]) -> Sql:
+def where(terms: Filter, chain: Callable[[Term], Sql], is_one_session: bool = False) -> Sql:
     """`chain` gives the condition for an entity. A fork's copies are listed only where a session is asked for."""
-    parts: list[Sql] = [] if has_key(terms, "session") else [("made_in IS NULL", [])]
+    parts: list[Sql] = [] if is_one_session or has_key(terms, "session") else [("made_in IS NULL", [])]
     for term in sorted(terms, key=lambda term: term.key == TEXT):
         sql, bound = chain(term) if term.key == "entity" else joined("OR", [_value(term.key, v) for v in term.values])
         parts.append((f"NOT coalesce({sql}, 0)" if term.is_negated else sql, bound))

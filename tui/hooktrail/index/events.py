@@ -1,5 +1,6 @@
 """Stores and loads a session's transcript events."""
 
+import os
 from collections.abc import Iterable
 from zlib import crc32
 
@@ -21,7 +22,8 @@ _decode = msgspec.msgpack.Decoder(Event).decode
 
 def file_name(path: str) -> str:
     """How a place names a file: briefly, and with the session's own transcript sorting before its subagents'."""
-    return f"{'s' if is_subagent_file(path) else 'm'}{crc32(path.removeprefix(home_folder(home_folder(path))).encode()):08x}"
+    checksum = crc32(path.removeprefix(os.path.dirname(home_folder(path))).encode())
+    return f"{'s' if is_subagent_file(path) else 'm'}{checksum:08x}"
 
 
 def as_row(session_id: str, anchor: int, event: Event) -> tuple[object, ...]:
@@ -60,7 +62,11 @@ def by_names(index: Index, session_id: str, names: set[str]) -> dict[int, Event]
     """The events with these call ids or line uuids."""
     found = by_anchors(index, session_id, map(key_of, names))
     if missing := names - {name for event in found.values() for name in names_of(event)}:
-        few = "AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(body, CAST(value AS BLOB)))" if len(missing) < 20 else "AND ? != ''"
+        few = (
+            "AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(body, CAST(value AS BLOB)))"
+            if len(missing) < 20
+            else "AND ? != ''"
+        )
         held = select(index, f"WHERE session_id = ? {few}", session_id, as_json(list(missing)))
         found |= {anchor: event for anchor, event in held.items() if not missing.isdisjoint(names_of(event))}
     return found

@@ -41,7 +41,9 @@ def _hooks(entry: Entry, wiring: Wiring) -> list[Hook]:
     wired = [hook for hook in wired if not entry.tool_name or matches(hook.matcher, hook.event, entry.tool_name)]
     if entry.command:
         spellings = ((hook, unwrapped(hook.command)) for hook in wired)
-        return [h for h, c in spellings if entry.command in (c, h.entry.get("command"), h.entry.get("statusMessage"))][:1]
+        return [h for h, c in spellings if entry.command in (c, h.entry.get("command"), h.entry.get("statusMessage"))][
+            :1
+        ]
     return [hook for hook in wired if is_other_dispatcher(hook.command)] if entry.source == "captain-hook" else wired
 
 
@@ -56,7 +58,11 @@ def _rules(entry: Entry, body: Body, wiring: Wiring, project: str) -> list[tuple
 def _file(entry: Entry, hooks: list[Hook], project: str) -> str:
     own = os.path.join(project, entry.source_file) if entry.row_id is not None and entry.source_file else ""
     command = unwrapped(hooks[0].command) if len(hooks) == 1 else entry.command or ""
-    return own if own.startswith("/") and ("$" not in own and (os.path.exists(own) or not entry.command)) else script_of(command, project)
+    return (
+        own
+        if own.startswith("/") and ("$" not in own and (os.path.exists(own) or not entry.command))
+        else script_of(command, project)
+    )
 
 
 def explain(index: Index, entry: Entry) -> Explanation:
@@ -79,5 +85,3 @@ def explain(index: Index, entry: Entry) -> Explanation:
     hooks = _hooks(entry, wiring) if project else []
     rules, file = _rules(entry, body, wiring, project), _file(entry, hooks, project)
     return Explanation(entry, one, event, body, others, hooks, rules, file, prompt, steps, reason_for(entry, event))
-
-

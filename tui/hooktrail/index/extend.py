@@ -132,7 +132,8 @@ def catch_up(index: Index, jobs: list[Job]) -> list[str]:
             copy_rows(index, (job.session_id for job in jobs))
         except LedgerError as error:
             troubles.append(str(error))
-        steps, again = [], []
+        steps: list[_Step] = []
+        again = []
         for job in jobs:
             try:
                 with index.reading():

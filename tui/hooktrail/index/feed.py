@@ -34,7 +34,9 @@ class Feed:
             is_pending = entry.outcome == "pending" and entry.action == "allow"
             if entry.row_id is None:
                 was_pending = self._is_pending.get(entry.key)
-                found += [entry] * (was_pending is None or (was_pending and entry.key == entry.anchor and not is_pending))
+                found += [entry] * (
+                    was_pending is None or (was_pending and entry.key == entry.anchor and not is_pending)
+                )
             elif entry.row_id > self._last_old_row and entry.row_id not in self._rows:
                 self._rows.add(entry.row_id)
                 found.append(entry)

@@ -13,8 +13,10 @@ from hooktrail.trail.entry import DECIDERS, FAULTS, GRADES, OUTCOMES
 
 MAX_CHARS, MAX_VALUES = 4000, 100
 TEXT = "text"
-KEYS = ("action", "outcome", "by", "tool", "kind", "event", "status", "source", "session", "project", "agent", "entity")
-KEYS += ("attribution", "is", "since", "until")
+KEYS = (
+    "action", "outcome", "by", "tool", "kind", "event", "status", "source",
+    "session", "project", "agent", "entity", "attribution", "is", "since", "until",
+)  # fmt: skip
 CHOICES = {
     "action": ACTIONS,
     "outcome": OUTCOMES,

@@ -141,7 +141,11 @@ class Follower:
         # A scan finds the whole backlog again. What a file event finds is live, and is not left to wait behind it.
         since = LATEST if self._ledger_troubles else now_ms() - HOUR if self._queued and paths is not None else -LATEST
         work = with_ledger_work(self.index, jobs, since)
-        work = [j for j in work if j.session_id not in self._queued or (paths and j.session_id in jobs and j.size < INLINE_BYTES)]
+        work = [
+            j
+            for j in work
+            if j.session_id not in self._queued or (paths and j.session_id in jobs and j.size < INLINE_BYTES)
+        ]
         room, backlog = INLINE_BYTES, []
         for job in work:
             room -= job.size
@@ -187,4 +191,6 @@ class Follower:
             measure(self.index, batch)
         self._vitals += bool(batch)
         spent = time.monotonic() - started
-        self._next_measure = time.monotonic() + (0.0 if self._unmeasured and not self._queued else max(0.25, 10 * spent))
+        self._next_measure = time.monotonic() + (
+            0.0 if self._unmeasured and not self._queued else max(0.25, 10 * spent)
+        )

@@ -43,7 +43,9 @@ def find_event(index: Index, typed: str) -> tuple[str, Event]:
     raise InputError(f"no transcript event has the uuid or call id {typed!r}")
 
 
-def _plain(index: Index, session_id: str, event: Event, window_ms: int, kind: str | None) -> list[tuple[str, str | None]]:
+def _plain(
+    index: Index, session_id: str, event: Event, window_ms: int, kind: str | None
+) -> list[tuple[str, str | None]]:
     lookups: list[tuple[str, str, tuple[object, ...]]] = []
     if event.digest:
         moments = {"the call's time": event.ts_ms} | ({"the result's time": event.result.ts_ms} if event.result else {})
@@ -57,14 +59,18 @@ def _plain(index: Index, session_id: str, event: Event, window_ms: int, kind: st
     return [(question, f"decision:d{rows[0][0]}" if rows else None) for question, rows in answers]
 
 
-def inquire(index: Index, session_id: str, event: Event, window_ms: int = WINDOW_MS, kind: str | None = None) -> Inquiry:
+def inquire(
+    index: Index, session_id: str, event: Event, window_ms: int = WINDOW_MS, kind: str | None = None
+) -> Inquiry:
     """Runs attribution for one event, afresh."""
     anchor, reach_ms = key_of(event.id), 2 * max(window_ms, WINDOW_MS)
     period = (session_id, clamped(event.ts_ms - reach_ms), clamped(event.last_ms + reach_ms))
     near = ledger_rows(index, "session_id = ? AND ts_ms BETWEEN ? AND ?", *period)
     named = ledger_rows(index, "entries.anchor = ? AND +session_id = ? AND +ts_ms NOT BETWEEN ? AND ?", anchor, *period)
     rows = sorted((one.row for one in near + named if kind in (None, one.row.kind)), key=lambda row: row.position)
-    attached, passed = weigh(event, rows, attributor_for(index, session_id, rows, {}, window_ms)[0]) if rows else ([], [])
+    attached, passed = (
+        weigh(event, rows, attributor_for(index, session_id, rows, {}, window_ms)[0]) if rows else ([], [])
+    )
     ids = [one.entry.id for one in attached]
     plain = [one for one in _plain(index, session_id, event, window_ms, kind) if list(filter(None, one[1:])) != ids]
     cause = None
@@ -78,7 +84,12 @@ def inquire(index: Index, session_id: str, event: Event, window_ms: int = WINDOW
     entries = Entries(index)
     merged = {entry.id: entry for entry in entries.by_rows([one.entry.row_id or 0 for one in attached + passed])}
     attached, passed = (
-        [Candidate(m if (m := merged.get(c.entry.id)) and m.attribution == c.entry.attribution else c.entry, c.reason) for c in found]
+        [
+            Candidate(
+                m if (m := merged.get(c.entry.id)) and m.attribution == c.entry.attribution else c.entry, c.reason
+            )
+            for c in found
+        ]
         for found in (attached, passed)
     )
     read = [e for e in entries.on_events(session_id, [anchor]) if e.row_id is None and kind in (None, e.kind)]

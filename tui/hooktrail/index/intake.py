@@ -27,7 +27,8 @@ SELECT session_id, min(CAST(ts_ms AS INTEGER)), max(CAST(ts_ms AS INTEGER)) FROM
 WHERE id > ? AND typeof(session_id) = 'text' GROUP BY 1"""
 _ENLIST = """
 INSERT INTO sessions (id, copy_from, last_ms) {} ON CONFLICT DO UPDATE SET
-copy_from = min(coalesce(copy_from, excluded.copy_from), excluded.copy_from), last_ms = max(last_ms, excluded.last_ms)"""
+copy_from = min(coalesce(copy_from, excluded.copy_from), excluded.copy_from), last_ms = max(last_ms,
+    excluded.last_ms)"""
 _LAST_ID = "SELECT max(id) FROM ledger.decisions"
 
 

@@ -1,4 +1,4 @@
-"""Works out which entries change when a session gains events or ledger rows, touching only the time that they affect."""
+"""Works out which entries change when a session gains events or ledger rows, reading only the time they affect."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -42,7 +42,11 @@ def ledger_rows(index: Index, clauses: str, *values: object) -> list[StoredRow]:
 
 def _slice_end(index: Index, session_id: str, since: int) -> int:
     ends = (
-        index.one(f"SELECT ts_ms FROM {table} WHERE session_id = ? AND ts_ms >= ? ORDER BY ts_ms LIMIT 1 OFFSET {SLICE}", session_id, since)
+        index.one(
+            f"SELECT ts_ms FROM {table} WHERE session_id = ? AND ts_ms >= ? ORDER BY ts_ms LIMIT 1 OFFSET {SLICE}",
+            session_id,
+            since,
+        )
         for table in ("entries", "events")
     )
     return min((end for end in ends if end is not None), default=LATEST)
@@ -51,7 +55,10 @@ def _slice_end(index: Index, session_id: str, since: int) -> int:
 def reach(index: Index, session_id: str, events: list[Event]) -> int:
     """The time of the earliest row about a call that these events could claim."""
     since = min(event.ts_ms for event in events) - EARLY_MS
-    query = f"SELECT ts_ms, event_uuid, tool_use_id FROM entries INDEXED BY entries_adrift WHERE session_id = ? AND {IS_ADRIFT}"
+    query = (
+        "SELECT ts_ms, event_uuid, tool_use_id FROM entries INDEXED BY entries_adrift WHERE session_id = ? "
+        f"AND {IS_ADRIFT}"
+    )
     if adrift := index.all(query, session_id):
         names = {name for event in events for name in names_of(event)}
         since = min([since, *(ts_ms for ts_ms, *named in adrift if not names.isdisjoint(named))])
@@ -87,7 +94,9 @@ def relink(index: Index, session_id: str, touched: dict[int, Event], since: int 
         attributor, near = attributor_for(index, session_id, [one.row for one in found], touched)
         earlier = "SELECT anchor, source, kind, event FROM entries WHERE session_id = ? AND ts_ms >= ? AND ts_ms < ?"
         start = min((event.ts_ms for event in near.values()), default=LATEST) - EARLY_MS
-        attributor.recall(index.all(earlier + " AND row_id IS NOT NULL AND anchor IS NOT NULL", session_id, start, since))
+        attributor.recall(
+            index.all(earlier + " AND row_id IS NOT NULL AND anchor IS NOT NULL", session_id, start, since)
+        )
         for row, old_anchor, old_grade in found:
             link = attributor.link(row)
             anchor, row.attribution = (link.anchor, link.grade) if link else (None, row.attribution)

@@ -25,7 +25,7 @@ def spawn(module: str, argument: object) -> "subprocess.Popen[bytes]":
 
 
 def obey(deliver: Callable[[bytes], None]) -> None:
-    """In a spawned process: hands on each order, and exits at once when the pipe closes, even if the parent was killed."""
+    """In a spawned process, hands on each order. It exits when the pipe closes, even if the parent was killed."""
 
     def listen() -> None:
         for line in sys.stdin.buffer:

@@ -31,7 +31,9 @@ _DERIVED = {
 
 def _select(own: dict[str, str], plain: str) -> str:
     columns = _DERIVED | own
-    return "SELECT " + ", ".join(f"{columns.get(name) or plain.format(name)} AS {name}" for name in Entry.__struct_fields__)
+    return "SELECT " + ", ".join(
+        f"{columns.get(name) or plain.format(name)} AS {name}" for name in Entry.__struct_fields__
+    )
 
 
 # SQLite lets another writer put a blob or a real in any column. `session_id` is left bare so that its index is used.

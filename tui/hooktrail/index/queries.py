@@ -49,8 +49,12 @@ class Entries:
     def select(self, clauses: str, *values: object) -> list[Entry]:
         return [Entry(*row) for row in self.db.all(f"SELECT {COLUMNS} FROM {self.table} WHERE {clauses}", *values)]
 
-    def condition(self, terms: Filter) -> Sql:
-        return where(terms, lambda term: self._among(self.chain(self.naming(term))))
+    def condition(self, terms: Filter, is_one_session: bool = False) -> Sql:
+        return where(terms, lambda term: self._among(self.chain(self.naming(term))), is_one_session)
+
+    def is_match(self, entry: Entry, terms: Filter) -> bool:
+        sql, bound = self.condition(terms, is_one_session=True)
+        return bool(self.select(f"ts_ms = ? AND seq = ? AND {sql}", *entry.position, *bound))
 
     def _among(self, entries: list[Entry]) -> Sql:
         return AMONG, [as_json([entry.position for entry in entries])]
@@ -116,7 +120,9 @@ class Entries:
         patterns = [value.replace("file:./", "file:", 1) for value in term.values]
         sql, bound = joined("OR", [glob_match("value", pattern) for pattern in patterns])
         # Looking for the text first spares parsing most rows' JSON, where JSON spells the text as it is.
-        is_plain = all(pattern.isascii() and as_json(pattern) == f'"{pattern}"' and "?" not in pattern for pattern in patterns)
+        is_plain = all(
+            pattern.isascii() and as_json(pattern) == f'"{pattern}"' and "?" not in pattern for pattern in patterns
+        )
         rough, hints = joined("OR", [glob_match("refs_json", f"*{pattern}*") for pattern in patterns if is_plain])
         clauses = f"refs_json IS NOT NULL AND {rough} AND EXISTS (SELECT 1 FROM json_each(refs_json) WHERE {sql})"
         return own + [entry for entry in self._having("refs", clauses, [*hints, *bound]) if not entry.made_in]
@@ -126,7 +132,7 @@ class Entries:
         return self.select(f"(ts_ms, seq) IN ({positions})", *bound)
 
     def chain(self, seeds: list[Entry]) -> list[Entry]:
-        """The entries with their ancestors and descendants, oldest first, each `parent_id` spelled as its parent's id."""
+        """The entries with their ancestors and descendants, oldest first. Each `parent_id` becomes its parent's id."""
         linked = self._having("parent", "parent_id IS NOT NULL", [])
         named = {name: _ID.fullmatch(name.lower()) for name in {entry.parent_id or "" for entry in linked}}
         rows = {entry.row_id: entry for entry in linked}

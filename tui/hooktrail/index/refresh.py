@@ -44,7 +44,10 @@ def run_jobs(index: Index, jobs: list[Job], progress: Progress | None = None) ->
 
 
 def refresh(index: Index, since: int = EARLIEST, progress: Progress | None = None) -> list[str]:
-    """Returns what is wrong with the sources. Sessions that only the ledger knows are left if they end before `since`."""
+    """Returns what is wrong with the sources.
+
+    Sessions that only the ledger knows are left if they end before `since`.
+    """
     troubles: list[str] = []
     survey_ledger(index, troubles)
     is_readable = not troubles

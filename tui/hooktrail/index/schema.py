@@ -5,7 +5,10 @@ from hooktrail.index.projection import COLUMNS
 VERSION = 1
 
 IS_PROBLEM = "(action = 'block' OR hook_status = 'crashed' OR hook_status = 'timed_out')"
-IS_ADRIFT = "row_id IS NOT NULL AND (event_uuid IS NOT NULL OR tool_use_id IS NOT NULL) AND (anchor IS NULL OR attribution != 'exact')"
+IS_ADRIFT = (
+    "row_id IS NOT NULL AND (event_uuid IS NOT NULL OR tool_use_id IS NOT NULL) AND (anchor IS NULL OR "
+    "attribution != 'exact')"
+)
 
 TABLES = ("ledger_mark", "sessions", "files", "events", "entries", "vitals")
 

@@ -19,13 +19,17 @@ from hooktrail.times import EARLIEST, now_ms
 
 KEPT_CHANGES = 4096
 LEDGER_BUSY_MS = 5000
+_SETTINGS = """PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4000;
+    PRAGMA journal_size_limit = 33554432"""
 
 
 def is_damage(error: BaseException) -> bool:
     """Whether the error means that the index must be rebuilt. The ledger's errors are LedgerErrors by now."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or isinstance(error, msgspec.DecodeError) or (
-        isinstance(error, sqlite3.OperationalError) and str(error).startswith("no such table")
+    return (
+        code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        or isinstance(error, msgspec.DecodeError)
+        or (isinstance(error, sqlite3.OperationalError) and str(error).startswith("no such table"))
     )
 
 
@@ -67,7 +71,10 @@ class Database:
 
     @contextmanager
     def ledger(self) -> Iterator[bool]:
-        """Attaches the ledger, read-only, for one piece of work: it can be replaced at any time. False if it is absent."""
+        """Attaches the ledger, read-only, for one piece of work: it can be replaced at any time.
+
+        False if it is absent.
+        """
         if self._is_attached or not os.path.exists(self.ledger_path):
             yield self._is_attached
             return
@@ -112,35 +119,35 @@ class Index(Database):
         self._open()
 
     def _open(self) -> None:
-        path = self.sources.index
+        if self._try(may_create=False):  # the usual case waits for no writer
+            return
         with self._turn():
-            for is_last_try in (False, True):
-                if not os.path.exists(path):
-                    self._remove()  # a journal of the deleted file must not be applied to the new one
-                touch_private(path)
-                self.db.close()
-                self._connect(path)
-                self._inode = os.stat(path).st_ino
-                try:
-                    if self._prepare():
-                        return
-                except sqlite3.Error as error:
-                    if is_last_try or not is_damage(error):
-                        raise
-                self.db.close()
+            if not self._try(may_create=False):
                 self._remove()
+                touch_private(self.sources.index)
+                self._try(may_create=True)
 
-    def _prepare(self) -> bool:
-        self.db.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -24000; PRAGMA secure_delete = ON")
-        if not self.one("SELECT count(*) FROM sqlite_master"):
-            setup = "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL"
-            # Revisions start above any of the index that this one replaces, so its viewers see a gap and read anew.
-            first = f"INSERT INTO changes VALUES ({now_ms() * 1000}, NULL, 0); PRAGMA user_version = {VERSION}"
-            self.db.executescript(f"{setup}; BEGIN; {DDL}; {first}; COMMIT")
-        self.db.executescript("PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 33554432")
-        return bool(self.one("PRAGMA user_version") == VERSION)
+    def _try(self, may_create: bool) -> bool:
+        """Connects, and returns whether the file is a sound index of this version."""
+        self.db.close()
+        try:
+            self._inode = os.stat(self.sources.index).st_ino
+            self._connect(self.sources.index)
+            if may_create:
+                # Revisions start above any of the index that this one replaces, so its viewers see a gap and read anew.
+                first = f"INSERT INTO changes VALUES ({now_ms() * 1000}, NULL, 0); PRAGMA user_version = {VERSION}"
+                self.db.executescript(
+                    f"PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; BEGIN; {DDL}; {first}; COMMIT"
+                )
+            self.db.executescript(_SETTINGS)
+            return bool(self.one("PRAGMA user_version") == VERSION)
+        except (FileNotFoundError, sqlite3.Error) as error:
+            if may_create or not (isinstance(error, FileNotFoundError) or is_damage(error)):
+                raise
+            return False
 
     def _remove(self) -> None:
+        """The journal goes too: it must not be applied to a new file."""
         for ending in ("", "-wal", "-shm"):
             with suppress(FileNotFoundError):
                 os.remove(self.sources.index + ending)

@@ -55,6 +55,39 @@ def _checked(name: str, value: object) -> object:
     return value
 
 
+def trace_decision(
+    ts_ms: int,
+    tool_name: str,
+    input: object,
+    output: object,
+    rationale: str | None,
+    entity_refs: Iterable[str],
+    parent_id: str | None,
+    agent_id: str,
+    session_id: str,
+) -> Decision:
+    """A trace's ledger row. With no digest, it is never lost to the UNIQUE key."""
+    refs = [entity_refs] if isinstance(entity_refs, str) else list(entity_refs or ())
+    if not all(isinstance(text, str) and text.strip() for text in (tool_name, *refs)):
+        raise InputError("the tool's name and each entity ref must be text, and not empty")
+    detail = {
+        "input": _checked("input", input),
+        "output": _checked("output", output),
+        "rationale": rationale and well_formed(rationale),
+        "entity_refs": list(dict.fromkeys(well_formed(ref.strip()) for ref in refs)),
+        "parent_id": parent_id,
+        "agent_id": well_formed(agent_id),
+    }
+    return Decision(
+        ts_ms, well_formed(session_id), OURS, "trace", "", TRACE, "note", well_formed(tool_name), detail=detail
+    )
+
+
+async def store(log: DecisionLog, trace: Decision) -> Entry:
+    row_id = await log.insert(trace)
+    return await _ask(log, lambda entries: entries.find(f"d{row_id}"))
+
+
 async def record_decision(
     log: DecisionLog,
     *,
@@ -69,23 +102,9 @@ async def record_decision(
     sources: Sources | None = None,
 ) -> Entry:
     """Stores a trace and returns it. Raises ValueError, and stores nothing, for an unknown parent or a bad value."""
-    refs = [entity_refs] if isinstance(entity_refs, str) else list(entity_refs or ())
-    if not all(isinstance(text, str) and text.strip() for text in (tool_name, *refs)):
-        raise InputError("the tool's name and each entity ref must be text, and not empty")
-    refs = list(dict.fromkeys(well_formed(ref.strip()) for ref in refs))
-    rationale = rationale and well_formed(rationale)
-    detail = {
-        "input": _checked("input", input),
-        "output": _checked("output", output),
-        "rationale": rationale,
-        "entity_refs": refs,
-        "parent_id": parent_id and await _parent(log, parent_id, sources),
-        "agent_id": well_formed(agent_id or getpass.getuser()),
-    }
-    session, tool = well_formed(session_id or "traces"), well_formed(tool_name)
-    # With no digest, a trace is never lost to the UNIQUE key.
-    row_id = await log.insert(Decision(now_ms(), session, OURS, "trace", "", TRACE, "note", tool, detail=detail))
-    return await _ask(log, lambda entries: entries.find(f"d{row_id}"))
+    parent = await _parent(log, parent_id, sources) if parent_id else None
+    who = (agent_id or getpass.getuser(), session_id or "traces")
+    return await store(log, trace_decision(now_ms(), tool_name, input, output, rationale, entity_refs, parent, *who))
 
 
 async def query_decisions(

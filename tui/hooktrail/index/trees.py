@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from itertools import pairwise
 
 from hooktrail.claude.discover import declared_starter, is_subagent_file
-from hooktrail.claude.events import key_of
+from hooktrail.claude.events import Event, key_of
 from hooktrail.errors import InputError
 from hooktrail.index import events as stored
 from hooktrail.index.filter import term
@@ -31,6 +31,17 @@ def subagent_starters(index: Index, session_id: str) -> dict[str, str]:
     return {agent: call_id for agent, call_id in found.items() if call_id in calls}
 
 
+def lineage(index: Index, session_id: str, anchor: int | None) -> list[Event]:
+    """The event, the call that started its subagent, and so on up."""
+    event = stored.by_anchor(index, session_id, anchor)
+    started_by = subagent_starters(index, session_id) if event and event.agent else {}
+    events = []
+    while event:
+        events.append(event)
+        event = stored.by_anchor(index, session_id, key_of(started_by.pop(event.agent or "", "")))
+    return events
+
+
 class SessionTree:
     def __init__(self, index: Index, one: Session) -> None:
         self.index, self.id, self.entries = index, one.id, Entries(index)
@@ -51,7 +62,9 @@ class SessionTree:
         return Node(kind, key, text, start, load=partial(self._period, agent, start, end), until_ms=end)
 
     def _turns(self) -> list[Node]:
-        prompts = stored.select(self.index, f"WHERE session_id = ? AND kind = 'prompt' {stored.IN_ORDER}", self.id).values()
+        prompts = stored.select(
+            self.index, f"WHERE session_id = ? AND kind = 'prompt' {stored.IN_ORDER}", self.id
+        ).values()
         times = [*(prompt.ts_ms for prompt in prompts), LATEST]
         return self._period("", EARLIEST, times[0]) + [
             self._branch("prompt", f"prompt:{prompt.id}", prompt.text, "", *period)
@@ -60,7 +73,10 @@ class SessionTree:
 
     def _cuts(self, agent: str, start: int, end: int) -> list[int]:
         source = "events WHERE agent = ?4 AND" if agent else "entries WHERE ?4 = '' AND"
-        hop = f"SELECT ts_ms FROM {source} session_id = ?1 AND ts_ms > ?2 AND ts_ms < ?3 ORDER BY ts_ms LIMIT 1 OFFSET {PART}"
+        hop = (
+            f"SELECT ts_ms FROM {source} session_id = ?1 AND ts_ms > ?2 AND ts_ms < ?3 ORDER BY ts_ms LIMIT 1 "
+            f"OFFSET {PART}"
+        )
         cuts = [start]
         while (cut := self.index.one(hop, self.id, cuts[-1], end, agent)) is not None:
             cuts.append(cut)
@@ -72,7 +88,9 @@ class SessionTree:
             parts = zip(texts, pairwise(cuts), strict=True)
             return [self._branch("part", f"part:{agent}:{period[0]}", text, agent, *period) for text, period in parts]
         during = "session_id = ? AND ts_ms >= ? AND ts_ms < ?"
-        events = stored.select(self.index, f"WHERE {during} AND agent = ? {stored.IN_ORDER}", self.id, start, end, agent)
+        events = stored.select(
+            self.index, f"WHERE {during} AND agent = ? {stored.IN_ORDER}", self.id, start, end, agent
+        )
         entries = self.entries.on_events(self.id, list(events))
         if not agent:
             entries += self.entries.select(f"{during} AND anchor IS NULL {OLDEST_FIRST}", self.id, start, end)
@@ -98,13 +116,11 @@ class SessionTree:
         return nodes
 
     def path_to(self, entry: Entry) -> list[Node]:
-        event = stored.by_anchor(self.index, self.id, entry.anchor)
-        times, agents = [event.ts_ms if event else entry.ts_ms], set()
-        while event and event.agent and event.agent not in agents:
-            agents.add(event.agent)
-            times.append(self._agents.get(event.agent, event.ts_ms))
-            event = stored.by_anchor(self.index, self.id, key_of(self._starters.get(event.agent, "")))
-            times += [event.ts_ms] if event else []
+        events = lineage(self.index, self.id, entry.anchor)
+        agents = {event.agent for event in events if event.agent}
+        times = [event.ts_ms for event in events] + [self._agents[name] for name in agents & self._agents.keys()] or [
+            entry.ts_ms
+        ]
 
         def may_hold(node: Node) -> bool:
             if node.kind in ("session", "agent"):

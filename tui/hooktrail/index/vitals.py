@@ -77,10 +77,19 @@ def measure(index: Index, session_ids: Iterable[str]) -> None:
     while batch := list(islice(waiting, 200)):
         rows = [row for session_id in batch if (row := _measure(index, session_id))]
         with index.writing():  # a session that was forgotten meanwhile must not get its text back
-            index.insert("vitals", [row for row in rows if index.one("SELECT path IS NOT NULL OR rev = ?2 FROM sessions WHERE id = ?1", *row[:2])])
+            index.insert(
+                "vitals",
+                [
+                    row
+                    for row in rows
+                    if index.one("SELECT path IS NOT NULL OR rev = ?2 FROM sessions WHERE id = ?1", *row[:2])
+                ],
+            )
 
 
-def _stored(index: Index, column: str, session_ids: list[str]) -> list[tuple[str, bytes]]:
+def _stored(index: Index, column: str, session_ids: list[str] | None) -> list[tuple[str, bytes]]:
+    if session_ids is None:
+        return index.all(f"SELECT session_id, {column} FROM vitals")
     query = f"SELECT session_id, {column} FROM vitals WHERE session_id IN (SELECT value FROM json_each(?))"
     return index.all(query, as_json(session_ids))
 
@@ -89,7 +98,9 @@ def signs_of(index: Index, session_ids: list[str]) -> dict[str, Signs]:
     return {session_id: _decode_signs(blob) for session_id, blob in _stored(index, "signs", session_ids)}
 
 
-def hook_figures(index: Index, session_ids: list[str], may_lag: bool = False) -> list[Figures]:
+def hook_figures(index: Index, session_ids: list[str] | None, may_lag: bool = False) -> list[Figures]:
     if not may_lag:
         measure(index, stale(index, session_ids))
-    return figures((tally for _, blob in _stored(index, "tallies", session_ids) for tally in _decode_tallies(blob)), now_ms())
+    return figures(
+        (tally for _, blob in _stored(index, "tallies", session_ids) for tally in _decode_tallies(blob)), now_ms()
+    )

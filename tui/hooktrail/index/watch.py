@@ -36,7 +36,9 @@ class Watcher(events.FileSystemEventHandler):
     def adjust(self) -> bool:
         """Watches the sources' folders as they are now. Returns whether any has appeared or gone."""
         wanted = [(os.path.dirname(self.sources.ledger), False)]
-        wanted += [(os.path.dirname(root), False) if is_transcript(root) else (root, True) for root in self.sources.roots]
+        wanted += [
+            (os.path.dirname(root), False) if is_transcript(root) else (root, True) for root in self.sources.roots
+        ]
         present = {}
         for folder, is_deep in wanted:
             with suppress(OSError):

@@ -60,10 +60,11 @@ def _work() -> None:
     os.nice(niceness)
     gc.disable()  # events and entries hold no cycles
     # Without an adapter, sqlite3 searches for one at each NULL that it binds, which doubles the cost of an insert.
-    sqlite3.register_adapter(type(None), {}.get)
+    sqlite3.register_adapter(type(None), {}.get)  # type: ignore[arg-type]
     orders: SimpleQueue[bytes] = SimpleQueue()
     obey(orders.put)
     index = Index(sources)
+    index.all("PRAGMA cache_size = -48000")
     while True:
         jobs = msgspec.json.decode(orders.get(), type=list[Job])
         index.reopen_if_replaced()

@@ -55,7 +55,7 @@ class Heartbeat:
 
 def decision_from(row: Sequence[Any]) -> Decision:
     """From a row's id and columns."""
-    return Decision(*row[1:12], detail_from(row[12]))  # type: ignore[call-arg, arg-type]
+    return Decision(*row[1:12], detail_from(row[12]))  # type: ignore[call-arg]
 
 
 def columns_of(d: Decision) -> tuple[object, ...]:

@@ -26,7 +26,8 @@ WHERE session_id = ?1 AND tool_digest = ?2 AND ts_ms BETWEEN ?3 - ?4 AND ?3 ORDE
 # Takes the session, event, time, window and kind. It walks outward from the time and stops at the first match on each
 # side, where sorting by distance would read the whole window.
 _MATCHING = (
-    "FROM decisions INDEXED BY idx_decisions_session_ts WHERE session_id = ?1 AND event = ?2 AND (?5 IS NULL OR kind = ?5)"
+    "FROM decisions INDEXED BY idx_decisions_session_ts WHERE session_id = ?1 AND event = ?2 AND (?5 IS NULL "
+    "OR kind = ?5)"
 )
 ATTRIBUTE_NEAREST = f"""
 SELECT id, {COLUMNS} {_MATCHING} AND ts_ms IN (

@@ -30,7 +30,9 @@ def _command(command: str) -> list[Line]:
 
 def _diff(old: object, new: object) -> list[Line]:
     (before, cut_before), (after, cut_after) = excerpt(str(old or "")), excerpt(str(new or ""))
-    changes = list(unified_diff(before.split("\n") if before else [], after.split("\n") if after else [], lineterm=""))[3:]
+    changes = list(unified_diff(before.split("\n") if before else [], after.split("\n") if after else [], lineterm=""))[
+        3:
+    ]
     lines = [[("⋮", "dim")] if line[0] == "@" else [(line, _DIFF_STYLES.get(line[0], "dim"))] for line in changes]
     return lines + (cut_after or cut_before)
 

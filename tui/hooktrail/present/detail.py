@@ -39,7 +39,9 @@ def headline(entry: Entry) -> str:
     if entry.kind == PERMISSION and entry.row_id is None:
         if entry.outcome == "pending":
             return "Waiting for a result"
-        return _BLOCKED.get(entry.blocked_by or "") or _ALLOWED.get(entry.allowed_by or "", "Allowed: nothing spoke against it")
+        return _BLOCKED.get(entry.blocked_by or "") or _ALLOWED.get(
+            entry.allowed_by or "", "Allowed: nothing spoke against it"
+        )
     file = os.path.basename(entry.source_file)
     who = entry.kind + f" ({file})" * (file not in ("", entry.kind))
     who = "a hook" if who == "hook" else who
@@ -71,8 +73,12 @@ def _who(it: Explanation) -> list[Line]:
     for hook in it.hooks[:8]:
         where = f"{hook.event}{f' [{hook.matcher}]' * bool(hook.matcher)} in {short_path(hook.file.path, project)}"
         command = unwrapped(hook.command) or f"a {hook.entry.get('type')} hook"
-        lines.append(field("wired", (where, "")) if entry.command else field("matches", (command, ""), (f"  {where}", "dim")))
-    lines += [field("matches", (rule, "bold"), (f"  in {short_path(file, project)}", "dim")) for rule, file in it.rules[:8]]
+        lines.append(
+            field("wired", (where, "")) if entry.command else field("matches", (command, ""), (f"  {where}", "dim"))
+        )
+    lines += [
+        field("matches", (rule, "bold"), (f"  in {short_path(file, project)}", "dim")) for rule, file in it.rules[:8]
+    ]
     if entry.duration_ms is not None:
         lines.append(field("took", (span(entry.duration_ms), "")))
     if it.aftermath:
@@ -109,7 +115,9 @@ def detail(it: Explanation, with_raw: bool) -> list[Line]:
     entry, mark = it.entry, mark_of(it.entry)
     lines: list[Line] = [[(f"{mark.symbol} {flat(headline(entry))}", "bold " + mark.style.removeprefix("bold "))]]
     words = entry.message or entry.rationale or ""
-    lines += paragraph(f"“{words}”" if words and entry.kind == PERMISSION and entry.blocked_by == "user" else words, "", 40)
+    lines += paragraph(
+        f"“{words}”" if words and entry.kind == PERMISSION and entry.blocked_by == "user" else words, "", 40
+    )
     if who := _who(it):
         lines += [[], *who]
     if it.event and (entry.tool_use_id or it.event.kind != "call"):
@@ -120,19 +128,29 @@ def detail(it: Explanation, with_raw: bool) -> list[Line]:
     elif entry.tool_name:
         called = entry.summary if "summary" in entry.detail else "(no transcript shows its input)"
         lines += section("Call", [[(flat(entry.tool_name) + " ", "bold"), (flat(called), "")]])
-    others = [[*verdict(other), (flat(speaker_of(other)) + " ", "bold"), (flat(other.message or ""), "")] for other in it.others[:12]]
+    others = [
+        [*verdict(other), (flat(speaker_of(other)) + " ", "bold"), (flat(other.message or ""), "")]
+        for other in it.others[:12]
+    ]
     lines += section("Also said", others)
     lines += section("Prompt", paragraph(it.prompt) if not it.event or it.event.kind != "prompt" else [])
     lines += section("Attribution", [[(entry.attribution + ": ", "bold"), (flat(it.reason), "")]])
     session = f"{it.session.name} · {entry.session_id}" if it.session and it.session.project else entry.session_id
-    facts = {"id": entry.id, "time": local(entry.ts_ms), "event": f"{entry.event}, from {entry.source}", "session": session}
+    facts = {
+        "id": entry.id,
+        "time": local(entry.ts_ms),
+        "event": f"{entry.event}, from {entry.source}",
+        "session": session,
+    }
     facts |= {"made in": entry.made_in or "", "agent": entry.agent_id or "", "call": entry.tool_use_id or ""}
     lines += [[], *(field(name, (value, "")) for name, value in facts.items() if value)]
     lines += [field("parent", (entry.parent_id, LINK))] if entry.parent_id else []
     lines += [field("entity", (ref, LINK)) for ref in entry.entity_refs[:50]]
     if entry.row_id is not None:
         names = ("ts_ms", "session_id", "source", "kind", "source_file", "event", "action", "tool_name", "tool_digest")
-        row = {"id": entry.row_id} | {name: getattr(entry, name) for name in (*names, "event_uuid", "message", "detail")}
+        row = {"id": entry.row_id} | {
+            name: getattr(entry, name) for name in (*names, "event_uuid", "message", "detail")
+        }
         lines += section("Ledger row", as_json(row))
     return lines + (raw_section(it.body) if with_raw else [])
 
@@ -144,11 +162,15 @@ def explanation_dict(it: Explanation) -> dict[str, object]:
         "verdict": headline(it.entry),
         "hook_command": it.entry.command,
         "hook_file": it.file or None,
-        "matching_hooks": [{"command": unwrapped(h.command), "matcher": h.matcher, "file": h.file.path} for h in it.hooks],
+        "matching_hooks": [
+            {"command": unwrapped(h.command), "matcher": h.matcher, "file": h.file.path} for h in it.hooks
+        ],
         "matching_rules": [{"rule": rule, "file": file} for rule, file in it.rules],
         "input": it.body.input if is_call else it.entry.detail.get("input"),
         "output": it.body.output if is_call else it.entry.detail.get("output"),
         "prompt": it.prompt or None,
-        "aftermath": [{"how": how, "tool_use_id": call and call.id, "summary": call and call.text} for how, call in it.aftermath],
+        "aftermath": [
+            {"how": how, "tool_use_id": call and call.id, "summary": call and call.text} for how, call in it.aftermath
+        ],
         "attribution_reason": it.reason,
     }

@@ -26,6 +26,12 @@ _BLOCKERS = {"rule": "rule", "user": "the user", "approval": "no approval", "cla
 _SHORT_EVENTS = {"UserPromptSubmit": "Prompt", "SessionStart": "Session"}
 
 
+def short_id(entry_id: str) -> str:
+    """A prefix that commands take."""
+    short = entry_id.removeprefix("decision:")
+    return short[:11] if short.startswith("t") else short
+
+
 def mark_of(entry: Entry) -> Mark:
     if entry.hook_status in _FAULTS:
         return _FAULTS[entry.hook_status]
@@ -70,12 +76,16 @@ def stream_line(entry: Entry, width: int, project: str | None = None) -> Line:
     room = width - sum(len(text) for text, _ in line)
     tail = min(len(speaker) + 1, max(room // 3, room - len(entry.summary), 0)) if speaker else 0
     style = "dim" if entry.action == "allow" else mark_of(entry).style.removeprefix("bold ")
-    return [*line, (fit(entry.summary, room - tail), ""), (" " + fit(speaker, tail - 1, right=True) if tail else "", style)]
+    return [
+        *line,
+        (fit(entry.summary, room - tail), ""),
+        (" " + fit(speaker, tail - 1, right=True) if tail else "", style),
+    ]
 
 
 def list_line(entry: Entry) -> Line:
     """For the command line: nothing is cut, and the id comes first."""
-    line = [(f"{entry.id.removeprefix('decision:')[:11]:<11} {local(entry.ts_ms)} ", "dim"), *verdict(entry)]
+    line = [(f"{short_id(entry.id):<11} {local(entry.ts_ms)} ", "dim"), *verdict(entry)]
     line += [(f"{flat(subject_of(entry)):<6} ", "bold"), (flat(entry.summary), "")]
     said = flat(entry.message or "")
     words = ": ".join(filter(None, (flat(speaker_of(entry)), said if said != line[-1][0] else "")))

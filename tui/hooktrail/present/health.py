@@ -1,10 +1,14 @@
 """Heartbeat cells, findings and hooks' figures, as lines."""
 
+import os
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from hooktrail.present.lines import Line, fit, flat
-from hooktrail.times import age, span
+from hooktrail.present.entries import short_id
+from hooktrail.present.lines import LINK, Line, fit, flat
+from hooktrail.text import plural
+from hooktrail.times import age, local, span
 from hooktrail.trail import health
 from hooktrail.trail.figures import HOOK, Figures
 from hooktrail.trail.findings import Finding
@@ -22,6 +26,11 @@ _STATES = {
 _BARS = "▁▂▃▄▅▆▇█"
 
 
+def _said(text: str) -> str:
+    home = os.path.expanduser("~")
+    return flat(re.sub(rf"(?<!\S){re.escape(home)}/", "~/", text))
+
+
 def cell_span(cell: Cell | None) -> tuple[str, str]:
     """A healthy cell shows what was observed, of how many were expected, and how long ago."""
     state = cell.state if cell else health.NOT_WIRED
@@ -35,17 +44,21 @@ def cell_span(cell: Cell | None) -> tuple[str, str]:
 def cell_lines(cell: Cell) -> list[Line]:
     symbol, style = _STATES[cell.state]
     head = [(f"{symbol} {flat(cell.event)}: {cell.state}", "bold " + style.removeprefix("bold "))]
-    return [head, *([(flat(line), "")] for line in cell.evidence), *([[], *finding_lines(cell.finding)] if cell.finding else [])]
+    return [
+        head,
+        *([(_said(line), "")] for line in cell.evidence),
+        *([[], *finding_lines(cell.finding)] if cell.finding else []),
+    ]
 
 
 def finding_head(finding: Finding) -> Line:
-    return [(f"⚠ {finding.finding} ", "bold magenta"), (flat(finding.message), "")]
+    return [(f"⚠ {finding.finding} ", "bold magenta"), (_said(finding.message), "")]
 
 
 def finding_lines(finding: Finding) -> list[Line]:
-    lines = [finding_head(finding), *([("  " + flat(line), "dim")] for line in finding.evidence)]
-    ids = " ".join(name.removeprefix("decision:")[:11] for name in finding.decision_ids[-6:])
-    return [*lines, *[[(f"  entries: {ids}", "dim")]] * bool(ids), [("  Fix: ", "bold"), (flat(finding.fix), "")]]
+    lines = [finding_head(finding), *([("  " + _said(line), "dim")] for line in finding.evidence)]
+    ids = [span for name in finding.decision_ids[-6:] for span in ((" ", ""), (short_id(name), LINK))]
+    return [*lines, *[[("  entries:", "dim"), *ids]] * bool(ids), [("  Fix: ", "bold"), (flat(finding.fix), "")]]
 
 
 def sparkline(counts: list[int]) -> str:
@@ -89,7 +102,11 @@ def _layout(width: int) -> tuple[int, int, list[Column]]:
 def figures_head(width: int, sorted_by: str = "") -> Line:
     name, spark, columns = _layout(width)
     titles = [(fit("▾" * (c.title == sorted_by) + c.title, c.width, right=True), "bold") for c in columns]
-    return [(fit("▾" * (sorted_by == "name") + "hook or rule", name), "bold"), *titles, (fit(" activity" if spark > 8 else " trend", spark), "bold")]
+    return [
+        (fit("▾" * (sorted_by == "name") + "hook or rule", name), "bold"),
+        *titles,
+        (fit(" activity" if spark > 8 else " trend", spark), "bold"),
+    ]
 
 
 def figures_line(row: Figures, width: int) -> Line:
@@ -107,3 +124,23 @@ def figures_line(row: Figures, width: int) -> Line:
         line.append((fit(answers, sum(column.width for column in columns[2:]), right=True), "dim"))
     counts = row.activity if spark > 8 else [sum(row.activity[at : at + 2]) for at in range(0, len(row.activity), 2)]
     return [*line, (" " + sparkline(counts), "cyan")]
+
+
+def figures_lines(row: Figures) -> list[Line]:
+    """The row in words."""
+    counts = [plural(row.fires, "fire"), plural(row.blocks, "block")]
+    if row.type == HOOK:
+        counts += [plural(row.crashes, "crash", "crashes"), plural(row.timeouts, "time-out")]
+    elif row.approved is not None and row.refused is not None:
+        counts = [
+            f"{row.approved} approved",
+            f"{row.refused} refused",
+            f"{row.blocks - row.refused} with nobody to ask",
+        ]
+    lines = [[(flat(row.name) + " ", "bold"), (flat(f"{', '.join(counts)}. Last: {local(row.last_ms)}"), "")]]
+    if row.type != HOOK:
+        return lines
+    if row.added_ms is None:
+        return [*lines, [("No run was timed. `hooktrail install` times every run of a command hook.", "dim")]]
+    added = f"It added {span(row.added_ms)} over {plural(row.timed_runs, 'timed run')}. "
+    return [*lines, [(added, ""), ("Hooks run in parallel, so each wait is charged to the slowest alone.", "dim")]]

@@ -4,8 +4,8 @@ from hooktrail.claude.calls import tool_label
 from hooktrail.claude.commands import short_name
 from hooktrail.claude.events import Event
 from hooktrail.index.inquire import Inquiry
-from hooktrail.present.entries import mark_of, speaker_of, verdict
-from hooktrail.present.lines import Line, field, fit, flat, section
+from hooktrail.present.entries import mark_of, short_id, speaker_of, verdict
+from hooktrail.present.lines import LINK, Line, field, fit, flat, section
 from hooktrail.times import local, span
 from hooktrail.trail.chain import lead_of
 from hooktrail.trail.entry import PERMISSION, Entry
@@ -38,7 +38,11 @@ def event_line(event: Event, entries: list[Entry], width: int, fold: str, depth:
     outcome = next((entry.outcome for entry in entries if entry.outcome), "")
     hooks = ", ".join(dict.fromkeys(short_name(run.command) for run in event.runs if run.command))
     room = width - sum(len(text) for text, _ in line) - len(outcome) - 1
-    hooks = fit(f" ⚙ {hooks}", min(len(hooks) + 3, max(room - len(event.text), 0))) if hooks and room - len(event.text) > 8 else ""
+    hooks = (
+        fit(f" ⚙ {hooks}", min(len(hooks) + 3, max(room - len(event.text), 0)))
+        if hooks and room - len(event.text) > 8
+        else ""
+    )
     line += [(fit(event.text, room - len(hooks)), "bold" if event.kind == "prompt" else ""), (hooks + " ", "dim")]
     return [*line, (outcome, _OUTCOME_STYLES.get(outcome, "dim"))]
 
@@ -63,7 +67,11 @@ def time_line(it: Inquiry, width: int) -> list[Line]:
     name = "call" if event.kind == "call" else event.kind
     end = f"{'result' if event.result else 'last record'} +{span(event.last_ms - event.ts_ms)}" if last > first else ""
     legend = name.rjust(first + 1) + " " * max(last - first - 1, 1) + end
-    return [cells, [("·" * first, "dim"), (bar, "bold"), ("·" * (width - first - len(bar)), "dim")], [(legend[:width], "dim")]]
+    return [
+        cells,
+        [("·" * first, "dim"), (bar, "bold"), ("·" * (width - first - len(bar)), "dim")],
+        [(legend[:width], "dim")],
+    ]
 
 
 def candidates(it: Inquiry) -> list[Candidate]:
@@ -75,13 +83,15 @@ def candidate_lines(it: Inquiry, at: int) -> list[Line]:
     entry = one.entry
     name = [(f"{at + 1} ", "dim"), *verdict(entry), (flat(speaker_of(entry) or PERMISSION) + " ", "bold")]
     grade = (f"  {entry.attribution}: ", "green") if is_attached else ("  passed over: ", "yellow")
-    return [[*name, (entry.id.removeprefix("decision:")[:11] + " ", "dim"), (flat(entry.message or ""), "")], [grade, (flat(one.reason), "")]]
+    return [[*name, (short_id(entry.id), LINK), (" " + flat(entry.message or ""), "")], [grade, (flat(one.reason), "")]]
 
 
 def findings_of(it: Inquiry) -> list[Line]:
     """Why no row matches, and where the plain lookups disagree."""
     plain = [[(f"{question}: ", "dim"), (answer or "nothing", "")] for question, answer in it.plain]
-    return section("No ledger row matches", [[(flat(it.cause), "")]] if it.cause else []) + section("The plain lookup differs", plain)
+    return section("No ledger row matches", [[(flat(it.cause), "")]] if it.cause else []) + section(
+        "The plain lookup differs", plain
+    )
 
 
 def controls(it: Inquiry) -> Line:

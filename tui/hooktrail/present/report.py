@@ -26,9 +26,14 @@ MAX_PROBLEMS, MAX_CHARS = 20, 4000
 def masked_value(value: object, hide: Callable[[str], str] = mask, limit: int = MAX_CHARS) -> object:
     """JSON data with every text masked, then cut. A value is masked together with its key, which may mark it secret."""
     if isinstance(value, dict):
-        hidden = {key: hide(f"{key}=x") != f"{hide(key)}=x" and isinstance(item, str | int) for key, item in value.items()}
+        hidden = {
+            key: hide(f"{key}=x") != f"{hide(key)}=x" and isinstance(item, str | int) for key, item in value.items()
+        }
         items = list(value.items())[:100]
-        return {clip(hide(key), limit): "[masked]" if hidden[key] else masked_value(item, hide, limit) for key, item in items}
+        return {
+            clip(hide(key), limit): "[masked]" if hidden[key] else masked_value(item, hide, limit)
+            for key, item in items
+        }
     if isinstance(value, list):
         return [masked_value(item, hide, limit) for item in value[:100]]
     return clip(hide(value[: limit * 4]), limit) if isinstance(value, str) else value
@@ -51,7 +56,9 @@ class _Writer:
         if not value:
             return
         value = masked_value(value, self.hide)
-        language, text = ("text", value) if isinstance(value, str) else ("json", json.dumps(value, indent=2, ensure_ascii=False))
+        language, text = (
+            ("text", value) if isinstance(value, str) else ("json", json.dumps(value, indent=2, ensure_ascii=False))
+        )
         text = visible(clip(text, 2 * MAX_CHARS)).rstrip()
         fence = self._ticks(text, 3)
         self.parts.append(f"**{title}**\n\n{fence}{language}\n{text}\n{fence}")
@@ -71,10 +78,15 @@ class _Writer:
         self.block("Message", entry.message or entry.rationale)
         for hook in it.hooks[:5]:
             settings = {hook.event: [{"matcher": hook.matcher, "hooks": [hook.entry]}]}
-            self.block(f"Settings entry{'' if entry.command else ' that matches'}, in {self.code(hook.file.path)}", settings)
+            self.block(
+                f"Settings entry{'' if entry.command else ' that matches'}, in {self.code(hook.file.path)}", settings
+            )
         self.block("Matching rules", "\n".join(f"{rule}  in {file}" for rule, file in it.rules))
         if entry.tool_name:
-            self.block(f"Call to {self.code(entry.tool_name)}", it.body.input or entry.detail.get("input") or entry.detail.get("summary"))
+            self.block(
+                f"Call to {self.code(entry.tool_name)}",
+                it.body.input or entry.detail.get("input") or entry.detail.get("summary"),
+            )
         self.block("Aftermath (inferred)", in_words(it.aftermath))
 
 
@@ -82,9 +94,10 @@ def report(index: Index, one: Session | None, entry: Entry | None = None, is_mas
     """On one entry, or on a session's latest problems."""
     writer = _Writer(is_masked)
     writer.parts.append("# hooktrail report")
-    about = {"Claude Code": (one and one.version) or "unknown", "hooktrail": __version__}
-    counts = one and f"{plural(one.calls, 'call')}, {plural(one.blocks, 'block')}, {plural(one.faults, 'hook fault')}"
-    writer.facts({**about, "Session": one and one.id, "Project": one and one.project, "Totals": counts})
+    writer.facts({"Claude Code": one.version if one and one.version else "unknown", "hooktrail": __version__})
+    if one:
+        counts = f"{plural(one.calls, 'call')}, {plural(one.blocks, 'block')}, {plural(one.faults, 'hook fault')}"
+        writer.facts({"Session": one.id, "Project": one.project, "Totals": counts})
     entries = [entry] if entry else []
     if one and not entry:
         entries = Entries(index).newest((term("session", [one.id]), term("is", ["problem"])), MAX_PROBLEMS)

@@ -36,19 +36,34 @@ def rows(roots: list[Node], is_open: Callable[[Node], bool]) -> Iterator[Row]:
 def _label(row: Row) -> Line:
     node, entry = row.node, row.node.entry
     if entry is None:
-        lead, style = {"prompt": ("❯ ", "bold"), "agent": ("subagent ", "blue"), "session": ("", "bold blue")}.get(node.kind, ("", "dim"))
-        when = local(node.ts_ms, "  %Y-%m-%d %H:%M" if node.kind == "session" else "  %H:%M") if node.kind in ("session", "prompt") else ""
+        lead, style = {"prompt": ("❯ ", "bold"), "agent": ("subagent ", "blue"), "session": ("", "bold blue")}.get(
+            node.kind, ("", "dim")
+        )
+        when = (
+            local(node.ts_ms, "  %Y-%m-%d %H:%M" if node.kind == "session" else "  %H:%M")
+            if node.kind in ("session", "prompt")
+            else ""
+        )
         return [(lead + flat(node.text), style), (when, "dim")]
     mark = mark_of(entry)
     if node.kind == "call":
         is_blocked = entry.outcome == "blocked"
         word = ("blocked" if is_blocked else mark.word) + f" ×{node.repeats}" * (node.repeats > 1)
-        said = [(flat(subject_of(entry)) + " ", "bold"), (flat(entry.summary), ""), ("  " + flat(speaker_of(entry)), "dim")]
+        said = [
+            (flat(subject_of(entry)) + " ", "bold"),
+            (flat(entry.summary), ""),
+            ("  " + flat(speaker_of(entry)), "dim"),
+        ]
         return [(f"{mark.symbol} {word} ", mark.style), *said]
     line = [(f"{mark.symbol} {flat(mark.word)} ", mark.style)]
     if entry.event == TRACE:
         refs = flat(" ".join(entry.entity_refs))
-        return [*line, (flat(subject_of(entry)) + " ", "bold"), (flat(entry.summary), ""), (f"  {refs}  d{entry.row_id}", "dim")]
+        return [
+            *line,
+            (flat(subject_of(entry)) + " ", "bold"),
+            (flat(entry.summary), ""),
+            (f"  {refs}  d{entry.row_id}", "dim"),
+        ]
     is_under_call = row.parent is not None and row.parent.kind == "call"
     subject = flat(entry.event if is_under_call else subject_of(entry))
     return [*line, (flat(speaker_of(entry)) + " ", "bold"), (flat(entry.message or ""), ""), (f"  {subject}", "dim")]
@@ -57,5 +72,7 @@ def _label(row: Row) -> Line:
 def row_line(row: Row, toggle: str = "") -> Line:
     node = row.node
     inferred = [(f"⇢ {node.inferred} ", "italic cyan")] if node.inferred else []
-    after = [(" (inferred)", "dim italic")] * bool(node.inferred) + [(f"  ⚠ {flat(node.flaw)}", "magenta")] * bool(node.flaw)
+    after = [(" (inferred)", "dim italic")] * bool(node.inferred) + [(f"  ⚠ {flat(node.flaw)}", "magenta")] * bool(
+        node.flaw
+    )
     return [(row.guide, "dim"), (toggle, "blue"), *inferred, *_label(row), *after]

@@ -19,7 +19,10 @@ def _has_other_dispatcher(payload: Payload) -> bool:
 
 
 def run(arguments: list[str]) -> None:
-    """Prints nothing and exits 0, whatever happens. Beside another dispatcher it must not beat: that would hide its silence."""
+    """Prints nothing and exits 0, whatever happens.
+
+    Beside another dispatcher it must not beat: that would hide its silence.
+    """
     try:
         now_ms = int(time.time() * 1000)
         payload = Payload(sys.stdin.buffer.read(), split_options(arguments)[0])

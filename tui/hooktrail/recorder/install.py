@@ -54,7 +54,9 @@ def write_launcher(ledger: str | None) -> None:
     """Settings name this script, so that they hold no path of this user's."""
     package = os.path.dirname(os.path.abspath(hooktrail.__file__))
     code = f"import sys; sys.path.append({os.path.dirname(package)!r}); from hooktrail.__main__ import main; main()"
-    quoted = {name: shlex.quote(text) for name, text in {"python": sys.executable, "package": package, "code": code}.items()}
+    quoted = {
+        name: shlex.quote(text) for name, text in {"python": sys.executable, "package": package, "code": code}.items()
+    }
     text = os.fsencode(_LAUNCHER_TEXT.format(**quoted, options=f"--db {shlex.quote(ledger)} " if ledger else ""))
     path = os.path.expanduser(LAUNCHER)
     if SettingsFile(path, "").raw != text:  # its time tells since when beats are due
@@ -110,7 +112,9 @@ def _install(file: SettingsFile, elsewhere: list[Hook]) -> list[str]:
     was_empty = file.data.get("hooks") == {}
     events: Any = file.data.setdefault("hooks", {})
     for event in BEATEN_EVENTS:
-        if not any(hook.event == event and (is_our_beat(hook.command) or is_other_dispatcher(hook.command)) for hook in own):
+        if not any(
+            hook.event == event and (is_our_beat(hook.command) or is_other_dispatcher(hook.command)) for hook in own
+        ):
             keeps = ["hooks"] * was_empty + ["event"] * (events.get(event) == [])
             events.setdefault(event, []).append(_beat_group(keeps))
     return notes
@@ -150,7 +154,8 @@ def _check(file: SettingsFile) -> None:
 
     events = file.data.get("hooks", {})
     is_sound = isinstance(events, dict) and all(
-        isinstance(groups, list) and all(isinstance(group, dict) and isinstance(group.get("hooks"), list) for group in groups)
+        isinstance(groups, list)
+        and all(isinstance(group, dict) and isinstance(group.get("hooks"), list) for group in groups)
         for groups in events.values()
     )
     if file.error or not is_sound:

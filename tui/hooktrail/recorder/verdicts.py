@@ -42,7 +42,14 @@ def _about_call(payload: Payload, tool: str) -> dict[str, object]:
 
 
 def record(
-    options: list[str], words: list[str], sent: bytes, status: int, stdout: bytes, stderr: bytes, duration_ms: int, signalled: int
+    options: list[str],
+    words: list[str],
+    sent: bytes,
+    status: int,
+    stdout: bytes,
+    stderr: bytes,
+    duration_ms: int,
+    signalled: int,
 ) -> None:
     now_ms, payload = int(time.time() * 1000), Payload(sent, split_options(options)[0])
     command = words[0] if len(words) == 1 else shlex.join(words)
@@ -56,9 +63,24 @@ def record(
     detail = {"command": _masked(command, MESSAGE_CHARS), "hook_status": state, "agent_id": payload.text("agent_id")}
     stored = {name: value for name, value in (detail | (_about_call(payload, tool) if tool else {})).items() if value}
     digest = digest_or_none(tool, payload.fields.get("tool_input")) if tool else None
-    file = _masked(script_of(command, payload.project, os.environ.get("CLAUDE_PLUGIN_ROOT", "")) or program_of(command), 500)
-    row = (payload.session_id, "hooktrail", _masked(short_name(command), 60), file, payload.event, action, tool or None, digest, None)
-    rest = (_masked(message, MESSAGE_CHARS) or None, json.dumps(stored | {"duration_ms": duration_ms, "exit_code": status}))
+    file = _masked(
+        script_of(command, payload.project, os.environ.get("CLAUDE_PLUGIN_ROOT", "")) or program_of(command), 500
+    )
+    row = (
+        payload.session_id,
+        "hooktrail",
+        _masked(short_name(command), 60),
+        file,
+        payload.event,
+        action,
+        tool or None,
+        digest,
+        None,
+    )
+    rest = (
+        _masked(message, MESSAGE_CHARS) or None,
+        json.dumps(stored | {"duration_ms": duration_ms, "exit_code": status}),
+    )
     db = open_for_writing(payload.ledger, BUSY_SECONDS)
     db.execute("PRAGMA synchronous = NORMAL")
     while not db.execute(INSERT, (now_ms, *row, *rest)).rowcount:

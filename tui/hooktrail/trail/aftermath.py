@@ -22,13 +22,15 @@ def _words(call: Event) -> list[str]:
 
 def _mentions(call: Event, files: tuple[str, ...]) -> bool:
     words = (*call.files, *_words(call))
-    return any(word == file or word.endswith("/" + file) or file.endswith("/" + word) for word in words for file in files)
+    return any(
+        word == file or word.endswith("/" + file) or file.endswith("/" + word) for word in words for file in files
+    )
 
 
 def _is_similar(blocked: Event, call: Event) -> bool:
     """The same command, as far as its words tell: mostly the same ones, or the same program and subcommand."""
     ours, theirs = ([word for word in _words(one) if not word.startswith("-")] for one in (blocked, call))
-    if not ours or ours[0] not in theirs and ours[1:] != theirs:
+    if not ours or (ours[0] not in theirs and ours[1:] != theirs):
         return False
     return ours[:2] == theirs[:2] or len(set(ours) & set(theirs)) / len({*ours, *theirs}) >= 0.5
 

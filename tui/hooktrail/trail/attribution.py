@@ -122,7 +122,7 @@ class Attributor:
         return (key_of(call.id), row.source, row.kind, row.event) in self._taken
 
     def _best(self, calls: list[Event], row: Entry) -> Event:
-        """Of calls that all hold the row: one that this rule has not spoken about, whose fate fits, and that ends first."""
+        """Prefers a call that this rule has not spoken about, then one whose fate fits, then the first to end."""
         if len(calls) == 1:
             return calls[0]
         return min(reversed(calls), key=lambda call: (self._is_taken(call, row), -_fit(call, row), end_of(call)))
@@ -140,7 +140,9 @@ class Attributor:
         near = [call for call in near if _fit(call, row) >= 0 and not (is_gate and self._is_taken(call, row))]
         if near:
             earlier_first = not is_gate  # a hook that follows a call cannot come before it
-            return Link(min(near, key=lambda c: (earlier_first and c.ts_ms > row.ts_ms, distance(c, row.ts_ms))), "likely")
+            return Link(
+                min(near, key=lambda c: (earlier_first and c.ts_ms > row.ts_ms, distance(c, row.ts_ms))), "likely"
+            )
         calls = self._holders(same_tool, row) or ([] if is_gate else same_tool.before(row.ts_ms, self.window_ms))
         calls = [call for call in calls if _fit(call, row) >= 0 and (call.result or not row.stops_call)]
         return Link(self._best(calls, row), "likely") if calls else None

@@ -18,7 +18,10 @@ _SEVERITY = {"block": 0, "warn": 2, "nudge": 3, "note": 4, "allow": 5}
 
 
 class Node(Struct, eq=False):
-    """A `session`, `prompt`, `part`, `agent`, `call`, `decision` or `remark`. A branch with `load` is read when opened."""
+    """A `session`, `prompt`, `part`, `agent`, `call`, `decision` or `remark`.
+
+    A branch with `load` is read when opened.
+    """
 
     kind: str
     key: str  # the same after the tree is rebuilt
@@ -40,7 +43,9 @@ class Node(Struct, eq=False):
 
 def lead_of(entries: Iterable[Entry]) -> Entry:
     """The entry that says most about an event."""
-    return min(entries, key=lambda entry: 1 if entry.is_problem and entry.action != "block" else _SEVERITY[entry.action])
+    return min(
+        entries, key=lambda entry: 1 if entry.is_problem and entry.action != "block" else _SEVERITY[entry.action]
+    )
 
 
 def decision_node(entry: Entry) -> Node:

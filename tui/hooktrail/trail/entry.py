@@ -14,7 +14,8 @@ DECIDERS = ("hook", "rule", "user", "approval", "classifier", "mode")
 FAULTS = ("crashed", "timed_out")
 GRADES = ("exact", "strong", "likely", "none")
 
-PUBLIC_FIELDS = """id ts_ms session_id source kind source_file event action tool_name tool_digest event_uuid message detail
+PUBLIC_FIELDS = """id ts_ms session_id source kind source_file event action tool_name tool_digest
+    event_uuid message detail
     summary tool_use_id attribution outcome blocked_by allowed_by hook_status duration_ms agent_id parent_id rationale
     entity_refs""".split()  # noqa: SIM905
 

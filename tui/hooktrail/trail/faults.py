@@ -26,7 +26,8 @@ def groups(entries: Iterable[Entry], key: Callable[[Entry], Hashable]) -> list[l
 def _finding(name: str, entries: list[Entry], message: str, fix: str, hook: str = "") -> Finding:
     last = entries[-1]
     evidence = [
-        f"{local(entry.ts_ms)}  {entry.summary}" + f": {one_line(entry.message or '', 120)}" * bool(entry.tool_use_id and entry.message)
+        f"{local(entry.ts_ms)}  {entry.summary}"
+        + f": {one_line(entry.message or '', 120)}" * bool(entry.tool_use_id and entry.message)
         for entry in entries[-3:]
     ]
     ids = [entry.id for entry in entries[-MAX_IDS:]]
@@ -55,7 +56,9 @@ def _failures(entries: list[Entry]) -> Iterator[Finding]:
             yield _finding("hook-crashed", group, message, fix)
         else:
             fix = "Make the hook faster, or raise its `timeout`. A hook that times out lets the call through."
-            yield _finding("hook-timed-out", group, f"{last.kind} timed out {_times(group)} on {last.event}{after}", fix)
+            yield _finding(
+                "hook-timed-out", group, f"{last.kind} timed out {_times(group)} on {last.event}{after}", fix
+            )
 
 
 def _is_certain(entry: Entry) -> bool:

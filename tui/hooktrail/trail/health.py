@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import zip_longest
 
 from msgspec import Struct
 
@@ -54,7 +54,7 @@ def _occasions(events: list[Event]) -> Iterator[tuple[str, str, int]]:
     main = [event for event in events if not event.agent and event.kind in ("prompt", "reply", "call", "notice")]
     if events and not events[0].is_copy and main:
         yield "SessionStart", "startup", events[0].ts_ms - GRACE_MS
-    for event, following in pairwise([*main, None]):
+    for event, following in zip_longest(main, main[1:]):
         is_final = event.runs or (event.subject == "end_turn" if following is None else following.kind == "prompt")
         if event.occasion == "Stop" and is_final and not event.is_copy:
             yield "Stop", "", event.ts_ms
@@ -68,7 +68,9 @@ def _occasions(events: list[Event]) -> Iterator[tuple[str, str, int]]:
             yield "PreCompact", event.subject, events[0].ts_ms
         elif event.kind == "call" and result and not result.is_unhooked:
             is_read_rule = result.outcome == "blocked" and result.by == "rule" and tool != "Bash"
-            if not (is_read_rule or result.outcome == "interrupted" or (result.outcome, result.by) == ("blocked", "user")):
+            if not (
+                is_read_rule or result.outcome == "interrupted" or (result.outcome, result.by) == ("blocked", "user")
+            ):
                 yield "PreToolUse", tool, event.ts_ms
             if result.outcome == "ran":
                 yield "PostToolUse", tool, event.ts_ms
@@ -85,20 +87,26 @@ def occasions(events: list[Event]) -> dict[str, dict[str, Seen]]:
     times: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for event, subject, ts_ms in _occasions(events):
         times[event][subject].append(ts_ms)
-    return {event: {name: Seen(len(all_), all_[-KEPT_TIMES:]) for name, all_ in by.items()} for event, by in times.items()}
+    return {
+        event: {name: Seen(len(all_), all_[-KEPT_TIMES:]) for name, all_ in by.items()} for event, by in times.items()
+    }
 
 
 def unstarted(events: list[Event]) -> list[Event]:
     """The calls of the current turn that have neither started nor ended."""
     turn_ms = max((event.ts_ms for event in events if event.kind == "prompt" and event.subject), default=0)
-    return [e for e in events if e.kind == "call" and not (e.result or e.started_ms) and e.ts_ms >= turn_ms][-KEPT_TIMES:]
+    return [e for e in events if e.kind == "call" and not (e.result or e.started_ms) and e.ts_ms >= turn_ms][
+        -KEPT_TIMES:
+    ]
 
 
 def waiting_since(call_ms: int, last_result_ms: int, beats: Mapping[str, Seen], now: int) -> int | None:
     """When the user was asked about a call that has not started, if they have yet to answer."""
     last = {event: beat.times[-1] for event, beat in beats.items()}
     # A Notification follows a PermissionRequest by seconds, so the request tells the time where there is one.
-    asked = next((last[e] for e in ("PermissionRequest", "Notification") if last.get(e, 0) >= max(call_ms, last_result_ms)), None)
+    asked = next(
+        (last[e] for e in ("PermissionRequest", "Notification") if last.get(e, 0) >= max(call_ms, last_result_ms)), None
+    )
     return asked if asked and asked > last.get("SessionEnd", 0) and now - asked < LONGEST_WAIT_MS else None
 
 
@@ -138,11 +146,16 @@ def _gap(seen: Observed, hooks: list[Hook]) -> Finding | None:
     for hook, wired_ms in _dispatchers(hooks):
         if hook.entry.get("if") or hook.entry.get("once"):
             continue
-        missed = [ts for one in _matching(seen, [hook]) for ts in one.times if max(after, wired_ms) < ts < seen.period[1]]
+        missed = [
+            ts for one in _matching(seen, [hook]) for ts in one.times if max(after, wired_ms) < ts < seen.period[1]
+        ]
         if len(missed) < (MISSED_TO_STOP if seen.beat else 1):
             continue
         name, last = short_name(hook.command), f"the last at {local(max(missed))}"
-        evidence = [f"{hook.file.path} has wired it since {local(wired_ms)}", f"{seen.event} happened with no beat, {last}"]
+        evidence = [
+            f"{hook.file.path} has wired it since {local(wired_ms)}",
+            f"{seen.event} happened with no beat, {last}",
+        ]
         fix = "Run its command by hand. A session that began before it was wired may need a restart."
         if seen.beat:
             message = f"{name} last beat for {seen.event} at {local(after)}, and the event went on happening"
@@ -158,7 +171,8 @@ def cell(seen: Observed, hooks: list[Hook]) -> Cell:
     is_counted = seen.occasions is not None and seen.event in COUNTED_EVENTS
     expected = sum(one.count for one in matching) if is_counted else None
     evidence = [
-        f"Wired: {unwrapped(hook.command) or hook.entry.get('type')} for {hook.matcher or 'everything'}, in {hook.file.path}"
+        f"Wired: {unwrapped(hook.command) or hook.entry.get('type')} for {hook.matcher or 'everything'}, in "
+        f"{hook.file.path}"
         for hook in hooks
     ] or ["No settings file wires a hook for it today."]
     if expected is not None:
@@ -167,7 +181,9 @@ def cell(seen: Observed, hooks: list[Hook]) -> Cell:
         times = " to ".join(dict.fromkeys(map(local, seen.beat.times)))
         evidence.append(f"Observed: {plural(seen.beat.count, 'beat')}, {times}.")
     if seen.runs:
-        evidence.append(f"Observed: {plural(seen.runs.count, 'verdict')} from hooks, the last at {local(seen.runs.times[-1])}.")
+        evidence.append(
+            f"Observed: {plural(seen.runs.count, 'verdict')} from hooks, the last at {local(seen.runs.times[-1])}."
+        )
     finding, sign = _gap(seen, hooks), seen.beat or seen.runs
     if finding:
         state, sign = STOPPED if seen.beat else SILENT, seen.beat
@@ -182,4 +198,13 @@ def cell(seen: Observed, hooks: list[Hook]) -> Cell:
         state = NO_EVIDENCE
         evidence.append("A hook that says nothing leaves no trace. `hooktrail install` records every run.")
     names = [short_name(unwrapped(hook.command)) for hook in hooks]
-    return Cell(seen.event, state, sign.count if sign else 0, sign and sign.times[-1], expected, names, evidence, finding)
+    return Cell(
+        seen.event,
+        state,
+        sign.count if sign else 0,
+        sign.times[-1] if sign else None,
+        expected,
+        names,
+        evidence,
+        finding,
+    )

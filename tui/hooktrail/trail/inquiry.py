@@ -35,7 +35,11 @@ def reason_for(entry: Entry, event: Event | None) -> str:
     if entry.attribution == "exact":
         return "the row names its event" if entry.event_uuid else "the row names its call"
     if event is None:
-        return "a trace stands by itself" if entry.event == TRACE else "no transcript event fits it, or none has been written yet"
+        return (
+            "a trace stands by itself"
+            if entry.event == TRACE
+            else "no transcript event fits it, or none has been written yet"
+        )
     timing = _timing(entry, event)
     if not is_about_a_call(entry):
         return f"the nearest {'occasion for ' + entry.event if event.occasion == entry.event else 'event'}, {timing}"
@@ -43,7 +47,9 @@ def reason_for(entry: Entry, event: Event | None) -> str:
         return f"same tool but {'another' if entry.tool_digest else 'no'} digest, {timing}"
     notes = [f"same digest, {timing}"]
     if entry.tool_digest != event.digest:
-        notes.append("the path was expanded" if entry.tool_digest == event.expanded_digest else "a hook rewrote the input")
+        notes.append(
+            "the path was expanded" if entry.tool_digest == event.expanded_digest else "a hook rewrote the input"
+        )
     if entry.attribution == "likely" and event.ts_ms <= entry.ts_ms <= end_of(event):
         notes.append("one of identical parallel calls")
     return "; ".join(notes)
@@ -95,5 +101,8 @@ def likeliest_cause(event: Event, has_ledger: bool, beat: tuple[int, int] | None
     if beat is None:
         return f"There is no heartbeat for {hook_event} in this session: no dispatcher ran for it."
     if beat[1] < event.ts_ms:
-        return f"The last heartbeat for {hook_event} was {span(event.ts_ms - beat[1])} earlier: no dispatcher ran for this."
+        return (
+            f"The last heartbeat for {hook_event} was {span(event.ts_ms - beat[1])} earlier: no dispatcher "
+            "ran for this."
+        )
     return f"The hook ran and said nothing{f' of kind {kind}' if kind else ''}: {hook_event} has heartbeats."

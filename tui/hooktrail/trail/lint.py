@@ -12,7 +12,8 @@ from hooktrail.claude.settings import Hook, SettingsFile, Wiring, as_list
 from hooktrail.text import one_line, plural
 from hooktrail.trail.findings import Finding
 
-_SHELL_WORDS = """. : [ alias break case cd command echo eval exec exit export false for function if kill printf pwd read
+_SHELL_WORDS = """. : [ alias break case cd command echo eval exec exit export false for function if kill
+    printf pwd read
     return set shift source test time trap true type ulimit umask unset until wait while""".split()  # noqa: SIM905
 
 
@@ -30,12 +31,16 @@ def _shape(file: SettingsFile) -> Iterator[Finding]:
             by_lowercase = {known.lower(): known for known in EVENTS}
             close = get_close_matches(event.lower(), by_lowercase, 1)
             fix = f"Rename it to {by_lowercase[close[0]]}." if close else "Use one of the client's event names."
-            yield _finding("bad-matcher", file, event, None, f"{event} is not a hook event, so its hooks never run", fix)
+            yield _finding(
+                "bad-matcher", file, event, None, f"{event} is not a hook event, so its hooks never run", fix
+            )
         elif not isinstance(listed, list) or not all(isinstance(as_object(g).get("hooks"), list) for g in listed):
             fix = 'Write it as [{"matcher": "…", "hooks": [{"type": "command", "command": "…"}]}].'
             yield _finding("bad-settings", file, event, None, f"{event} is not a list of matchers with `hooks`", fix)
         elif not all(isinstance(as_object(group).get("matcher"), str | None) for group in as_list(listed)):
-            yield _finding("bad-settings", file, event, None, f"a matcher of {event} is not text", 'Write "Edit|Write".')
+            yield _finding(
+                "bad-settings", file, event, None, f"a matcher of {event} is not text", 'Write "Edit|Write".'
+            )
 
 
 def _command(hook: Hook, project: str) -> Iterator[Finding]:

@@ -33,9 +33,9 @@ def _is_repeated(echo: Run, runs: list[Run]) -> bool:
             if run.command == echo.command:
                 run.duration_ms = run.duration_ms or echo.duration_ms
                 return True
-        elif run.action == "block" if echo.action == "block" else echo.message in (run.context, run.message):
-            return True
-        elif echo.action == "warn" and run.command and run.status == "ok" and run.action in ("block", "note"):
+        elif (run.action == "block" if echo.action == "block" else echo.message in (run.context, run.message)) or (
+            echo.action == "warn" and run.command and run.status == "ok" and run.action in ("block", "note")
+        ):
             return True
     return False
 

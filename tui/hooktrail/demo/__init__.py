@@ -1,0 +1,1 @@
+"""A bundled story that plays live, through the real writers and readers."""

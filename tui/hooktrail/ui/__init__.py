@@ -1,0 +1,1 @@
+"""The terminal UI: one folder a view, shared widgets, one stylesheet."""

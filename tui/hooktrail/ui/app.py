@@ -1,0 +1,304 @@
+"""The app: it holds the views, the selected session and the way back, and passes the keeper's news on."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from subprocess import Popen
+
+from rich.terminal_theme import TerminalTheme
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding
+from textual.screen import Screen
+
+from hooktrail.errors import HooktrailError
+from hooktrail.index.changes import Status, changes_since, current_rev
+from hooktrail.index.queries import Entries, is_entry_id
+from hooktrail.index.sessions import newest_session
+from hooktrail.index.sources import Sources
+from hooktrail.present.lines import flat
+from hooktrail.ui import chrome
+from hooktrail.ui.data import Data
+from hooktrail.ui.monitor import Monitor
+from hooktrail.ui.preferences import Preferences
+from hooktrail.ui.stream.view import StreamView
+from hooktrail.ui.widgets.bar import Bar, Item
+from hooktrail.ui.widgets.pager import Pager
+from hooktrail.ui.widgets.view import View
+
+TICK_SECONDS, SETTINGS_TICKS = 0.5, 20
+FIRST_NEWS_SECONDS = 0.15  # the first frame waits this long for the newest session
+
+
+def _palette(background: str, foreground: str, colours: str) -> TerminalTheme:
+    """Lines name terminal colours: red, green, yellow, blue, magenta and cyan. These read well on any theme."""
+    back, fore, *named = (tuple(bytes.fromhex(colour)) for colour in (background, foreground, *colours.split()))
+    return TerminalTheme(back, fore, [back, *named, fore])  # type: ignore[arg-type, list-item]
+
+
+class Hooktrail(App[None]):
+    TITLE = "hooktrail"
+    CSS_PATH = "hooktrail.tcss"
+    AUTO_FOCUS = None
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (104, "-medium"), (140, "-wide")]
+    BINDINGS = [
+        *(
+            Binding(str(n), f"view('{name}')", show=False, tooltip=f"The {name.title()} view")
+            for n, name in enumerate(chrome.VIEWS, 1)
+        ),
+        Binding("t", "locate('transcript')", "transcript", tooltip="Show the entry's event in the transcript"),
+        Binding("c", "locate('chain')", "chain", tooltip="Show the entry in its chain"),
+        Binding("y", "copy", "copy", tooltip="Copy the explanation"),
+        Binding("r", "errand('show_report')", "report", tooltip="Copy a Markdown report, with secrets masked"),
+        Binding("o", "errand('open_editor')", "edit hook", tooltip="Open the deciding hook's file in $EDITOR"),
+        Binding("u", "errand('copy_resume')", show=False, tooltip="Copy the claude --resume command"),
+        Binding("w", "waiting", show=False, tooltip="Jump to a session that waits for you"),
+        Binding("b", "errand('cycle_alerts')", show=False, tooltip="Alerts: off, bell, or desktop notification"),
+        Binding("exclamation_mark", "troubles", show=False, tooltip="List skipped lines and unreadable sources"),
+        Binding("question_mark", "help", show=False, tooltip="Help"),
+        Binding("q", "quit", "quit", tooltip="Quit"),
+    ]
+
+    def __init__(self, sources: Sources, keeper: "Popen[bytes]", session_id: str | None = None) -> None:
+        super().__init__()
+        self._sources, self._keeper = sources, keeper
+        self.session_id, self._is_session_chosen = session_id, session_id is not None
+        self.view_name, self.crash = "stream", sys.exception()
+        self.history: list[tuple[str, object]] = []
+        self.stream = StreamView()
+        self._views: dict[str, View] = {"stream": self.stream}
+        self._tabs, self._banner, self._hints = Bar("tabs"), Bar("banner"), Bar("hints")
+        self._rev = self._ticks = 0
+        self.preferences = Preferences()
+        self.ansi_theme_dark = _palette("121212", "e0e0e0", "ff6b6b 69db7c ffd43b 74b0fc e599f7 4dd4e0")
+        self.ansi_theme_light = _palette("ffffff", "1f1f1f", "c01c28 1a7032 8a5a00 1c5fc4 9c27b0 00707d")
+        if (theme := self.preferences.text("theme", self.theme)) in self.available_themes:
+            self.theme = theme
+
+    @property
+    def view(self) -> View:
+        return self._views[self.view_name]
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether everything that is known has been drawn."""
+        monitor = self.monitor
+        is_due = monitor.needs_sessions or monitor.needs_checkup or self.data.is_busy or self.view.is_busy
+        return monitor.status.is_settled and not is_due
+
+    def compose(self) -> ComposeResult:
+        self.data = Data(self._sources, self._keeper, self.call_later, self.say)
+        self.monitor = Monitor(self.data, self.preferences, self._monitor_updated, self._alert)
+        self._banner.display = False
+        yield from (self._tabs, self.stream, self._banner, self._hints)
+
+    def on_mount(self) -> None:
+        if status := self.data.news(FIRST_NEWS_SECONDS):
+            self.monitor.status, self.monitor.has_status = status, True
+        self._rev = self.data.read(current_rev)
+        self.monitor.start()
+        self._follow_newest()
+        self.stream.enter()
+        self.screen.set_focus(self.stream.main)
+        self.data.listen(self._heard)
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self._update_hints())
+        self.call_after_refresh(self._started)
+
+    def _started(self) -> None:
+        gc.freeze()
+        gc.enable()
+        self.watch(self, "theme", self._theme_changed, init=False)
+        self.set_timer(0.06, self._tick)
+        self.set_interval(TICK_SECONDS, self._tick)
+
+    def on_unmount(self) -> None:
+        self.data.close()
+
+    def bell(self) -> None:
+        self.crash = (
+            self.crash or sys.exception()
+        )  # Textual rings while it handles a crash, and keeps the error private
+        super().bell()
+
+    def say(self, text: str) -> None:
+        self.notify(flat(text), markup=False, timeout=4)
+
+    def tilde(self, text: str) -> str:
+        return text.replace(os.path.expanduser("~") + "/", "~/")
+
+    def attempt(self, work: Callable[[], object]) -> None:
+        try:
+            work()
+        except (HooktrailError, OSError) as error:
+            self.say(str(error))
+
+    def _theme_changed(self, theme: str) -> None:
+        self.attempt(lambda: self.preferences.set("theme", theme))
+
+    def _alert(self, text: str) -> None:
+        from hooktrail.ui.errands import alert
+
+        alert(self, text)
+
+    def _heard(self, status: Status) -> None:
+        monitor, was_starting = self.monitor, self.monitor.is_indexing
+        monitor.needs_checkup |= (status.vitals, status.is_settled) != (
+            monitor.status.vitals,
+            monitor.status.is_settled,
+        )
+        monitor.status, monitor.has_status = status, True
+        self._rev, changes = self.data.read(lambda index: changes_since(index, self._rev))
+        if changes:
+            monitor.changed(list(changes))
+            if self.view is self.stream and self.stream.is_undisturbed and self._follow_newest(was_starting):
+                self.stream.enter()
+            else:
+                self.view.changed(changes)
+        if self.view is self.stream:
+            self.stream.health_changed()
+        self.update_bars()
+
+    def _follow_newest(self, is_starting: bool = True) -> bool:
+        """Until a session is chosen, a newly begun one takes the screen. Returns whether one has."""
+        shown = self.monitor.session(self.session_id)
+        if self._is_session_chosen:
+            return False
+        newest = self.data.read(lambda index: newest_session(index, os.getcwd()))
+        if not newest or newest.id == self.session_id:
+            return False
+        if shown and not is_starting and shown.is_live and newest.first_ms < shown.last_ms:
+            return False
+        self.session_id = newest.id
+        return True
+
+    def _tick(self) -> None:
+        self._ticks += 1
+        is_due = self._ticks % SETTINGS_TICKS == 0  # settings files are not watched, and ages grow
+        self.monitor.needs_checkup |= is_due
+        self.monitor.catch_up(self.session_id)
+        if self.monitor.waiting:
+            self.stream.sessions.refresh()
+            self.update_bars()
+
+    def _monitor_updated(self) -> None:
+        self.view.health_changed()
+        self.update_bars()
+
+    def update_bars(self) -> None:
+        self._tabs.show(chrome.tabs(self), chrome.signs(self))
+        left, right = chrome.banner(self)
+        self._banner.show(left, right)
+        self._banner.display = bool(left)
+        self._hints.show(self._hints.left, self._right_hints())
+
+    def _right_hints(self) -> list[Item]:
+        return [([(" ", ""), *self.view.status()], None), ([(" ? ", "bold blue"), ("help ", "")], self.action_help)]
+
+    def _update_hints(self) -> None:
+        if len(self.screen_stack) == 1:
+            self._hints.show(chrome.hints(self), self._right_hints())
+
+    def on_resize(self) -> None:
+        self.call_later(self.update_bars)
+
+    def choose_session(self, session_id: str | None) -> None:
+        self._is_session_chosen = True
+        if session_id != self.session_id:
+            self.session_id, self.monitor.needs_checkup = session_id, True
+            if session_id and self.monitor.is_indexing:
+                self.data.prefer(session_id)
+
+    async def _switch(self, name: str, target: object) -> None:
+        self.view.display = False
+        self.view.remove_class("-zoomed")
+        if name not in self._views:
+            self._views[name] = getattr(import_module(f"hooktrail.ui.{name}.view"), f"{name.title()}View")()
+            await self.screen.mount(self._views[name], after=self.stream)
+        self.view_name = name
+        self.view.display = True
+        self.screen.set_focus(self.view.main)
+        if target is None:
+            self.view.enter()
+        else:
+            await self.view.go_to(target)
+        self.update_bars()
+        self.refresh_bindings()
+
+    async def visit(self, name: str, target: object) -> None:
+        """Goes to a place in a view. Esc comes back."""
+        self.history = [*self.history[-50:], (self.view_name, self.view.bookmark())]
+        await self._switch(name, target)
+
+    async def go_back(self) -> None:
+        if self.history:
+            await self._switch(*self.history.pop())
+        elif self.view is not self.stream:
+            await self._switch("stream", None)
+
+    async def action_view(self, name: str) -> None:
+        if name != self.view_name:
+            if self.session_id is None and name in ("transcript", "chain") and (entry := self.view.entry):
+                await self.visit(name, entry)
+            else:
+                self.history = []
+                await self._switch(name, None)
+
+    async def action_locate(self, name: str) -> None:
+        if (entry := self.view.entry) is None:
+            self.say("Select an entry first.")
+        elif name == "transcript" and entry.anchor is None:
+            self.say("This entry is attached to no transcript event.")
+        else:
+            await self.visit(name, entry)
+
+    async def on_pager_followed(self, message: Pager.Followed) -> None:
+        """A short id leads to its entry, and a parent or an entity to its chain."""
+        if not is_entry_id(message.target):
+            await self.visit("chain", message.target)
+            return
+        try:
+            entry = self.data.read(lambda index: Entries(index).find(message.target))
+        except HooktrailError as error:
+            self.say(str(error))
+        else:
+            await self.visit("chain" if ":" in message.target else "stream", entry)
+
+    async def action_waiting(self) -> None:
+        from hooktrail.ui.stream.view import StreamPlace
+
+        ids = list(self.monitor.waiting)
+        if not ids:
+            self.say("No session waits for you. This needs the recorder: hooktrail install")
+            return
+        await self.visit(
+            "stream", StreamPlace(ids[(ids.index(self.session_id) + 1) % len(ids) if self.session_id in ids else 0])
+        )
+
+    def action_copy(self) -> None:
+        from hooktrail.ui.errands import copy
+
+        copy(self, self.view.copied_text(), "the explanation")
+
+    def action_errand(self, name: str) -> None:
+        self.attempt(lambda: getattr(import_module("hooktrail.ui.errands"), name)(self))
+
+    def action_help(self) -> None:
+        from hooktrail.ui.help import help_lines
+        from hooktrail.ui.widgets.sheet import Sheet
+
+        self.push_screen(Sheet("Help", help_lines(self)))
+
+    def action_troubles(self) -> None:
+        from hooktrail.ui.widgets.sheet import Sheet
+
+        troubles = self.monitor.status.troubles or ["Every source was read in full."]
+        self.push_screen(Sheet("Sources", [[(self.tilde(trouble), "")] for trouble in troubles]))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not (action == "locate" and (self.view_name in (*parameters, "hooks")))
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        from hooktrail.ui.help import commands
+
+        return commands(self)

@@ -1,0 +1,1 @@
+"""The Chain view: sessions, prompts, calls and decisions as a tree."""

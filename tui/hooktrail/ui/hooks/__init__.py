@@ -1,0 +1,1 @@
+"""The Hooks view: figures for each hook, rule and permission prompt."""

@@ -1,0 +1,39 @@
+"""What the UI remembers between runs. Keys that this version does not know are kept."""
+
+import json
+import os
+
+from platformdirs import user_config_dir
+
+from hooktrail.claude.settings import SettingsFile, as_list
+from hooktrail.errors import HooktrailError
+from hooktrail.paths import write_atomically
+
+MAX_DISMISSED = 5000
+
+
+class Preferences:
+    def __init__(self) -> None:
+        self.path = os.path.join(user_config_dir("hooktrail"), "preferences.json")
+        self._values = SettingsFile(self.path, "").data
+
+    def text(self, name: str, default: str) -> str:
+        value = self._values.get(name)
+        return value if isinstance(value, str) else default
+
+    @property
+    def dismissed(self) -> list[str]:
+        return [key for key in as_list(self._values.get("dismissed")) if isinstance(key, str)]
+
+    def set(self, name: str, value: str | list[str]) -> None:
+        """Holds for this run even if it cannot be saved."""
+        self._values[name] = value
+        file = SettingsFile(self.path, "")  # another viewer may have changed the rest
+        if file.error:
+            raise HooktrailError(f"{self.path} was left alone: {file.error}")
+        write_atomically(self.path, json.dumps({"version": 1, **file.data, name: value}, indent=2).encode())
+
+    def toggle_dismissed(self, key: str) -> None:
+        self._values |= SettingsFile(self.path, "").data
+        others = [other for other in self.dismissed if other != key]
+        self.set("dismissed", (others if key in self.dismissed else [*others, key])[-MAX_DISMISSED:])

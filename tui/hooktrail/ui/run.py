@@ -1,0 +1,19 @@
+"""Runs the app, and hands a crash on to be reported briefly."""
+
+import gc
+import os
+from subprocess import Popen
+
+from hooktrail.index.sources import Sources
+
+
+def run(sources: Sources, keeper: "Popen[bytes]", session_id: str | None) -> None:
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # a change waits for the next frame, and idle frames cost nothing
+    gc.disable()  # start-up only allocates; the app turns collection on again
+    from hooktrail.ui.app import Hooktrail
+
+    app = Hooktrail(sources, keeper, session_id)
+    app.error_console.quiet = True  # Textual would print every local variable, and those hold transcripts
+    app.run()
+    if app.return_code:
+        raise app.crash or RuntimeError("the UI stopped")

@@ -1,0 +1,1 @@
+"""The Stream view: sessions, their entries as they arrive, and one entry in full."""

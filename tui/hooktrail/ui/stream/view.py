@@ -1,0 +1,250 @@
+"""The Stream view."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+
+from hooktrail.index.filter import Filter, FilterError, parse, term
+from hooktrail.index.positions import MAX_ROWS, Position
+from hooktrail.index.queries import Entries
+from hooktrail.present.lines import Line
+from hooktrail.trail.entry import Entry
+from hooktrail.ui.stream.entries import EntryList
+from hooktrail.ui.stream.sessions import SessionList
+from hooktrail.ui.widgets.pager import Pager
+from hooktrail.ui.widgets.rows import Rows
+from hooktrail.ui.widgets.view import Changes, View
+
+if TYPE_CHECKING:
+    from textual.widgets import Input
+
+    from hooktrail.ui.widgets.prompt import Prompt
+
+
+class StreamPlace(NamedTuple):
+    session_id: str | None
+    filter: str = ""
+    hides_allows: bool = False
+    position: Position | None = None  # None follows the tail
+
+
+class StreamView(View):
+    BINDINGS = [
+        Binding("slash", "filter", "filter", tooltip="Filter as you type"),
+        Binding("s", "sessions", "sessions", tooltip="Choose a session"),
+        Binding(
+            "right_square_bracket,n", "problem(True)", "problem", tooltip="Jump to the next block, crash or time-out"
+        ),
+        Binding(
+            "left_square_bracket,N",
+            "problem(False)",
+            "previous problem",
+            show=False,
+            tooltip="Jump to the previous one",
+        ),
+        Binding("a", "allows", "allows", tooltip="Hide or show plain allows"),
+        Binding("f", "follow", "follow", tooltip="Follow the tail, or pause"),
+    ]
+    main: EntryList
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._prompt: Prompt | None = None
+        self._filter, self._hides_allows = "", False
+        self._terms: Filter = ()
+        self._explained: Entry | None = None
+
+    def compose(self) -> ComposeResult:
+        self.sessions = SessionList(self.shell.monitor)
+        self.main, self.side = EntryList(self.shell.data, self._project_of), Pager("Detail")
+        yield self.sessions
+        yield Container(self.main, self.side, classes="panes")
+
+    def _project_of(self, session_id: str) -> str:
+        one = self.shell.monitor.session(session_id)
+        return one.name if one else session_id
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.main.current
+
+    @property
+    def is_busy(self) -> bool:
+        return super().is_busy or self.main.is_busy
+
+    @property
+    def can_escape(self) -> bool:
+        return bool(self.shell.history or self._filter or not self.main.has_focus)
+
+    @property
+    def is_undisturbed(self) -> bool:
+        return self.main.is_following and not self._filter and not self.side.has_focus and not self.sessions.has_focus
+
+    def _load(self, at: Position | None = None) -> None:
+        hidden = (term("is", ["plain"], is_negated=True),) * self._hides_allows
+        self.main.load(self.shell.session_id, self._terms + hidden, at)
+        self.health_changed()
+
+    def _place(self) -> Position | None:
+        return None if self.main.is_following else self.main.position
+
+    def enter(self) -> None:
+        self._explained = None
+        self._load(self._place() if self.main.session_id == self.shell.session_id else None)
+
+    def changed(self, changes: Changes) -> None:
+        self.main.changed(changes)
+        if (shown := self._explained) and shown.outcome == "blocked" and shown.session_id in changes:
+            self._explained = None  # its aftermath may have grown
+
+    def health_changed(self) -> None:
+        shell, one = self.shell, self.shell.monitor.session(self.shell.session_id)
+        self.sessions.update(shell.monitor.sessions, shell.session_id)
+        title = f"{one.name} · {one.label}" if one else "All sessions"
+        self.main.set_title(
+            title + " · allows hidden" * self._hides_allows + f" · the newest {MAX_ROWS:,}" * self.main.is_cut
+        )
+        if not self.main.count:
+            self.main.why_empty = self._why_empty()
+            self.main.refresh()
+
+    def _why_empty(self) -> str:
+        shell = self.shell
+        if self.main.is_loading or (shell.monitor.is_indexing and not self._terms):
+            return "Reading…"
+        if self._terms:
+            wider = " Press s and choose All sessions to search them all." * bool(shell.session_id)
+            return f"Nothing matches this filter.{wider} Esc clears it."
+        if self._hides_allows:
+            return "There are only plain allows here. Press a to show them."
+        if shell.monitor.sessions:
+            return (
+                "Nothing has been decided here yet. Calls appear as the agent makes them, and s chooses "
+                "another session."
+            )
+        sources = shell.data.sources
+        return (
+            "No sessions yet.\n\nStart Claude Code in another terminal, and its decisions appear here as "
+            "they are made. "
+            "To look around first, quit with q and run: hooktrail demo\n\n"
+            f"Transcripts: {shell.tilde(sources.roots[0])}  (--claude-dir)\nLedger: "
+            f"{shell.tilde(sources.ledger)}  (--db)"
+        )
+
+    def status(self) -> Line:
+        if self.main.is_following:
+            return []
+        return [(f"{self.main.unseen:,} new ↓", "bold yellow")] if self.main.unseen else [("paused", "dim")]
+
+    def bookmark(self) -> StreamPlace:
+        return StreamPlace(self.shell.session_id, self._filter, self._hides_allows, self._place())
+
+    async def go_to(self, target: object) -> None:
+        if isinstance(target, Entry):
+            entry = target
+            shown = self.shell.data.read(lambda index: Entries(index).is_match(entry, self.main.terms))
+            kept = (self._filter, self._hides_allows) if shown else ("", False)
+            target = StreamPlace(target.session_id, *kept, target.position)
+        assert isinstance(target, StreamPlace)
+        self.shell.choose_session(target.session_id)
+        self._filter, self._terms, self._hides_allows, self._explained = (
+            target.filter,
+            parse(target.filter),
+            target.hides_allows,
+            None,
+        )
+        if self._filter or self._prompt:
+            prompt = await self._show_prompt()
+            prompt.input.value, prompt.display = self._filter, bool(self._filter)
+        self._load(target.position)
+
+    def on_rows_moved(self, message: Rows.Moved) -> None:
+        if message.rows is self.sessions and self.sessions.selected != self.shell.session_id:
+            self.shell.choose_session(self.sessions.selected)
+            self._load()
+        elif message.rows is self.main:
+            if (entry := self.main.current) != self._explained or entry is None:
+                self._explained = entry
+                self.explain_in_side(entry)
+            if entry is None:
+                self.health_changed()
+            self.shell.update_bars()
+
+    async def on_rows_chosen(self, message: Rows.Chosen) -> None:
+        if message.rows is self.sessions:
+            await self.action_escape()
+        else:
+            self.main.pause()
+            self.open_side()
+
+    def on_descendant_focus(self) -> None:
+        self.set_class(self.sessions.has_focus, "-choosing")
+
+    async def action_escape(self) -> None:
+        is_typing = bool(self._prompt and self._prompt.input.has_focus)
+        if self._prompt and self._prompt.display and (is_typing or (self.main.has_focus and not self.shell.history)):
+            self._prompt.input.value, self._prompt.display = "", False
+            self.main.focus()
+        else:
+            self.remove_class("-choosing")
+            await super().action_escape()
+
+    def action_sessions(self) -> None:
+        self.remove_class("-zoomed")
+        self.add_class("-choosing")
+        self.sessions.focus()
+
+    def action_allows(self) -> None:
+        self._hides_allows = not self._hides_allows
+        self._load(self._place())
+
+    def action_follow(self) -> None:
+        if self.main.is_following:
+            self.main.pause()
+        else:
+            self.main.action_last()
+
+    def action_problem(self, is_forward: bool) -> None:
+        hint = "No later problem. [ goes back to the previous one." if is_forward else "No earlier problem."
+        self.main.seek_problem(is_forward, lambda: self.shell.say(hint))
+
+    async def _show_prompt(self) -> "Prompt":
+        if self._prompt is None:
+            from hooktrail.index.completion import completions
+            from hooktrail.ui.widgets.prompt import Prompt
+
+            example = 'outcome:blocked tool:Bash since:2h "force push"'
+            self._prompt = Prompt(example, lambda text: self.shell.data.read(lambda index: completions(index, text)))
+            await self.mount(self._prompt)
+        self._prompt.display = True
+        return self._prompt
+
+    async def action_filter(self) -> None:
+        prompt = await self._show_prompt()
+        self.screen.set_focus(prompt.input)
+        prompt.explain()
+
+    def on_input_changed(self, message: "Input.Changed") -> None:
+        assert self._prompt
+        try:
+            terms = parse(message.value)
+        except FilterError as error:
+            self._prompt.explain(str(error))
+            return
+        self._prompt.explain()
+        if message.value.strip() != self._filter:
+            self._filter, self._terms = message.value.strip(), terms
+            self._load(self._place())
+
+    def on_input_submitted(self, message: "Input.Submitted") -> None:
+        assert self._prompt
+        try:
+            parse(message.value)
+        except FilterError as error:
+            self._prompt.complain(str(error))
+            return
+        self._prompt.display = bool(self._filter)
+        self._prompt.complain("")
+        self.main.focus()

@@ -1,0 +1,55 @@
+"""The line on which a filter or a search is typed."""
+
+from collections.abc import Callable
+from os.path import commonprefix
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widget import Widget
+from textual.widgets import Input
+
+from hooktrail.present.lines import flat
+from hooktrail.ui.widgets.bar import Bar
+
+Completer = Callable[[str], tuple[str, list[str]]]
+
+
+class Prompt(Widget):
+    """Under the input is either the mistake in it, or what Tab would complete."""
+
+    BINDINGS = [Binding("tab", "complete", "complete", tooltip="Complete a key or a value")]
+
+    def __init__(self, placeholder: str, complete: Completer | None = None) -> None:
+        super().__init__()
+        self.input = Input(placeholder=placeholder, compact=True, select_on_focus=False, max_length=4000)
+        self.input.cursor_blink = False
+        self._complete, self._note = complete, Bar()
+        self._note.display = bool(complete)
+
+    def compose(self) -> ComposeResult:
+        yield self.input
+        yield self._note
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._complete is not None
+
+    def explain(self, mistake: str = "") -> None:
+        options = self._complete(self.input.value)[1] if self._complete and self.input.has_focus else []
+        word = self.input.value.rpartition(" ")[2]
+        if options and not (len(options) == 1 and word.endswith(options[0])):
+            self._note.show(
+                [([(" Tab ", "bold dim")], None), *(([(flat(option) + " ", "dim")], None) for option in options[:40])]
+            )
+        else:
+            self.complain(mistake)
+
+    def complain(self, mistake: str) -> None:
+        self._note.show([([(f" ✗ {flat(mistake)}" if mistake else "", "red")], None)])
+
+    def action_complete(self) -> None:
+        assert self._complete
+        kept, options = self._complete(self.input.value)
+        if options:
+            shared = commonprefix(options)  # noqa: RUF071  # these are words, not paths
+            self.input.value = kept + (shared if len(kept + shared) > len(self.input.value) else options[0])
+            self.input.cursor_position = len(self.input.value)

@@ -1,0 +1,104 @@
+"""A virtual list with a cursor."""
+
+from textual import events
+from textual.binding import Binding
+from textual.message import Message
+
+from hooktrail.present.lines import Line
+from hooktrail.ui.widgets.drawing import wrapped
+from hooktrail.ui.widgets.scroller import Scroller
+
+
+class Rows(Scroller):
+    BINDINGS = [
+        Binding("j,down", "step(1)", "down", show=False),
+        Binding("k,up", "step(-1)", "up", show=False),
+        Binding("pagedown,ctrl+d", "page(1)", "a page down", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", "a page up", show=False),
+        Binding("g,home", "first", "the first row", show=False),
+        Binding("G,end", "last", "the last row", show=False),
+        Binding("enter", "choose", "open", show=False),
+    ]
+    row_height = 1
+
+    class Moved(Message):
+        def __init__(self, rows: "Rows") -> None:
+            super().__init__()
+            self.rows = rows
+
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, Rows.Moved) and message.rows is self.rows
+
+    class Chosen(Message):
+        def __init__(self, rows: "Rows") -> None:
+            super().__init__()
+            self.rows = rows
+
+    def __init__(self, title: str = "", id: str | None = None) -> None:
+        super().__init__(title, id)
+        self.cursor = 0
+        self.why_empty = ""
+
+    @property
+    def count(self) -> int:
+        raise NotImplementedError
+
+    def row(self, at: int, width: int) -> list[Line]:
+        raise NotImplementedError
+
+    @property
+    def line_count(self) -> int:
+        return self.count * self.row_height
+
+    def line_at(self, y: int, width: int) -> tuple[Line, bool]:
+        if not self.count:
+            lines = [line for text in ["", *self.why_empty.split("\n")] for line in wrapped([(" " + text, "")], width)]
+            return (lines[y] if y < len(lines) else []), False
+        at, part = divmod(y, self.row_height)
+        return (self.row(at, width)[part], at == self.cursor) if at < self.count else ([], False)
+
+    def place(self, at: int, is_centred: bool = False) -> None:
+        """Puts the cursor on a row, without telling anyone."""
+        self.cursor = max(min(at, self.count - 1), 0)
+        first = self.cursor * self.row_height
+        if is_centred and not self.top <= first < self.top + self.size.height:
+            self.top = max(first - self.size.height // 2, 0)
+        self.reveal(first, first + self.row_height - 1)
+
+    def move(self, at: int, is_centred: bool = False) -> None:
+        self.place(at, is_centred)
+        self.post_message(self.Moved(self))
+
+    def shift(self, at: int) -> None:
+        """After rows came or went: the cursor's row is now here, and stays where it is on the screen."""
+        at = max(min(at, self.count - 1), 0)
+        self.top = min(max(self.top + (at - self.cursor) * self.row_height, 0), self.last_top)
+        self.cursor = at
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self.place(self.cursor, is_centred=True)
+
+    def clicked(self, y: int, event: events.Click) -> None:
+        if y < self.line_count:
+            self.move(y // self.row_height)
+            if event.chain > 1:
+                self.action_choose()
+
+    def action_step(self, rows: int) -> None:
+        self.move(self.cursor + rows)
+
+    def action_page(self, pages: int) -> None:
+        rows = pages * max(self.size.height // self.row_height - 1, 1)
+        self.top += rows * self.row_height
+        self.move(self.cursor + rows)
+
+    def action_first(self) -> None:
+        self.move(0)
+
+    def action_last(self) -> None:
+        self.move(self.count - 1)
+
+    def action_choose(self) -> None:
+        if self.count:
+            self.post_message(self.Chosen(self))
