@@ -88,7 +88,7 @@ def span(ms: float) -> str:
     if ms < SECOND:
         return f"{ms:.0f} ms"
     if ms < MINUTE:
-        return f"{ms / SECOND:.1f} s"
+        return f"{ms / SECOND:.{int(ms < 10 * SECOND)}f} s"
     if ms < HOUR:
         return f"{ms // MINUTE:.0f} min"
     return f"{ms // HOUR:.0f} h" if ms < 2 * DAY else f"{ms // DAY:.0f} d"

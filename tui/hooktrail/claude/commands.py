@@ -91,6 +91,18 @@ def short_name(command: str) -> str:
     return os.path.basename(program_of(command))[:60] or "hook"
 
 
+def without_project_variable(text: str) -> str:
+    """For reading: a path in the project is clear without the variable that leads it."""
+    for spelling in (
+        '"$CLAUDE_PROJECT_DIR"/',
+        '"${CLAUDE_PROJECT_DIR}"/',
+        "${CLAUDE_PROJECT_DIR}/",
+        "$CLAUDE_PROJECT_DIR/",
+    ):
+        text = text.replace(spelling, "")
+    return text
+
+
 def _filled(word: str, variables: dict[str, str]) -> str:
     for name, value in variables.items():
         if value:

@@ -109,10 +109,13 @@ class SessionTree:
         if not self.index.one("SELECT 1 FROM entries INDEXED BY entries_by_parent WHERE parent_id IS NOT NULL LIMIT 1"):
             return nodes
         linked = {node.key: node for node, _, _ in walk(forest(self.entries.chain(entries)), lambda _: True)}
-        own = {entry.id for entry in entries if entry.anchor is not None}
+        own = {entry.id for entry in entries}
+        hung = {child.key for name in own for child in linked[name].children}
+        nodes = [node for node in nodes if node.key not in hung]
         for node, _, _ in list(walk(nodes, lambda node: not node.load)):
-            if node.entry and node.entry.id in own and not any(child.key == node.entry.id for child in node.children):
+            if node.entry and node.entry.id in own and all(child.key != node.entry.id for child in node.children):
                 node.children += linked[node.entry.id].children
+                node.flaw = linked[node.entry.id].flaw
         return nodes
 
     def path_to(self, entry: Entry) -> list[Node]:

@@ -37,8 +37,8 @@ def _diff(old: object, new: object) -> list[Line]:
     return lines + (cut_after or cut_before)
 
 
-def as_json(value: object, max_chars: int = 4000) -> list[Line]:
-    return paragraph(json.dumps(value, indent=2, ensure_ascii=False), max_chars=max_chars)
+def as_json(value: object, max_chars: int = 4000, style: str = "") -> list[Line]:
+    return paragraph(json.dumps(value, indent=2, ensure_ascii=False), style, max_chars=max_chars)
 
 
 def call_lines(tool: str, arguments: dict[str, Any]) -> list[Line]:

@@ -3,7 +3,7 @@
 import os
 
 from hooktrail.claude.bodies import Body
-from hooktrail.claude.commands import short_name, unwrapped
+from hooktrail.claude.commands import short_name, unwrapped, without_project_variable
 from hooktrail.claude.events import Event
 from hooktrail.index.explain import Explanation
 from hooktrail.present.calls import as_json, call_lines
@@ -72,7 +72,7 @@ def _who(it: Explanation) -> list[Line]:
         lines.append(field("file", (short_path(it.file, project), "")))
     for hook in it.hooks[:8]:
         where = f"{hook.event}{f' [{hook.matcher}]' * bool(hook.matcher)} in {short_path(hook.file.path, project)}"
-        command = unwrapped(hook.command) or f"a {hook.entry.get('type')} hook"
+        command = without_project_variable(unwrapped(hook.command)) or f"a {hook.entry.get('type')} hook"
         lines.append(
             field("wired", (where, "")) if entry.command else field("matches", (command, ""), (f"  {where}", "dim"))
         )
@@ -107,7 +107,7 @@ def body_sections(event: Event, body: Body, outcome: str | None) -> list[Line]:
 
 
 def raw_section(body: Body) -> list[Line]:
-    return section("Raw records", [line for record in body.raw[:8] for line in as_json(record, 3000)])
+    return section("Raw records", [line for record in body.raw[:8] for line in as_json(record, 3000, "dim")])
 
 
 def detail(it: Explanation, with_raw: bool) -> list[Line]:
@@ -151,7 +151,7 @@ def detail(it: Explanation, with_raw: bool) -> list[Line]:
         row = {"id": entry.row_id} | {
             name: getattr(entry, name) for name in (*names, "event_uuid", "message", "detail")
         }
-        lines += section("Ledger row", as_json(row))
+        lines += section("Ledger row", as_json(row, style="dim"))
     return lines + (raw_section(it.body) if with_raw else [])
 
 

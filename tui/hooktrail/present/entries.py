@@ -68,7 +68,7 @@ def stream_line(entry: Entry, width: int, project: str | None = None) -> Line:
     """For a list on the screen. Where it spans sessions, each row has its day and its project."""
     subject, speaker = subject_of(entry), speaker_of(entry)
     line = [(local(entry.ts_ms, "%H:%M:%S " if project is None or width < 70 else "%b %d %H:%M:%S "), "dim")]
-    if project is not None:
+    if project is not None and width >= 60:
         line.append((fit(project, 8) + " ", "blue"))
     line += [*verdict(entry), (fit(subject, max(6, min(len(subject), width // 4))) + " ", "bold")]
     if entry.agent_id and entry.event != TRACE:

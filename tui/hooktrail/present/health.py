@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hooktrail.claude.commands import without_project_variable
 from hooktrail.present.entries import short_id
 from hooktrail.present.lines import LINK, Line, fit, flat
 from hooktrail.text import plural
@@ -23,20 +24,24 @@ _STATES = {
     health.SILENT: ("✗", "bold red"),
     health.STOPPED: ("■", "bold red"),
 }
-_BARS = "▁▂▃▄▅▆▇█"
+_BARS = "▁▂▃▄▅▆▇"
 
 
 def _said(text: str) -> str:
     home = os.path.expanduser("~")
-    return flat(re.sub(rf"(?<!\S){re.escape(home)}/", "~/", text))
+    return flat(re.sub(rf"(?<!\S){re.escape(home)}/", "~/", without_project_variable(text)))
 
 
 def cell_span(cell: Cell | None) -> tuple[str, str]:
-    """A healthy cell shows what was observed, of how many were expected, and how long ago."""
+    """A healthy cell shows its count, of how many were expected if that is more, and its age."""
     state = cell.state if cell else health.NOT_WIRED
     symbol, style = _STATES[state]
     if cell and cell.last_ms is not None:
-        words = state if state == health.STOPPED else f"{cell.count}{f'/{cell.expected}' * bool(cell.expected)}"
+        words = (
+            state
+            if state == health.STOPPED
+            else f"{cell.count}{f'/{cell.expected}' * (cell.count < (cell.expected or 0))}"
+        )
         return f"{symbol} {words} {age(cell.last_ms).replace(' ', '').replace('min', 'm')}", style
     return f"{symbol} {state}", style
 
@@ -44,11 +49,8 @@ def cell_span(cell: Cell | None) -> tuple[str, str]:
 def cell_lines(cell: Cell) -> list[Line]:
     symbol, style = _STATES[cell.state]
     head = [(f"{symbol} {flat(cell.event)}: {cell.state}", "bold " + style.removeprefix("bold "))]
-    return [
-        head,
-        *([(_said(line), "")] for line in cell.evidence),
-        *([[], *finding_lines(cell.finding)] if cell.finding else []),
-    ]
+    finding = [*finding_lines(cell.finding), []] if cell.finding else []
+    return [head, *finding, *([(_said(line), "")] for line in cell.evidence)]
 
 
 def finding_head(finding: Finding) -> Line:

@@ -24,7 +24,7 @@ _OUTCOME_STYLES = {"blocked": "red", "failed": "yellow", "interrupted": "yellow"
 
 
 def event_head(event: Event) -> tuple[str, str]:
-    return _KINDS.get(event.kind) or ("$ " + tool_label(event.tool or ""), "bold")
+    return _KINDS.get(event.kind) or ("▪ " + tool_label(event.tool or ""), "bold")
 
 
 def event_line(event: Event, entries: list[Entry], width: int, fold: str, depth: int) -> Line:
@@ -35,7 +35,7 @@ def event_line(event: Event, entries: list[Entry], width: int, fold: str, depth:
     head, style = event_head(event)
     line = [gutter, (local(event.ts_ms, "%H:%M:%S ") + "│ " * min(depth, 5), "dim")]
     line += [(fit(head, max(9, min(len(head), width // 4))) + " ", style), (fold, "blue")]
-    outcome = next((entry.outcome for entry in entries if entry.outcome), "")
+    outcome = next((entry.outcome for entry in entries if entry.outcome), "").rjust(8)
     hooks = ", ".join(dict.fromkeys(short_name(run.command) for run in event.runs if run.command))
     room = width - sum(len(text) for text, _ in line) - len(outcome) - 1
     hooks = (
@@ -44,7 +44,7 @@ def event_line(event: Event, entries: list[Entry], width: int, fold: str, depth:
         else ""
     )
     line += [(fit(event.text, room - len(hooks)), "bold" if event.kind == "prompt" else ""), (hooks + " ", "dim")]
-    return [*line, (outcome, _OUTCOME_STYLES.get(outcome, "dim"))]
+    return [*line, (outcome, _OUTCOME_STYLES.get(outcome.strip(), "dim"))]
 
 
 def time_line(it: Inquiry, width: int) -> list[Line]:

@@ -102,7 +102,7 @@ class Hooktrail(App[None]):
         self.stream.enter()
         self.screen.set_focus(self.stream.main)
         self.data.listen(self._heard)
-        self.screen.bindings_updated_signal.subscribe(self, lambda _: self._update_hints())
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.update_bars())
         self.call_after_refresh(self._started)
 
     def _started(self) -> None:
@@ -190,14 +190,15 @@ class Hooktrail(App[None]):
         left, right = chrome.banner(self)
         self._banner.show(left, right)
         self._banner.display = bool(left)
-        self._hints.show(self._hints.left, self._right_hints())
-
-    def _right_hints(self) -> list[Item]:
-        return [([(" ", ""), *self.view.status()], None), ([(" ? ", "bold blue"), ("help ", "")], self.action_help)]
-
-    def _update_hints(self) -> None:
         if len(self.screen_stack) == 1:
-            self._hints.show(chrome.hints(self), self._right_hints())
+            right: list[Item] = [
+                ([(" ", ""), *self.view.status()], None),
+                ([(" ? ", "bold blue"), ("help ", "")], self.action_help),
+            ]
+            self._hints.show(chrome.hints(self), right)
+
+    def on_descendant_focus(self) -> None:
+        self.update_bars()
 
     def on_resize(self) -> None:
         self.call_later(self.update_bars)
@@ -296,7 +297,7 @@ class Hooktrail(App[None]):
         self.push_screen(Sheet("Sources", [[(self.tilde(trouble), "")] for trouble in troubles]))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return not (action == "locate" and (self.view_name in (*parameters, "hooks")))
+        return not (action == "locate" and self.view_name in parameters)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         from hooktrail.ui.help import commands

@@ -78,5 +78,5 @@ def hints(app: "Hooktrail") -> list[Item]:
     for active in app.screen.active_bindings.values():
         if active.binding.show and active.enabled:
             shown.setdefault(active.binding.action, active.binding)
-    ordered = sorted(shown.values(), key=lambda binding: (binding.key != "escape", binding.key in ("a", "f")))
+    ordered = sorted(shown.values(), key=lambda binding: (binding.key != "escape", binding.key in ("r", "o", "q")))
     return [([(f" {key_name(b.key)} ", "bold blue"), (b.description + " ", "")], _press(app, b.key)) for b in ordered]

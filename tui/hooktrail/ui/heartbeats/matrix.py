@@ -51,13 +51,14 @@ class Matrix(Rows):
         self.shift(
             next((at for at, health in enumerate(self._sessions) if health.session.id == session_id), self.cursor)
         )
+        self.styles.height = max(self.count, 3)
         self._draw_head()
 
     def _layout(self) -> tuple[int, list[str]]:
         """The width of a session's name, and the events that fit beside it."""
         width = self.size.width - 2
         room = max((width - 16) // (CELL_WIDTH + 1), 1)
-        self._first = max(min(self._first, self._column), self._column - room + 1)
+        self._first = max(min(self._first, self._column, len(self._events) - room), self._column - room + 1, 0)
         shown = self._events[self._first : self._first + room]
         return min(width - len(shown) * (CELL_WIDTH + 1), 44), shown
 

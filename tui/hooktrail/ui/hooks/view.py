@@ -5,10 +5,12 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from hooktrail.index.filter import quoted
+from hooktrail.index.filter import Term, parse, quoted
+from hooktrail.index.queries import Entries
 from hooktrail.index.vitals import hook_figures
 from hooktrail.present.health import COLUMNS, figures_head, figures_line, figures_lines, sorted_figures
 from hooktrail.present.lines import Line
+from hooktrail.trail.entry import Entry
 from hooktrail.trail.figures import HOOK, PROMPT, Figures
 from hooktrail.ui.stream.view import StreamPlace
 from hooktrail.ui.widgets.bar import Bar
@@ -49,7 +51,7 @@ class HooksView(View):
     BINDINGS = [
         Binding("s", "sort(1)", "sort", tooltip="Sort by the next column"),
         Binding("S", "sort(-1)", show=False, tooltip="Sort by the previous column"),
-        Binding("a", "scope", "one or all sessions", tooltip="Count the selected session alone, or all sessions"),
+        Binding("a", "scope", "scope", tooltip="Count the selected session alone, or all sessions"),
     ]
     main: FiguresTable
 
@@ -66,6 +68,14 @@ class HooksView(View):
     @property
     def _session_id(self) -> str | None:
         return None if self._is_all else self.shell.session_id
+
+    @property
+    def entry(self) -> Entry | None:
+        """The row's latest."""
+        if (row := self.main.current) is None:
+            return None
+        terms = (*parse(_filter_for(row)), Term("until", (str(row.last_ms),)))
+        return next(iter(self.shell.data.read(lambda index: Entries(index).newest(terms, 1))), None)
 
     def enter(self) -> None:
         self.health_changed()

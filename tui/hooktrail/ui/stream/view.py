@@ -10,6 +10,7 @@ from hooktrail.index.filter import Filter, FilterError, parse, term
 from hooktrail.index.positions import MAX_ROWS, Position
 from hooktrail.index.queries import Entries
 from hooktrail.present.lines import Line
+from hooktrail.times import local, now_ms
 from hooktrail.trail.entry import Entry
 from hooktrail.ui.stream.entries import EntryList
 from hooktrail.ui.stream.sessions import SessionList
@@ -76,7 +77,7 @@ class StreamView(View):
 
     @property
     def can_escape(self) -> bool:
-        return bool(self.shell.history or self._filter or not self.main.has_focus)
+        return bool(self.shell.history or self._filter or self.screen.focused is not self.main)
 
     @property
     def is_undisturbed(self) -> bool:
@@ -103,6 +104,8 @@ class StreamView(View):
         shell, one = self.shell, self.shell.monitor.session(self.shell.session_id)
         self.sessions.update(shell.monitor.sessions, shell.session_id)
         title = f"{one.name} · {one.label}" if one else "All sessions"
+        if one and (day := local(one.last_ms, "%b %d")) != local(now_ms(), "%b %d"):
+            title = f"{day} · {title}"
         self.main.set_title(
             title + " · allows hidden" * self._hides_allows + f" · the newest {MAX_ROWS:,}" * self.main.is_cut
         )
@@ -227,16 +230,20 @@ class StreamView(View):
         prompt.explain()
 
     def on_input_changed(self, message: "Input.Changed") -> None:
+        """While the last term is unfinished or wrong, the others still apply."""
         assert self._prompt
-        try:
-            terms = parse(message.value)
-        except FilterError as error:
-            self._prompt.explain(str(error))
-            return
-        self._prompt.explain()
-        if message.value.strip() != self._filter:
-            self._filter, self._terms = message.value.strip(), terms
-            self._load(self._place())
+        mistakes = []
+        for text in (message.value.strip(), message.value.rpartition(" ")[0].strip()):
+            try:
+                terms = parse(text)
+            except FilterError as error:
+                mistakes.append(str(error))
+                continue
+            if text != self._filter:
+                self._filter, self._terms = text, terms
+                self._load(self._place())
+            break
+        self._prompt.explain(mistakes[0] if mistakes else "")
 
     def on_input_submitted(self, message: "Input.Submitted") -> None:
         assert self._prompt

@@ -19,19 +19,19 @@ class Bar(Widget):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.left: list[Item] = []
+        self._left: list[Item] = []
         self._right: list[Item] = []
 
     def show(self, left: list[Item], right: list[Item] | None = None) -> None:
-        is_same = [line for line, _ in left + (right or [])] == [line for line, _ in self.left + self._right]
-        self.left, self._right = left, right or []
+        is_same = [line for line, _ in left + (right or [])] == [line for line, _ in self._left + self._right]
+        self._left, self._right = left, right or []
         if not is_same:
             self.refresh()
 
     def _items(self) -> list[Item]:
         room = self.size.width - sum(length(line) for line, _ in self._right)
         shown: list[Item] = []
-        for item in self.left:
+        for item in self._left:
             if length(item[0]) > room and shown:
                 break
             shown.append(item)

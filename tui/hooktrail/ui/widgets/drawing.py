@@ -19,7 +19,10 @@ def _style(base: Style, name: str) -> Style:
 
 def strip(line: Line, width: int, base: Style) -> Strip:
     texts = ((visible(text).replace("\n", " ").expandtabs(4), style) for text, style in line)
-    return Strip([Segment(text, _style(base, style)) for text, style in texts if text]).adjust_cell_length(width, base)
+    drawn = Strip([Segment(text, _style(base, style)) for text, style in texts if text])
+    if drawn.cell_length > width > 0:
+        return Strip([*drawn.crop(0, width - 1), Segment("…", base)], width)
+    return drawn.adjust_cell_length(width, base)
 
 
 def length(line: Line) -> int:
