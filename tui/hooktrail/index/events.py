@@ -9,6 +9,7 @@ import msgspec
 from hooktrail.claude.bodies import Body, body_of
 from hooktrail.claude.discover import home_folder, is_subagent_file
 from hooktrail.claude.events import Event, key_of
+from hooktrail.index.schema import EVENTS_AT
 from hooktrail.index.store import Index, as_json
 from hooktrail.times import EARLIEST, LATEST
 from hooktrail.trail.attribution import names_of
@@ -38,8 +39,7 @@ def select(index: Index, clauses: str, *values: object) -> dict[int, Event]:
 
 
 def by_anchors(index: Index, session_id: str, anchors: Iterable[int]) -> dict[int, Event]:
-    clauses = "WHERE anchor IN (SELECT value FROM json_each(?)) AND +session_id = ?"
-    return select(index, clauses, as_json(list(anchors)), session_id)
+    return select(index, f"WHERE {EVENTS_AT}", as_json(list(anchors)), session_id)
 
 
 def by_anchor(index: Index, session_id: str, anchor: int | None) -> Event | None:

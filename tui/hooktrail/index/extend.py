@@ -16,6 +16,7 @@ from hooktrail.errors import LedgerError
 from hooktrail.index import events as stored
 from hooktrail.index.intake import copy_rows
 from hooktrail.index.linking import Relinked, reach, relink
+from hooktrail.index.schema import ENTRIES_AT, EVENTS_AT
 from hooktrail.index.sessions import cursors, forget, recount, settle_forks, shared_anchors
 from hooktrail.index.store import Index, as_json
 
@@ -89,9 +90,11 @@ def _store(index: Index, step: _Step) -> None:
     shared = shared_anchors(index, session_id, anchors)
     times = [entry.ts_ms for entry in entries] + [event.ts_ms for event in step.touched.values()]
     if index.one("SELECT path FROM sessions WHERE id = ?", session_id):
-        among = "WHERE anchor IN (SELECT value FROM json_each(?)) AND +session_id = ? RETURNING ts_ms"
-        for table, replaced in (("entries", anchors), ("events", list(step.touched))):
-            times += [ts_ms for (ts_ms,) in index.all(f"DELETE FROM {table} {among}", as_json(replaced), session_id)]
+        for rows, replaced in (
+            (f"entries WHERE {ENTRIES_AT}", anchors),
+            (f"events WHERE {EVENTS_AT}", list(step.touched)),
+        ):
+            times += [row[0] for row in index.all(f"DELETE FROM {rows} RETURNING ts_ms", as_json(replaced), session_id)]
     index.insert("events", [stored.as_row(session_id, anchor, event) for anchor, event in step.touched.items()])
     index.insert("entries", list(map(astuple, sorted(entries, key=lambda entry: entry.ts_ms))))
     read = [(path, step.files[path]) for path in step.read]

@@ -20,7 +20,10 @@ class Feed:
         self._rev = current_rev(index)
         self._last_old_row, self._ledger = self._ledger_state()
         self._rows: set[int] = set()
-        known = "SELECT key, outcome IS 'pending' FROM entries WHERE anchor IS NOT NULL AND key IS NOT NULL"
+        known = (
+            "SELECT key, outcome IS 'pending' FROM entries INDEXED BY entries_by_anchor WHERE anchor IS NOT NULL "
+            "AND key IS NOT NULL"
+        )
         self._is_pending: dict[int | None, bool] = dict(index.all(known))
 
     def _ledger_state(self) -> tuple[int, str]:

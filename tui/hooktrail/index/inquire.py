@@ -66,7 +66,7 @@ def inquire(
     anchor, reach_ms = key_of(event.id), 2 * max(window_ms, WINDOW_MS)
     period = (session_id, clamped(event.ts_ms - reach_ms), clamped(event.last_ms + reach_ms))
     near = ledger_rows(index, "session_id = ? AND ts_ms BETWEEN ? AND ?", *period)
-    named = ledger_rows(index, "entries.anchor = ? AND +session_id = ? AND +ts_ms NOT BETWEEN ? AND ?", anchor, *period)
+    named = ledger_rows(index, "entries.anchor = ? AND session_id = ? AND +ts_ms NOT BETWEEN ? AND ?", anchor, *period)
     rows = sorted((one.row for one in near + named if kind in (None, one.row.kind)), key=lambda row: row.position)
     attached, passed = (
         weigh(event, rows, attributor_for(index, session_id, rows, {}, window_ms)[0]) if rows else ([], [])

@@ -8,7 +8,7 @@ from hooktrail.claude.hook_output import TOOL_EVENTS
 from hooktrail.index import events as stored
 from hooktrail.index.events import clamped
 from hooktrail.index.projection import UNATTRIBUTED
-from hooktrail.index.schema import IS_ADRIFT
+from hooktrail.index.schema import ENTRIES_AT, IS_ADRIFT
 from hooktrail.index.store import Index, as_json
 from hooktrail.times import LATEST
 from hooktrail.trail.attribution import EARLY_MS, WINDOW_MS, Attributor, names_of
@@ -105,8 +105,7 @@ def relink(index: Index, session_id: str, touched: dict[int, Event], since: int 
             if (anchor, row.attribution) != (old_anchor, old_grade):
                 dirty.update(changed for changed in (anchor, old_anchor) if changed is not None)
     redone = {one.row.row_id for one in found}
-    among = "anchor IN (SELECT value FROM json_each(?)) AND +session_id = ?"
-    for row, anchor, grade in ledger_rows(index, "entries." + among, as_json(list(dirty)), session_id):
+    for row, anchor, grade in ledger_rows(index, ENTRIES_AT, as_json(list(dirty)), session_id):
         if row.row_id not in redone:
             row.attribution = grade
             attached[anchor].append(row)

@@ -10,6 +10,7 @@ from hooktrail.index.conditions import Sql, glob_match, joined, where
 from hooktrail.index.filter import Filter, Term, has_key
 from hooktrail.index.intake import LEDGER_SESSIONS
 from hooktrail.index.projection import COLUMNS, FROM_LEDGER
+from hooktrail.index.schema import ENTRIES_AT
 from hooktrail.index.store import Database, as_json
 from hooktrail.times import EARLIEST, LATEST
 from hooktrail.trail.entry import Entry
@@ -78,8 +79,7 @@ class Entries:
             after = page[-1].position
 
     def on_events(self, session_id: str, anchors: list[int]) -> list[Entry]:
-        among = "anchor IN (SELECT value FROM json_each(?)) AND +session_id = ?"
-        return sorted(self.select(among, as_json(anchors), session_id), key=lambda entry: entry.position)
+        return sorted(self.select(ENTRIES_AT, as_json(anchors), session_id), key=lambda entry: entry.position)
 
     def by_rows(self, row_ids: list[int]) -> list[Entry]:
         """The index is ordered by time, so the ledger tells where to look."""
@@ -92,7 +92,10 @@ class Entries:
         """An id outlives its entry: a call's plain allow gives way when a hook speaks, and then names that verdict."""
         low, high = (int(digits.ljust(14, filler), 16) for filler in "0f")
         found = self.select("key != anchor AND key BETWEEN ? AND ? LIMIT 50", low, high)
-        found += self.select("anchor BETWEEN ? AND ? LIMIT 500", low, high)
+        for session_id, anchor in self.db.all(
+            "SELECT session_id, anchor FROM events WHERE anchor BETWEEN ? AND ? LIMIT 200", low, high
+        ):
+            found += self.on_events(session_id, [anchor])
         leads: dict[int | None, Entry] = {}
         for entry in sorted(found, key=lambda e: (bool(e.made_in), e.key != e.anchor, not e.stops_call, e.position)):
             for name in (entry.key, entry.anchor):

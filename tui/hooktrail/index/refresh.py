@@ -16,6 +16,7 @@ from hooktrail.trail.entry import Entry
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
+BATCH_BYTES = 32 << 20  # each batch is one commit
 POOL_BYTES = 24 << 20  # less than this is read sooner than workers start
 
 
@@ -30,7 +31,7 @@ def run_jobs(index: Index, jobs: list[Job], progress: Progress | None = None) ->
     results: SimpleQueue[Done] = SimpleQueue()
     troubles, left = [], total
     with closing(Pool(index.sources, results.put)) as pool:
-        for batch in batches(jobs):
+        for batch in batches(jobs, min(total // 8, BATCH_BYTES)):
             pool.submit(batch)
         while left:
             if progress:

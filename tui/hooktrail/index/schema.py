@@ -5,10 +5,12 @@ from hooktrail.index.projection import COLUMNS
 VERSION = 1
 
 IS_PROBLEM = "(action = 'block' OR hook_status = 'crashed' OR hook_status = 'timed_out')"
-IS_ADRIFT = (
-    "row_id IS NOT NULL AND (event_uuid IS NOT NULL OR tool_use_id IS NOT NULL) AND (anchor IS NULL OR "
-    "attribution != 'exact')"
-)
+# A ledger row that names an event or a call which has not been read.
+IS_ADRIFT = "row_id IS NOT NULL AND iif(attribution = 'exact', anchor IS NULL, event_uuid IS NOT NULL)"
+
+# Each takes a JSON list of anchors and a session. The `+` keeps the planner from walking the whole session.
+EVENTS_AT = "anchor IN (SELECT value FROM json_each(?)) AND +session_id = ?"
+ENTRIES_AT = "entries.anchor IN (SELECT value FROM json_each(?)) AND session_id = ?"
 
 TABLES = ("ledger_mark", "sessions", "files", "events", "entries", "vitals")
 
@@ -61,9 +63,10 @@ CREATE INDEX events_copied ON events (session_id) WHERE made_in IS NOT NULL;
 
 CREATE TABLE entries ({COLUMNS}, PRIMARY KEY (ts_ms, seq, session_id)) WITHOUT ROWID;
 CREATE INDEX entries_by_session ON entries (session_id, ts_ms, seq);
-CREATE INDEX entries_by_anchor ON entries (anchor) WHERE anchor IS NOT NULL;
+-- An index that starts with a hash would have all its pages rewritten by every commit of a long build.
+CREATE INDEX entries_by_anchor ON entries (session_id, anchor) WHERE anchor IS NOT NULL;
 CREATE INDEX entries_by_key ON entries (key) WHERE key != anchor;
-CREATE INDEX entries_by_refs ON entries (refs_json) WHERE refs_json IS NOT NULL;
+CREATE INDEX entries_by_refs ON entries (ts_ms, seq, refs_json) WHERE refs_json IS NOT NULL;
 CREATE INDEX entries_by_parent ON entries (parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX entries_problems ON entries (session_id, action, hook_status, made_in) WHERE {IS_PROBLEM};
 CREATE INDEX entries_adrift ON entries (session_id) WHERE {IS_ADRIFT};

@@ -127,13 +127,15 @@ def settle_forks(index: Index, anchors: list[int]) -> None:
     maker = """(
         SELECT held.session_id FROM events AS held JOIN sessions ON sessions.id = held.session_id
         WHERE held.anchor = events.anchor ORDER BY held.is_copy, NOT EXISTS (
-            SELECT 1 FROM entries WHERE anchor = held.anchor AND +session_id = held.session_id AND row_id IS NOT NULL
+            SELECT 1 FROM entries WHERE anchor = held.anchor AND session_id = held.session_id AND row_id IS NOT NULL
         ), sessions.first_ms, sessions.id LIMIT 1)"""
     among = f"anchor IN (SELECT value FROM json_each('{as_json(anchors)}'))"
     index.all(f"UPDATE events SET made_in = nullif({maker}, session_id) WHERE {among}")
     made_in = "(SELECT made_in FROM events WHERE anchor = entries.anchor AND +session_id = entries.session_id)"
-    index.all(f"UPDATE entries SET made_in = {made_in} WHERE {among} AND row_id IS NULL")
     for session_id, ts_ms in index.all(f"SELECT session_id, min(ts_ms) FROM events WHERE {among} GROUP BY +session_id"):
+        index.all(
+            f"UPDATE entries SET made_in = {made_in} WHERE {among} AND session_id = ? AND row_id IS NULL", session_id
+        )
         recount(index, session_id)
         index.note_change(session_id, ts_ms - MINUTE)
 

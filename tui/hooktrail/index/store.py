@@ -19,7 +19,7 @@ from hooktrail.times import EARLIEST, now_ms
 
 KEPT_CHANGES = 4096
 LEDGER_BUSY_MS = 5000
-_SETTINGS = """PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 4000;
+_SETTINGS = """PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; PRAGMA wal_autocheckpoint = 4000;
     PRAGMA journal_size_limit = 33554432"""
 
 

@@ -4,17 +4,19 @@ import asyncio
 import os
 import sqlite3
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from threading import Thread
 from typing import Any, Self
 
 import aiosqlite
 
 from hooktrail.ledger import statements as sql
-from hooktrail.ledger.file import failure, open_for_writing
+from hooktrail.ledger.file import failure, lenient_text, open_for_writing, read_only_uri
 from hooktrail.ledger.records import WINDOW_MS, Decision, Heartbeat, columns_of, decision_from
 from hooktrail.paths import absolute, default_ledger
 
 BUSY_SECONDS = 30
+QUICK_STEPS = 100_000  # of SQLite's virtual machine
 
 
 class _Log:
@@ -61,9 +63,22 @@ class _Log:
 class DecisionLog(_Log):
     """The `decisions` table. Rows are only ever added."""
 
+    @cached_property
+    def _quick(self) -> sqlite3.Connection:
+        db = sqlite3.connect(read_only_uri(self.path), timeout=0, uri=True, check_same_thread=False)
+        db.text_factory = lenient_text
+        db.set_progress_handler(lambda: True, QUICK_STEPS)
+        return db
+
+    async def close(self) -> None:
+        if "_quick" in vars(self):
+            self._quick.close()
+        await super().close()
+
     async def append(self, decision: Decision) -> bool:
         """Stores the decision, unless one with its identity is there. Returns whether it did."""
-        return bool(await self._run(sql.INSERT_ONCE + " RETURNING id", columns_of(decision)))
+        statement = sql.INSERT if decision.tool_digest is not None else sql.INSERT_ONCE
+        return bool(await self._run(statement + " RETURNING id", columns_of(decision)))
 
     async def append_many(self, decisions: Iterable[Decision]) -> int:
         """Appends in one transaction, so all or none are stored. Returns how many were new."""
@@ -93,14 +108,24 @@ class DecisionLog(_Log):
         self, session_id: str, *, tool_digest: str, near_ts_ms: int, window_ms: int = WINDOW_MS
     ) -> Decision | None:
         """The nearest row with this digest in `[near - window, near]`. Ties go to the higher id."""
-        rows = await self._run(sql.ATTRIBUTE_TOOL, (session_id, tool_digest, near_ts_ms, window_ms))
-        return decision_from(rows[0]) if rows else None
+        return await self._look_up(sql.ATTRIBUTE_TOOL, (session_id, tool_digest, near_ts_ms, window_ms))
 
     async def attribute_nearest(
         self, session_id: str, *, event: str, near_ts_ms: int, kind: str | None = None, window_ms: int = WINDOW_MS
     ) -> Decision | None:
         """The nearest row of this event in `[near - window, near + window]`. Ties go to the higher id."""
-        rows = await self._run(sql.ATTRIBUTE_NEAREST, (session_id, event, near_ts_ms, window_ms, kind))
+        return await self._look_up(sql.ATTRIBUTE_NEAREST, (session_id, event, near_ts_ms, window_ms, kind))
+
+    async def _look_up(self, statement: str, values: Sequence[object]) -> Decision | None:
+        """A lookup takes less time than a trip to the connection's thread, so it is tried here first.
+
+        It never waits for a lock here, and gives up after a few milliseconds of work.
+        """
+        await asyncio.sleep(0)
+        try:
+            rows: Sequence[Any] = self._quick.execute(statement, values).fetchall()
+        except sqlite3.Error:
+            rows = await self._run(statement, values)
         return decision_from(rows[0]) if rows else None
 
 

@@ -8,6 +8,7 @@ from importlib import import_module
 from subprocess import Popen
 
 from rich.terminal_theme import TerminalTheme
+from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
 from textual.screen import Screen
@@ -24,7 +25,6 @@ from hooktrail.ui.monitor import Monitor
 from hooktrail.ui.preferences import Preferences
 from hooktrail.ui.stream.view import StreamView
 from hooktrail.ui.widgets.bar import Bar, Item
-from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.view import View
 
 TICK_SECONDS, SETTINGS_TICKS = 0.5, 20
@@ -100,7 +100,7 @@ class Hooktrail(App[None]):
         self.monitor.start()
         self._follow_newest()
         self.stream.enter()
-        self.screen.set_focus(self.stream.main)
+        self.stream.main.take_focus()
         self.data.listen(self._heard)
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.update_bars())
         self.call_after_refresh(self._started)
@@ -111,6 +111,25 @@ class Hooktrail(App[None]):
         self.watch(self, "theme", self._theme_changed, init=False)
         self.set_timer(0.06, self._tick)
         self.set_interval(TICK_SECONDS, self._tick)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Acts on each key before the next is routed.
+
+        Left to bubble, keys that arrive together go to the pane that had the focus before the first of them moved it.
+        """
+        if isinstance(event, events.Key) and not event.is_forwarded and len(self.screen_stack) == 1:
+            if (
+                event.is_printable
+                and event.character
+                and (type_in := getattr(self.focused, "insert_text_at_cursor", None))
+            ):
+                type_in(event.character)
+                return
+            active = self.screen.active_bindings.get(event.key)
+            if active and active.enabled and await self.run_action(active.binding.action, active.node):
+                self.app_focus = True
+                return
+        await super().on_event(event)
 
     def on_unmount(self) -> None:
         self.data.close()
@@ -191,11 +210,11 @@ class Hooktrail(App[None]):
         self._banner.show(left, right)
         self._banner.display = bool(left)
         if len(self.screen_stack) == 1:
-            right: list[Item] = [
+            corner: list[Item] = [
                 ([(" ", ""), *self.view.status()], None),
                 ([(" ? ", "bold blue"), ("help ", "")], self.action_help),
             ]
-            self._hints.show(chrome.hints(self), right)
+            self._hints.show(chrome.hints(self), corner)
 
     def on_descendant_focus(self) -> None:
         self.update_bars()
@@ -218,7 +237,7 @@ class Hooktrail(App[None]):
             await self.screen.mount(self._views[name], after=self.stream)
         self.view_name = name
         self.view.display = True
-        self.screen.set_focus(self.view.main)
+        self.view.main.take_focus()
         if target is None:
             self.view.enter()
         else:
@@ -253,17 +272,17 @@ class Hooktrail(App[None]):
         else:
             await self.visit(name, entry)
 
-    async def on_pager_followed(self, message: Pager.Followed) -> None:
+    async def follow_link(self, target: str) -> None:
         """A short id leads to its entry, and a parent or an entity to its chain."""
-        if not is_entry_id(message.target):
-            await self.visit("chain", message.target)
+        if not is_entry_id(target):
+            await self.visit("chain", target)
             return
         try:
-            entry = self.data.read(lambda index: Entries(index).find(message.target))
+            entry = self.data.read(lambda index: Entries(index).find(target))
         except HooktrailError as error:
             self.say(str(error))
         else:
-            await self.visit("chain" if ":" in message.target else "stream", entry)
+            await self.visit("chain" if ":" in target else "stream", entry)
 
     async def action_waiting(self) -> None:
         from hooktrail.ui.stream.view import StreamPlace

@@ -17,6 +17,7 @@ from hooktrail.trail.chain import Node
 from hooktrail.trail.entry import TRACE, Entry
 from hooktrail.ui.chain.tree import ChainTree
 from hooktrail.ui.widgets.pager import Pager
+from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.view import Changes, View
 
 REFRESH_SECONDS = 0.3
@@ -132,7 +133,7 @@ class ChainView(View):
         self.side.set_title(node.kind.title())
         self.fill_side(node.key, lambda _: [*paragraph(f"{node.inferred} {node.text}".strip()), [], [(about, "dim")]])
 
-    def on_rows_chosen(self) -> None:
+    async def chosen(self, rows: Rows) -> None:
         if self.entry:
             self.open_side()
         else:

@@ -100,8 +100,8 @@ class HeartbeatsView(View):
         self.on_rows_moved()
 
     def on_descendant_focus(self) -> None:
-        if not self.side.has_focus:
-            self._is_on_findings = self.findings.has_focus
+        if not self.side.is_current:
+            self._is_on_findings = self.findings.is_current
             self.on_rows_moved()
 
     def on_rows_moved(self) -> None:
@@ -112,18 +112,16 @@ class HeartbeatsView(View):
             about: Line = [(flat(f"{health.session.name} · {health.session.label} · {health.session.id}"), "dim")]
             self.side.show([*cell_lines(cell), [], about], f"{health.session.id} {cell.event}")
 
-    def on_rows_chosen(self) -> None:
-        self.open_side()
-
     async def action_escape(self) -> None:
-        if self.side.has_focus and self._is_on_findings:
+        if self.side.is_current and self._is_on_findings:
             self.action_findings()
         else:
             await super().action_escape()
 
     def action_findings(self) -> None:
         self.remove_class("-zoomed")
-        self.findings.focus()
+        self._is_on_findings = True
+        self.findings.take_focus()
 
     def action_dismiss(self) -> None:
         if (finding := self._finding) is None:

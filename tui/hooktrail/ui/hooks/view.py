@@ -135,6 +135,6 @@ class HooksView(View):
     def on_rows_moved(self) -> None:
         self.side.show(figures_lines(self.main.current) if self.main.current else [])
 
-    async def on_rows_chosen(self) -> None:
+    async def chosen(self, rows: Rows) -> None:
         if row := self.main.current:
             await self.shell.visit("stream", StreamPlace(self._session_id, _filter_for(row)))

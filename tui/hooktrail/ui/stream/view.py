@@ -19,8 +19,6 @@ from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.view import Changes, View
 
 if TYPE_CHECKING:
-    from textual.widgets import Input
-
     from hooktrail.ui.widgets.prompt import Prompt
 
 
@@ -77,11 +75,11 @@ class StreamView(View):
 
     @property
     def can_escape(self) -> bool:
-        return bool(self.shell.history or self._filter or self.screen.focused is not self.main)
+        return bool(self.shell.history or self._filter or not self.main.is_current)
 
     @property
     def is_undisturbed(self) -> bool:
-        return self.main.is_following and not self._filter and not self.side.has_focus and not self.sessions.has_focus
+        return self.main.is_following and not self._filter and not self.side.is_current and not self.sessions.is_current
 
     def _load(self, at: Position | None = None) -> None:
         hidden = (term("is", ["plain"], is_negated=True),) * self._hides_allows
@@ -102,7 +100,9 @@ class StreamView(View):
 
     def health_changed(self) -> None:
         shell, one = self.shell, self.shell.monitor.session(self.shell.session_id)
-        self.sessions.update(shell.monitor.sessions, shell.session_id)
+        self.sessions.update(
+            shell.monitor.sessions, self.sessions.selected if self.sessions.is_current else shell.session_id
+        )
         title = f"{one.name} · {one.label}" if one else "All sessions"
         if one and (day := local(one.last_ms, "%b %d")) != local(now_ms(), "%b %d"):
             title = f"{day} · {title}"
@@ -163,10 +163,14 @@ class StreamView(View):
             prompt.input.value, prompt.display = self._filter, bool(self._filter)
         self._load(target.position)
 
-    def on_rows_moved(self, message: Rows.Moved) -> None:
-        if message.rows is self.sessions and self.sessions.selected != self.shell.session_id:
+    def _show_selected_session(self) -> None:
+        if self.sessions.selected != self.shell.session_id:
             self.shell.choose_session(self.sessions.selected)
             self._load()
+
+    def on_rows_moved(self, message: Rows.Moved) -> None:
+        if message.rows is self.sessions:
+            self._show_selected_session()
         elif message.rows is self.main:
             if (entry := self.main.current) != self._explained or entry is None:
                 self._explained = entry
@@ -175,21 +179,24 @@ class StreamView(View):
                 self.health_changed()
             self.shell.update_bars()
 
-    async def on_rows_chosen(self, message: Rows.Chosen) -> None:
-        if message.rows is self.sessions:
+    async def chosen(self, rows: Rows) -> None:
+        if rows is self.sessions:
+            self._show_selected_session()
+            self.shell.choose_session(self.sessions.selected)
             await self.action_escape()
         else:
             self.main.pause()
             self.open_side()
 
     def on_descendant_focus(self) -> None:
-        self.set_class(self.sessions.has_focus, "-choosing")
+        self.set_class(self.sessions.is_current, "-choosing")
 
     async def action_escape(self) -> None:
-        is_typing = bool(self._prompt and self._prompt.input.has_focus)
-        if self._prompt and self._prompt.display and (is_typing or (self.main.has_focus and not self.shell.history)):
+        is_typing = bool(self._prompt and self.screen.focused is self._prompt.input)
+        if self._prompt and self._prompt.display and (is_typing or (self.main.is_current and not self.shell.history)):
+            self.main.take_focus()
             self._prompt.input.value, self._prompt.display = "", False
-            self.main.focus()
+            self._apply("")
         else:
             self.remove_class("-choosing")
             await super().action_escape()
@@ -197,7 +204,7 @@ class StreamView(View):
     def action_sessions(self) -> None:
         self.remove_class("-zoomed")
         self.add_class("-choosing")
-        self.sessions.focus()
+        self.sessions.take_focus()
 
     def action_allows(self) -> None:
         self._hides_allows = not self._hides_allows
@@ -219,7 +226,9 @@ class StreamView(View):
             from hooktrail.ui.widgets.prompt import Prompt
 
             example = 'outcome:blocked tool:Bash since:2h "force push"'
-            self._prompt = Prompt(example, lambda text: self.shell.data.read(lambda index: completions(index, text)))
+            self._prompt = Prompt(
+                example, self._submit, lambda text: self.shell.data.read(lambda i: completions(i, text))
+            )
             await self.mount(self._prompt)
         self._prompt.display = True
         return self._prompt
@@ -229,11 +238,10 @@ class StreamView(View):
         self.screen.set_focus(prompt.input)
         prompt.explain()
 
-    def on_input_changed(self, message: "Input.Changed") -> None:
-        """While the last term is unfinished or wrong, the others still apply."""
-        assert self._prompt
+    def _apply(self, typed: str) -> str:
+        """Returns the mistake, if any. While the last term is unfinished or wrong, the others still apply."""
         mistakes = []
-        for text in (message.value.strip(), message.value.rpartition(" ")[0].strip()):
+        for text in (typed.strip(), typed.rpartition(" ")[0].strip()):
             try:
                 terms = parse(text)
             except FilterError as error:
@@ -243,15 +251,15 @@ class StreamView(View):
                 self._filter, self._terms = text, terms
                 self._load(self._place())
             break
-        self._prompt.explain(mistakes[0] if mistakes else "")
+        return mistakes[0] if mistakes else ""
 
-    def on_input_submitted(self, message: "Input.Submitted") -> None:
+    def on_input_changed(self) -> None:
         assert self._prompt
-        try:
-            parse(message.value)
-        except FilterError as error:
-            self._prompt.complain(str(error))
-            return
-        self._prompt.display = bool(self._filter)
-        self._prompt.complain("")
-        self.main.focus()
+        self._prompt.explain(self._apply(self._prompt.input.value))
+
+    def _submit(self, typed: str) -> None:
+        assert self._prompt
+        self._prompt.complain(mistake := self._apply(typed))
+        if not mistake:
+            self.main.take_focus()
+            self._prompt.display = bool(self._filter)

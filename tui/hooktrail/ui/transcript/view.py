@@ -5,7 +5,6 @@ from typing import NamedTuple
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
-from textual.widgets import Input
 
 from hooktrail.index import events as stored
 from hooktrail.index.inquire import inquire
@@ -52,7 +51,7 @@ class TranscriptView(View):
 
     def compose(self) -> ComposeResult:
         self.main, self.side = EventList(self.shell.data), Pager("Attribution", is_menu=True)
-        self._prompt = Prompt("Search this session")
+        self._prompt = Prompt("Search this session", self._search)
         self._prompt.display = False
         yield Container(self.main, self.side, classes="panes")
         yield self._prompt
@@ -105,7 +104,7 @@ class TranscriptView(View):
         def show(outline: Outline) -> None:
             self.main.show(
                 outline,
-                self.main.selected if self.main.cursor < self.main.count - 1 or self.side.has_focus else None,
+                self.main.selected if self.main.cursor < self.main.count - 1 or self.side.is_current else None,
                 False,
             )
             self.changed({})
@@ -140,9 +139,6 @@ class TranscriptView(View):
         self.fill_side(found[0].id if found else "", make)
         self.shell.update_bars()
 
-    def on_rows_chosen(self) -> None:
-        self.open_side()
-
     def action_window(self, step: int) -> None:
         self._window_ms = WINDOWS[min(max(WINDOWS.index(self._window_ms) + step, 0), len(WINDOWS) - 1)]
         self.on_rows_moved()
@@ -168,12 +164,12 @@ class TranscriptView(View):
             self._open(outline.session_id, outline.starters.get(agent, self.main.selected))
 
     def action_search(self) -> None:
-        self._prompt.display = True
+        self._prompt.display, self._prompt.input.value = True, ""
         self.screen.set_focus(self._prompt.input)
 
-    def on_input_submitted(self, message: Input.Submitted) -> None:
-        self._word, self._prompt.display = message.value.strip(), False
-        self.main.focus()
+    def _search(self, typed: str) -> None:
+        self.main.take_focus()
+        self._word, self._prompt.display = typed.strip(), False
         self.action_next(True)
 
     async def action_escape(self) -> None:

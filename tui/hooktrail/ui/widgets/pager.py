@@ -2,7 +2,6 @@
 
 from textual import events
 from textual.binding import Binding
-from textual.message import Message
 
 from hooktrail.present.lines import LINK, Line
 from hooktrail.ui.widgets.drawing import length, wrapped
@@ -21,11 +20,6 @@ class Pager(Scroller):
         Binding("N", "pick(-1)", "previous link", show=False),
         Binding("enter", "follow", "follow", tooltip="Follow the selected link"),
     ]
-
-    class Followed(Message):
-        def __init__(self, target: str) -> None:
-            super().__init__()
-            self.target = target
 
     def __init__(self, title: str = "", id: str | None = None, is_menu: bool = False) -> None:
         """In a menu, the arrow keys pick links before they scroll."""
@@ -88,7 +82,7 @@ class Pager(Scroller):
             ]
             for at, target in self._links:
                 if at == source and under and under[0] in target:
-                    self.post_message(self.Followed(target))
+                    self.app.call_later(self.shell.follow_link, target)
                     return
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -116,5 +110,5 @@ class Pager(Scroller):
         self.reveal(row := self._row_of(self._picked), row + 1)
         self.refresh_bindings()
 
-    def action_follow(self) -> None:
-        self.post_message(self.Followed(self._links[self._picked][1]))
+    async def action_follow(self) -> None:
+        await self.shell.follow_link(self._links[self._picked][1])

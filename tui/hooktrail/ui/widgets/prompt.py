@@ -14,15 +14,22 @@ from hooktrail.ui.widgets.bar import Bar
 Completer = Callable[[str], tuple[str, list[str]]]
 
 
+class _Input(Input):
+    submit: Callable[[str], None]
+
+    async def action_submit(self) -> None:
+        self.submit(self.value)
+
+
 class Prompt(Widget):
     """Under the input is either the mistake in it, or what Tab would complete."""
 
     BINDINGS = [Binding("tab", "complete", "complete", tooltip="Complete a key or a value")]
 
-    def __init__(self, placeholder: str, complete: Completer | None = None) -> None:
+    def __init__(self, placeholder: str, submit: Callable[[str], None], complete: Completer | None = None) -> None:
         super().__init__()
-        self.input = Input(placeholder=placeholder, compact=True, select_on_focus=False, max_length=4000)
-        self.input.cursor_blink = False
+        self.input = _Input(placeholder=placeholder, compact=True, select_on_focus=False, max_length=4000)
+        self.input.cursor_blink, self.input.submit = False, submit
         self._complete, self._note = complete, Bar()
         self._note.display = bool(complete)
 
@@ -34,7 +41,7 @@ class Prompt(Widget):
         return self._complete is not None
 
     def explain(self, mistake: str = "") -> None:
-        options = self._complete(self.input.value)[1] if self._complete and self.input.has_focus else []
+        options = self._complete(self.input.value)[1] if self._complete and self.screen.focused is self.input else []
         word = self.input.value.rpartition(" ")[2]
         if options and not (len(options) == 1 and word.endswith(options[0])):
             self._note.show(

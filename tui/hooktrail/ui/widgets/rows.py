@@ -29,11 +29,6 @@ class Rows(Scroller):
         def can_replace(self, message: Message) -> bool:
             return isinstance(message, Rows.Moved) and message.rows is self.rows
 
-    class Chosen(Message):
-        def __init__(self, rows: "Rows") -> None:
-            super().__init__()
-            self.rows = rows
-
     def __init__(self, title: str = "", id: str | None = None) -> None:
         super().__init__(title, id)
         self.cursor = 0
@@ -83,7 +78,7 @@ class Rows(Scroller):
         if y < self.line_count:
             self.move(y // self.row_height)
             if event.chain > 1:
-                self.action_choose()
+                self.app.call_later(self.action_choose)
 
     def action_step(self, rows: int) -> None:
         self.move(self.cursor + rows)
@@ -99,6 +94,6 @@ class Rows(Scroller):
     def action_last(self) -> None:
         self.move(self.count - 1)
 
-    def action_choose(self) -> None:
+    async def action_choose(self) -> None:
         if self.count:
-            self.post_message(self.Chosen(self))
+            await self.shell.view.chosen(self)

@@ -6,15 +6,15 @@ from textual import events
 from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
-from textual.widget import Widget
 
 from hooktrail.present.lines import Line, flat
 from hooktrail.ui.widgets.drawing import strip
+from hooktrail.ui.widgets.part import Part
 
 WHEEL_LINES = 3
 
 
-class Scroller(Widget, can_focus=True):
+class Scroller(Part, can_focus=True):
     """It draws its own scrollbar.
 
     A ScrollView lays the screen out again whenever it grows, which a live list always does.

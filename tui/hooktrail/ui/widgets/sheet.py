@@ -20,4 +20,4 @@ class Sheet(ModalScreen[None]):
 
     def on_mount(self) -> None:
         self._pager.show(self._lines)
-        self._pager.focus()
+        self._pager.take_focus()

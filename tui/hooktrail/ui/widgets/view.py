@@ -1,25 +1,21 @@
 """What the views have in common: a main list, a side pane, and a way to be found again."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
 
 from textual.binding import Binding
-from textual.widget import Widget
 
 from hooktrail.index.store import Index
 from hooktrail.present.lines import Line, plain
 from hooktrail.trail.entry import Entry
 from hooktrail.ui.widgets.pager import Pager
+from hooktrail.ui.widgets.part import Part
 from hooktrail.ui.widgets.rows import Rows
-
-if TYPE_CHECKING:
-    from hooktrail.ui.app import Hooktrail
 
 Changes = dict[str | None, int]
 SETTLE_SECONDS = 0.03  # the side pane waits this long, so that a moving cursor is drawn first
 
 
-class View(Widget):
+class View(Part):
     BINDINGS = [Binding("escape", "escape", "back", tooltip="Close the side pane or the filter, or go back")]
 
     main: Rows
@@ -28,10 +24,6 @@ class View(Widget):
     def __init__(self) -> None:
         super().__init__(classes="view")
         self._side_query: Callable[[], None] | None = None
-
-    @property
-    def shell(self) -> "Hooktrail":
-        return cast("Hooktrail", self.app)
 
     @property
     def entry(self) -> Entry | None:
@@ -96,17 +88,21 @@ class View(Widget):
     def can_escape(self) -> bool:
         return True
 
+    async def chosen(self, rows: Rows) -> None:
+        """Enter was pressed on a row."""
+        self.open_side()
+
     def open_side(self) -> None:
         self.add_class("-zoomed")
-        self.side.focus()
+        self.side.take_focus()
 
     def on_descendant_focus(self) -> None:
-        if not self.side.has_focus:
+        if not self.side.is_current:
             self.remove_class("-zoomed")
 
     async def action_escape(self) -> None:
-        if self.main.has_focus:
+        if self.main.is_current:
             await self.shell.go_back()
         else:
             self.remove_class("-zoomed")
-            self.main.focus()
+            self.main.take_focus()
