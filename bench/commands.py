@@ -1,0 +1,139 @@
+"""Benchmarks of the command line, the library and the recorder."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from measure import HOOKTRAIL, build_index, drop_index, medians, report, run, totals
+from terminal import environment, family, megabytes
+
+BLOCKED = [HOOKTRAIL, "list", "--json", "--limit", "0", "outcome:blocked", "since:45d"]
+
+
+def blocked_calls(home, peers):
+    def ours(is_cold):
+        if is_cold:
+            drop_index(home)
+        seconds, output = run(BLOCKED, home)
+        assert len(output.splitlines()) == totals(home)["blocked_calls"]
+        return seconds
+
+    def theirs():
+        seconds, output = run([peers / "cc-transcript/bin/cc-transcript", "permissions", "--all", "--json"], home)
+        # It skips a file that it cannot parse. It lists only what the user refused.
+        assert len(output.splitlines()) >= totals(home).get("refused_calls", 1)
+        return seconds
+
+    cold, warm, peer = medians(lambda: ours(True), lambda: ours(False), theirs, rounds=5)
+    report("`list` of blocked calls, index current", warm, "cc-transcript", peer, 0.1)
+    report("the same with no index", cold, "cc-transcript", peer, 2)
+
+
+def indexing(home, tenth):
+    def build(where):
+        drop_index(where)
+        return run([HOOKTRAIL, "sessions"], where)[0]
+
+    whole, small = medians(lambda: build(home), lambda: build(tenth), rounds=3)
+    report("indexing everything", whole, "a tenth of the data", small, 12)
+    drop_index(home)
+    peak = 0.0
+    with subprocess.Popen([HOOKTRAIL, "sessions"], stdout=subprocess.DEVNULL, env=environment(home)) as process:
+        while process.poll() is None:
+            peak = max(peak, *(megabytes(pid, "VmHWM") for pid in family(process.pid)))
+            time.sleep(0.1)
+    report("the largest process while indexing", peak, "limit", 300, 1, "MB")
+
+
+def library(home, peers):
+    def timed(python, module):
+        with tempfile.TemporaryDirectory(dir=home) as scratch:
+            ledgers = (home / ".cc-transcript/decisions.db", Path(scratch, "new.db"))
+            return json.loads(run([python, Path(__file__).with_name("library.py"), module, *ledgers], home)[1])
+
+    rounds = [
+        (timed(sys.executable, "hooktrail"), timed(peers / "cc-transcript/bin/python", "cc_transcript.decisions"))
+        for _ in range(3)
+    ]
+    for name, target in {"attribute_tool": 1, "attribute_nearest": 0.5, "append": 1, "append_many": 0.05}.items():
+        assert len({figures.get(name + " answers") for pair in rounds for figures in pair}) == 1
+        ours, theirs = (sorted(pair[side][name] for pair in rounds)[1] for side in (0, 1))
+        report(f"`{name}`" + ", a row" * name.startswith("append"), ours, "cc-transcript", theirs, target)
+
+
+def recorder():
+    call = {"tool_name": "Bash", "tool_input": {"command": "git status"}, "tool_use_id": "toolu_1"}
+    payload = json.dumps({"session_id": "s", "hook_event_name": "PreToolUse", "cwd": "/", **call}).encode()
+    with tempfile.TemporaryDirectory() as home:
+        settings = Path(home, ".claude/settings.json")
+        settings.parent.mkdir()
+        settings.write_text(
+            json.dumps({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "cat >/dev/null"}]}]}})
+        )
+        run([HOOKTRAIL, "install"], home)
+        wrap, hook = (group["hooks"][0]["command"] for group in json.loads(settings.read_text())["hooks"]["PreToolUse"])
+        floor = [sys.executable, "-c", "import sqlite3, json, hashlib"]
+        commands = (floor, [HOOKTRAIL, "hook"], ["sh", "-c", hook], ["sh", "-c", wrap], ["sh", "-c", "cat >/dev/null"])
+        times = medians(*(lambda command=command: run(command, home, payload)[0] for command in commands), rounds=61)
+        with closing(sqlite3.connect(Path(home, ".cc-transcript/decisions.db"))) as db:
+            assert db.execute("SELECT (SELECT count(*) FROM decisions), count FROM dispatch_heartbeats").fetchall() == [
+                (61, 122)
+            ]
+    report("`hook`", times[1], "Python importing sqlite3, json and hashlib", times[0], 1.25)
+    report("`hook`, as installed", times[2], "the same", times[0], 1.25)
+    report("what `wrap` adds, as installed", times[3] - times[4], "the same", times[0], 2)
+
+
+def _first_page(command, home):
+    started = time.perf_counter()
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=home, env=environment(home)
+    ) as process:
+        process.stdout.readline()
+        seconds = time.perf_counter() - started
+        process.stdout.close()
+    assert process.returncode in (0, 1), command
+    return seconds
+
+
+_QUERY = """
+import asyncio, sys, hooktrail
+async def main():
+    async with await hooktrail.DecisionLog.open() as log:
+        print(len(await hooktrail.query_decisions(log, **dict(word.split("=") for word in sys.argv[1:]))))
+asyncio.run(main())
+"""
+_IMPORTS = "import asyncio, aiosqlite, sqlite3, msgspec"
+
+
+def first_pages(home):
+    """Each command's time to its first line, as a multiple of Python's start-up with the libraries that they import."""
+    build_index(home)
+    entries = [json.loads(line) for line in run([HOOKTRAIL, "list", "--json", "--limit", "300"], home)[1].splitlines()]
+    call = next(entry for entry in reversed(entries) if entry["entity_refs"])
+    commands = {
+        "list": ["list"],
+        "list, a rare word": ["list", "NEWEST"],
+        "sessions": ["sessions"],
+        "show": ["show", call["id"]],
+        "chain ID": ["chain", call["id"]],
+        "chain ENTITY": ["chain", call["entity_refs"][0]],
+        "chain SESSION": ["chain", call["session_id"]],
+        "attribute": ["attribute", call["tool_use_id"]],
+        "heartbeats": ["heartbeats"],
+        "hooks": ["hooks"],
+        "doctor": ["doctor"],
+    }
+    floor = [sys.executable, "-c", "import click, msgspec, platformdirs, sqlite3, hashlib, rich.cells; print()"]
+    trials = {name: ([HOOKTRAIL, *words], floor) for name, words in commands.items()}
+    for name, words in {"query_decisions": [], "query_decisions, an entity": ["entity=issue:1"]}.items():
+        trials[name] = ([sys.executable, "-c", _QUERY, *words], [sys.executable, "-c", _IMPORTS + "; print()"])
+    times = {
+        name: medians(*(lambda c=c: _first_page(c, home) for c in pair), rounds=3) for name, pair in trials.items()
+    }
+    return {f"`{name}`": (ours / bare, 3, f"{ours / bare:.1f}×") for name, (ours, bare) in times.items()}

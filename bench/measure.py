@@ -1,0 +1,72 @@
+"""What the benchmarks share: running and timing commands, and printing a figure beside its peer or floor."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+from terminal import environment
+
+HOOKTRAIL = str(Path(sys.executable).with_name("hooktrail"))
+
+
+def run(command, home, stdin=b"", statuses=(0,)):
+    """Its time and its output."""
+    started = time.perf_counter()
+    done = subprocess.run(command, input=stdin, capture_output=True, cwd=home, env=environment(home), check=False)
+    seconds = time.perf_counter() - started
+    assert done.returncode in statuses, (command, done.returncode, done.stderr[-500:])
+    return seconds, done.stdout
+
+
+def medians(*trials, rounds=7):
+    """The trials take turns, so that a slow spell of the machine falls on all alike."""
+    times = [[trial() for trial in trials] for _ in range(rounds)]
+    return [median(column) for column in zip(*times, strict=True)]
+
+
+def p95(values):
+    return sorted(values)[int(len(values) * 0.95)]
+
+
+def totals(home):
+    return json.loads((home / "totals.json").read_text())
+
+
+def drop_index(home):
+    for cache in (".cache", "Library/Caches"):
+        shutil.rmtree(home / cache, ignore_errors=True)
+
+
+def build_index(home):
+    return run([HOOKTRAIL, "hooks"], home)[0]
+
+
+def _shown(value, unit):
+    if unit != "s":
+        return f"{value:.3g} {unit}"
+    return f"{value:.2f} s" if value >= 1 else f"{value * 1e3:.3g} ms" if value >= 1e-3 else f"{value * 1e6:.3g} µs"
+
+
+def heading(title):
+    print(
+        f"\n### {title}\n\n| what | figure | beside | ratio | target | |\n| --- | --- | --- | --- | --- | --- |",
+        flush=True,
+    )
+
+
+def report(what, ours, beside, theirs, target, unit="s"):
+    """`target` is the largest ratio that meets it."""
+    ratio = ours / theirs
+    cells = (
+        what,
+        _shown(ours, unit),
+        f"{beside}, {_shown(theirs, unit)}",
+        f"{ratio:.2f}×",
+        f"{target:g}×",
+        "met" if ratio <= target else "**missed**",
+    )
+    print("| " + " | ".join(cells) + " |", flush=True)
