@@ -1,0 +1,31 @@
+import os
+import time
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import Home
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the real home, settings or colour preferences."""
+    made = Home(tmp_path / "home")
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "CLAUDE_", "CAPT_", "TEXTUAL", "HOOKTRAIL_TRACE")) or name in (
+            "NO_COLOR",
+            "VISUAL",
+        ):
+            if not name.startswith("TEXTUAL_SNAPSHOT"):
+                monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(made.path))
+    monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.setattr("hooktrail.claude.settings.MANAGED_DIR", str(tmp_path / "managed"))
+    monkeypatch.chdir(made.project)
+    time.tzset()
+    return made

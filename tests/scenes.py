@@ -1,0 +1,106 @@
+"""The screens that are snapshot-tested. `python tests/scenes.py` draws them into screenshots/."""
+
+import asyncio
+import os
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from unittest import mock
+
+from hooktrail.demo.play import sources_in, tell
+from hooktrail.index.process import start_keeper
+from hooktrail.ui.app import Hooktrail
+
+STORY_MS = 1_775_052_000_000  # 2026-04-01 14:00 UTC
+WIDE, SMALL = (160, 45), (80, 24)
+FORCE_PUSH = ["slash", *"force", "enter", "g", "escape"]
+
+# The size, the theme, and the keys that lead there.
+SCENES = {
+    "stream": ((160, 30), "textual-dark", FORCE_PUSH),
+    "stream-light": (WIDE, "textual-light", ["g", *"jjjj", "enter"]),
+    "stream-small": (SMALL, "textual-dark", ["left_square_bracket"]),
+    "stream-small-detail": (SMALL, "textual-light", [*FORCE_PUSH, "enter"]),
+    "stream-small-sessions": (SMALL, "textual-dark", ["s", "k"]),
+    "filter-mistake": (SMALL, "textual-dark", ["slash", *"action:blok"]),
+    "filter-completion": (SMALL, "textual-dark", ["slash", *"ki", "tab"]),
+    "transcript": (WIDE, "textual-dark", [*FORCE_PUSH, "j", "t"]),
+    "transcript-small": (SMALL, "textual-light", [*FORCE_PUSH, "t", "enter"]),
+    "chain": (WIDE, "textual-dark", [*FORCE_PUSH, "c"]),
+    "chain-entity": (SMALL, "textual-dark", ["slash", *"Floats", "enter", "enter", "N", "enter"]),
+    "heartbeats": ((160, 30), "textual-dark", ["4", "j"]),
+    "heartbeats-small": (SMALL, "textual-light", ["4", "f"]),
+    "hooks": ((120, 24), "textual-dark", ["5"]),
+    "hooks-small": (SMALL, "textual-light", ["5", *"sssss"]),
+    "help": (SMALL, "textual-dark", ["question_mark"]),
+}
+
+
+@contextmanager
+def app_on(sources, session_id=None):
+    keeper = start_keeper(sources, session_id)
+    try:
+        yield Hooktrail(sources, keeper, session_id)
+    finally:
+        keeper.kill()
+        keeper.communicate()
+
+
+async def until(pilot, condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the screen never reached the expected state"
+        await pilot.pause(0.01)
+
+
+async def settle(pilot):
+    for _ in range(2):  # settling can post the messages that unsettle it again
+        await pilot.pause()
+        await until(pilot, lambda: pilot.app.is_settled)
+    await pilot.pause()
+
+
+async def press(pilot, *keys):
+    await settle(pilot)
+    for key in keys:
+        await pilot.press(key)
+        if len(key) > 1 or not pilot.app.screen.query("Input:focus"):
+            await settle(pilot)
+    await settle(pilot)
+
+
+@contextmanager
+def story_app(home, theme):
+    """The demo's story, told to its end, on a stopped clock."""
+    asyncio.run(tell(home, STORY_MS))
+    with (
+        mock.patch("hooktrail.times.time", mock.Mock(time=lambda: STORY_MS / 1000 + 55)),
+        app_on(sources_in(home)) as app,
+    ):
+        app.theme = theme
+        yield app
+
+
+async def _draw(app, size, keys):
+    async with app.run_test(size=size) as pilot:
+        await press(pilot, *keys)
+        return app.export_screenshot(simplify=True)
+
+
+def main():
+    folder = Path(__file__).parents[1] / "screenshots"
+    folder.mkdir(exist_ok=True)
+    for name in sys.argv[1:] or SCENES:
+        size, theme, keys = SCENES[name]
+        with tempfile.TemporaryDirectory() as scratch:
+            home = os.path.realpath(scratch)
+            with mock.patch.dict(os.environ, {"HOME": home, "TZ": "UTC"}, clear=True):
+                time.tzset()
+                with story_app(home, theme) as app:
+                    (folder / f"{name}.svg").write_text(asyncio.run(_draw(app, size, keys)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,322 @@
+"""Each finding is provoked, beside a near case that must not raise it."""
+
+import json
+import os
+import time
+
+import pytest
+
+from hooktrail.claude.commands import short_name
+from hooktrail.index.checkup import checkup, with_beats_only
+from hooktrail.times import now_ms
+from support import HOUR_AGO, REFUSAL, wired
+
+
+def examined(home):
+    with home.index() as index:
+        return checkup(index, with_beats_only(index), str(home.project))
+
+
+def found(home):
+    return [finding.finding for finding in examined(home).findings]
+
+
+@pytest.fixture
+def dispatcher(home):
+    return home.script("capt-hook") + " run"
+
+
+@pytest.mark.parametrize(
+    "case", ["silent", "beats", "wired later", "other tool", "ordinary hook", "refused early", "disabled", "if"]
+)
+def test_silent_hook(home, dispatcher, case):
+    command = home.script("guard.sh") if case == "ordinary hook" else dispatcher
+    data = wired(
+        "PreToolUse",
+        command,
+        "Edit" if case == "other tool" else "Bash",
+        **({"if": "Bash(rm *)"} if case == "if" else {}),
+    )
+    home.settings(data | {"disableAllHooks": case == "disabled"}, age_seconds=60 if case == "wired later" else 86_400)
+    session = home.transcript()
+    call = session.call()
+    if case == "beats":
+        session.beat("PreToolUse")
+    session.result(call, *(["<tool_use_error>Bad input</tool_use_error>", True] if case == "refused early" else []))
+    assert found(home) == {"silent": ["silent-hook"], "disabled": ["hooks-disabled"]}.get(case, [])
+    states = {
+        "silent": "silent",
+        "beats": "healthy",
+        "ordinary hook": "no evidence",
+        "if": "no evidence",
+        "disabled": "not wired",
+    }
+    assert examined(home).sessions[0].cells["PreToolUse"].state == states.get(case, "no occasion")
+
+
+def test_an_unreadable_ledger_accuses_nobody(home, dispatcher):
+    home.settings(wired("PreToolUse", dispatcher))
+    home.transcript().ran()
+    home.ledger.parent.mkdir()
+    home.ledger.write_text("not a database" * 99)
+    assert found(home) == []
+
+
+def test_a_forks_copied_history_needs_no_beats(home, dispatcher):
+    home.settings(wired("PreToolUse", dispatcher))
+    original, fork = home.transcript(), home.transcript()
+    original.ran(), original.beat("PreToolUse")
+    fork.append(original.path.read_bytes())
+    assert found(home) == []
+
+
+@pytest.mark.parametrize("is_dead", [True, False])
+def test_stopped_beating(home, dispatcher, is_dead):
+    home.settings(wired("PostToolUse", dispatcher))
+    session = home.transcript()
+    session.ran(), session.beat("PostToolUse")
+    for _ in range(3):  # a blocked or failed call never reaches PostToolUse
+        session.result(session.call(), "Exit code 1", not is_dead)
+        session.blocked()
+    assert found(home) == ["stopped-beating"] * is_dead
+
+
+@pytest.mark.parametrize(("kind", "name"), [("non_blocking_error", "hook-crashed"), ("cancelled", "hook-timed-out")])
+def test_faults_are_grouped_and_say_whether_the_call_ran(home, kind, name):
+    session = home.transcript()
+    for _ in range(2):
+        session.hook(kind, call := session.call(), stderr="boom", durationMs=60_000 * (kind == "cancelled"))
+        session.result(call)
+    (finding,) = home.json("doctor", status=1)
+    assert (finding["finding"], finding["session_id"], finding["event"], finding["hook"]) == (
+        name,
+        session.id,
+        "PreToolUse",
+        "guard.sh",
+    )
+    assert "2 calls ran unguarded" in finding["message"]
+    assert finding["decision_ids"] == [entry.id for entry in home.entries()]
+    assert home.json("doctor", "--since", "1m") == []
+    assert len(home.json("doctor", "--session", session.id[:6], status=1)) == 1
+
+
+def test_a_block_and_an_esc_are_no_faults(home):
+    session = home.transcript()
+    session.blocked()
+    session.hook("cancelled", call := session.call())
+    session.result(call, REFUSAL, True)
+    assert found(home) == []
+
+
+@pytest.mark.parametrize(
+    ("event", "result", "names"),
+    [
+        ("PreToolUse", ("ok", False), ["denied-but-ran"]),
+        ("PreToolUse", ("Careful.", True), []),
+        ("PostToolUse", ("ok", False), []),
+    ],
+)
+def test_denied_but_ran(home, event, result, names):
+    session = home.transcript()
+    session.row(call := session.call(), "block", event)
+    session.result(call, *result)
+    assert found(home) == names
+
+
+@pytest.mark.parametrize("has_prompts", [False, True])
+def test_stop_loop(home, has_prompts):
+    session = home.transcript()
+    for _ in range(3):
+        if has_prompts:
+            session.prompt()
+        session.reply()
+        session.prompt("Stop hook feedback:\nNot yet", isMeta=True)
+    assert found(home) == ["stop-loop"] * (not has_prompts)
+
+
+@pytest.mark.parametrize("case", ["same hook", "same rule", "two hooks", "two events", "two rules", "twin calls"])
+def test_fired_twice(home, case):
+    session = home.transcript()
+    calls = [session.call()] * 2 if case != "twin calls" else [session.call(), session.call()]
+    for at, call in enumerate(calls):
+        if "rule" in case or case == "twin calls":
+            session.row(call, kind=f"rule{at * (case == 'two rules')}")
+        else:
+            event = "PostToolUse" if at and case == "two events" else "PreToolUse"
+            session.hook("success", call, event, f"guard.sh {at * (case == 'two hooks')}", stdout="hi")
+    session.result(calls[0])
+    assert found(home) == ["fired-twice"] * case.startswith("same")
+
+
+@pytest.mark.parametrize(
+    ("durations", "is_async", "is_slow"),
+    [([1500] * 3, False, True), ([12_000], False, True), ([20, 30, 2500, 20], False, False), ([1500] * 3, True, False)],
+)
+def test_slow_hook(home, durations, is_async, is_slow):
+    home.settings(wired("PreToolUse", home.script("guard.sh"), **{"async": is_async}))
+    session = home.transcript()
+    for duration in durations:
+        session.hook("success", session.call(), stdout="hi", durationMs=duration)
+    assert found(home) == ["slow-hook"] * is_slow
+
+
+@pytest.mark.parametrize(
+    ("command", "problem"),
+    [
+        ('"$CLAUDE_PROJECT_DIR"/gone.sh', "does not exist"),
+        ("python3 -u ${CLAUDE_PROJECT_DIR}/gone.py", "does not exist"),
+        ("~/bin/plain.sh --flag", "is not executable"),
+        ("no-such-program-here", "is not on the PATH"),
+        ("sh ~/bin/plain.sh", None),
+        ("$HOME/bin/fine.sh | tee /no/such/log", None),
+        ("A=1 ~/bin/fine.sh", None),
+        ("[ -x ./gone.sh ] && ./gone.sh", None),
+        ("$SOMEWHERE/gone.sh", None),
+        ("cd sub && ./elsewhere.sh", None),
+        ("sh -c 'echo a/b.py'", None),
+        ("echo see/this.py", None),
+        ("(true)", None),
+    ],
+)
+def test_missing_command(home, command, problem):
+    home.script("fine.sh"), home.script("plain.sh", mode=0o644)
+    home.settings(wired("Stop", command))
+    assert [(f.finding, problem in f.message) for f in examined(home).findings] == [("missing-command", True)] * bool(
+        problem
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{\n  "hooks": {,}\n}', "line 2, column 13"),
+        ("[]", "JSON object"),
+        ('{"hooks": {"Stop": {}}}', "not a list"),
+        ("", None),
+        ('\ufeff{"hooks": {}}\r\n', None),
+    ],
+)
+def test_bad_settings(home, text, words):
+    home.settings(text, "local")
+    assert [(f.finding, words in f.message) for f in examined(home).findings] == [("bad-settings", True)] * bool(words)
+
+
+@pytest.mark.parametrize(
+    ("event", "matcher", "is_bad"),
+    [
+        ("PreToolUse", matcher, True)
+        for matcher in ("bash", "Bahs", "Bash(git *)", "Edit|(", "*.py", "mcp__github", "^edit$")
+    ]
+    + [
+        ("PreToolUse", matcher, False)
+        for matcher in (
+            "",
+            "*",
+            "Edit|Write",
+            "Edit, Write",
+            "mcp__github__.*",
+            "mcp__a__b",
+            "Notebook.*",
+            "FutureTool",
+            "Task",
+        )
+    ]
+    + [
+        ("PreTooluse", "", True),
+        ("SessionStart", "begin", True),
+        ("SessionStart", "startup|resume", False),
+        ("Stop", "anything", False),
+    ],
+)
+def test_bad_matcher(home, event, matcher, is_bad):
+    home.settings(wired(event, "true", matcher))
+    assert found(home) == ["bad-matcher"] * is_bad
+
+
+def test_hooks_disabled_follows_the_scopes_order(home):
+    home.settings({"disableAllHooks": True}, "user")
+    assert found(home) == []
+    home.settings(wired("Stop", "true"))
+    assert found(home) == ["hooks-disabled"]
+    home.settings({"disableAllHooks": False}, "local")
+    assert found(home) == []
+
+
+def test_managed_settings_and_enabled_plugins_are_wired(home, tmp_path):
+    root = home.claude / "plugins/cache/market/captain-hook/1.0"
+    files = {
+        tmp_path / "managed/managed-settings.json": wired("Stop", "/gone/managed.sh"),
+        root / "hooks/hooks.json": wired("PreToolUse", 'sh "${CLAUDE_PLUGIN_ROOT}/hooks/hooks.json"'),
+        home.claude / "plugins/installed_plugins.json": {
+            "plugins": {"captain-hook@market": [{"installPath": str(root)}]}
+        },
+    }
+    for path, data in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(data))
+        os.utime(path, (time.time() - 86_400,) * 2)
+    home.transcript().ran()
+    for is_enabled in (False, True):
+        home.settings({"enabledPlugins": {"captain-hook@market": is_enabled}}, "user")
+        assert found(home) == ["missing-command", *["silent-hook"] * is_enabled]
+
+
+def test_a_session_with_beats_and_no_transcript_is_in_the_matrix(home):
+    home.transcript("only-beats").beat("UserPromptSubmit")
+    cells = [
+        (cell["session_id"], cell["event"], cell["count"])
+        for cell in home.json("heartbeats")
+        if cell["state"] == "healthy"
+    ]
+    assert cells == [("only-beats", "UserPromptSubmit", 1)]
+
+
+def test_waiting_for_the_user_is_told_from_a_slow_command(home):
+    session = home.transcript(start=now_ms() - 5000)
+    call = session.call("deploy")
+    assert examined(home).sessions[0].waiting is None
+    session.beat("PermissionRequest")
+    assert (examined(home).sessions[0].waiting.call.id, examined(home).sessions[0].waiting.since_ms) == (
+        call,
+        session.now,
+    )
+    session.line("call-started", toolUseId=call)
+    assert examined(home).sessions[0].waiting is None
+    session.result(call), session.call("sleep 60")
+    assert examined(home).sessions[0].waiting is None
+
+
+def test_parallel_hooks_are_not_summed_and_prompts_are_rows(home):
+    session = home.transcript(start=HOUR_AGO)
+    for fast, slow in ((100, 300), (200, 400), (900, 500)):
+        call = session.call()
+        session.hook("success", call, command="a.sh", stdout="x", durationMs=fast)
+        session.hook("success", call, command="b.sh", stdout="x", durationMs=slow)
+    session.blocked(said="[a.sh]: No")
+    session.result(
+        session.call("git push origin a"), permissionDecision={"decision": "accept", "source": "user_temporary"}
+    )
+    session.result(session.call("git push origin b"), REFUSAL, True)
+    names = ("name", "fires", "blocks", "timed_runs", "p50_ms", "p95_ms", "added_ms", "approved", "refused")
+    rows = home.json("hooks", "--sort", "added")
+    assert [tuple(row[name] for name in names) for row in rows] == [
+        ("a.sh", 4, 1, 3, 200, 900, 900, None, None),
+        ("b.sh", 3, 0, 3, 400, 500, 700, None, None),
+        ("git push", 2, 1, 0, None, None, None, 1, 1),
+    ]
+    assert [sum(row["activity"]) for row in rows] == [4, 3, 2]
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ('"$CLAUDE_PROJECT_DIR"/.claude/hooks/guard.sh', "guard.sh"),
+        ("uv run --with x python3.12 hooks/a.py -v", "a.py"),
+        ("npx -y prettier --write", "prettier"),
+        ("jq -r .x | sh", "jq"),
+        ("bash -c 'x y'", "bash"),
+        ("it's", "it's"),
+    ],
+)
+def test_a_hooks_short_name(command, name):
+    assert short_name(command) == name

@@ -1,0 +1,121 @@
+"""However the sources arrive, the index ends up the same."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hooktrail.index.sessions import sessions
+from hooktrail.ledger.statements import COLUMNS, INSERT
+from support import RECORDINGS, Home
+
+NAMES = sorted(path.name for path in RECORDINGS.iterdir())
+
+
+def everything(home):
+    with home.index() as index:
+        listed = [
+            (one.id, one.title, one.first_ms, one.last_ms, one.calls, one.blocks, one.skipped)
+            for one in sessions(index)
+        ]
+    return home.entries("session:*"), listed
+
+
+def replay(home, draw):
+    """Takes the home's transcripts and rows away, and gives them back in pieces."""
+    files = {path: path.read_bytes() for path in sorted(home.claude.rglob("*.jsonl"))}
+    rows = []
+    if home.ledger.exists():
+        with closing(sqlite3.connect(home.ledger)) as db:
+            rows = db.execute(f"SELECT {COLUMNS} FROM decisions ORDER BY id").fetchall()
+        shutil.rmtree(home.ledger.parent)
+    for path in files:
+        path.unlink()
+    home.drop_index()
+    while files or rows:
+        path = draw.choice([*files, *[None] * bool(rows)])
+        if path is None:
+            for row in rows[: (count := draw.randint(1, 8))]:
+                home.sql(INSERT, *row)
+            del rows[:count]
+        else:
+            with path.open("ab") as file:
+                file.write(files[path][: (size := draw.choice([40, 900, 2500, 9000]))])
+            if rest := files.pop(path)[size:]:
+                files[path] = rest
+        with home.index():
+            pass
+
+
+@settings(max_examples=18)
+@given(st.sampled_from(NAMES), st.randoms(use_true_random=True))
+def test_a_recording_in_any_chunks_and_interleaving(tmp_path_factory, name, draw):
+    home = Home(tmp_path_factory.mktemp("chunks"))
+    home.restore(name)
+    at_once = everything(home)
+    replay(home, draw)
+    assert everything(home) == at_once
+
+
+def tangle(home, draw):
+    """Overlapping identical calls, long gaps, late and early rows, and results that never come."""
+    session, running, called = home.transcript(), [], []
+    for _ in range(45):
+        gap = draw.choice([0, 1, 50, 50, 1500, 40_000, 290_000])
+        move = draw.choice(["call", "call", "end", "end", "row", "row", "row", "stop", "prompt", "other"])
+        if move == "call" or not called:
+            running.append(session.call(draw.choice("ab"), after=gap))
+            called.append(running[-1])
+        elif move == "end" and running:
+            text, is_error = draw.choice([("ok", False), ("PreToolUse:Bash hook error: Careful.", True), ("No", True)])
+            session.result(running.pop(draw.randrange(len(running))), text, is_error, after=gap)
+        elif move == "row":
+            call, event = draw.choice(called[-3:]), draw.choice(["PreToolUse", "PostToolUse"])
+            detail = {"tool_use_id": call} if draw.random() < 0.2 else "{}"
+            session.row(
+                call,
+                draw.choice(["block", "warn"]),
+                event,
+                draw.choice([gap + 1, -700]),
+                kind=f"k{draw.random():.6f}"[: draw.choice([1, 9])],
+                source=f"s{session.now}"[: draw.choice([1, 20])],
+                detail=detail,
+            )
+        elif move == "stop":
+            session.reply(after=gap)
+            session.row(action="block", event="Stop")
+            session.prompt("Stop hook feedback:\nCareful.", isMeta=True)
+        elif move == "prompt":
+            session.row(event="UserPromptSubmit", after=gap)
+            session.prompt()
+        else:
+            session.row(event="Notification", after=gap)
+
+
+@settings(max_examples=40)
+@given(st.randoms(use_true_random=True))
+def test_a_tangled_session_in_any_chunks_and_interleaving(tmp_path_factory, draw):
+    home = Home(tmp_path_factory.mktemp("tangle"))
+    tangle(home, draw)
+    at_once = everything(home)
+    replay(home, draw)
+    assert everything(home) == at_once
+
+
+def test_small_steps_and_slices_give_the_same_entries(home, monkeypatch):
+    home.restore("2.1.358")
+    at_once = everything(home)
+    home.drop_index()
+    for name, value in {"extend.STEP_BYTES": 3000, "linking.SLICE": 3, "intake.SLICE_ROWS": 2}.items():
+        monkeypatch.setattr(f"hooktrail.index.{name}", value)
+    assert everything(home) == at_once
+
+
+def test_worker_processes_give_the_same_entries(home, monkeypatch):
+    home.restore("2.1.358-interactive")
+    at_once = everything(home)
+    home.drop_index()
+    monkeypatch.setattr("hooktrail.index.refresh.POOL_BYTES", 1)
+    assert everything(home) == at_once
