@@ -42,7 +42,9 @@ def drop_index(home):
 
 
 def build_index(home):
-    return run([HOOKTRAIL, "hooks"], home)[0]
+    """With all that the viewer would add in the background."""
+    run([HOOKTRAIL, "hooks"], home)
+    run([HOOKTRAIL, "list", "nosuchword"], home)
 
 
 def _shown(value, unit):

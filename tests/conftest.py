@@ -17,12 +17,8 @@ def home(tmp_path, monkeypatch):
     """No test sees the real home, settings or colour preferences."""
     made = Home(tmp_path / "home")
     for name in list(os.environ):
-        if name.startswith(("XDG_", "CLAUDE_", "CAPT_", "TEXTUAL", "HOOKTRAIL_TRACE")) or name in (
-            "NO_COLOR",
-            "VISUAL",
-        ):
-            if not name.startswith("TEXTUAL_SNAPSHOT"):
-                monkeypatch.delenv(name)
+        if name.startswith(("XDG_", "CLAUDE_", "CAPT_")) or name in ("NO_COLOR", "VISUAL", "HOOKTRAIL_TRACEBACK"):
+            monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(made.path))
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setattr("hooktrail.claude.settings.MANAGED_DIR", str(tmp_path / "managed"))

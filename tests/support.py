@@ -10,6 +10,7 @@ import time
 import uuid
 from contextlib import closing, contextmanager
 from pathlib import Path
+from unittest import mock
 
 from hooktrail import tool_digest
 from hooktrail.index.filter import parse
@@ -167,7 +168,8 @@ class Home:
 
     @property
     def sources(self):
-        return locate(str(self.ledger), str(self.claude))
+        with mock.patch.dict(os.environ, {"HOME": str(self.path)}):
+            return locate()
 
     @contextmanager
     def index(self):

@@ -363,3 +363,12 @@ def test_what_we_write_is_private(home):
         home.run(*words, preexec_fn=lambda: os.umask(0))
     ours = [Path(home.sources.index).parent, home.ledger.parent, home.path / ".hooktrail"]
     assert {path.stat().st_mode & 0o077 for folder in ours for path in (folder, *folder.iterdir())} == {0}
+
+
+def test_a_deleted_transcript_leaves_the_index_of_other_sources_too(home):
+    session = home.transcript()
+    session.call("private")
+    home.run("list"), home.run("list", "--db", home.path / "other.db")
+    session.path.unlink()
+    home.run("list")
+    assert not any(b"private" in path.read_bytes() for path in Path(home.sources.index).parent.iterdir())

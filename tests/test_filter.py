@@ -9,6 +9,7 @@ from hooktrail.index.completion import completions
 from hooktrail.index.conditions import where
 from hooktrail.index.filter import KEYS, FilterError, parse, quoted
 from hooktrail.index.schema import DDL
+from hooktrail.index.zones import ALWAYS, add_zone, periods
 from hooktrail.times import HOUR, now_ms, parse_duration, parse_time
 from support import HOUR_AGO, REFUSAL
 
@@ -134,3 +135,27 @@ def test_the_shell_may_have_taken_the_quotes(filled):
         assert "git push --force" in filled.run("list", *words).stdout.splitlines()[0]
     assert filled.run("list", "push force").stdout == ""
     assert "No such option '--limt'" in filled.run("list", "--limt", "5", status=2).stderr
+
+
+def test_zones_skip_no_match_and_notice_a_late_row(filled, monkeypatch):
+    monkeypatch.setattr("hooktrail.index.zones.ZONE_ROWS", 1)
+    texts = [
+        "force",
+        '"no force"',
+        "GRÖ",
+        "dep*100",
+        "git*push*force",
+        "d?ploy,old",
+        "by:user",
+        "tool:mcp__* ask,near",
+        "status:crashed",
+        "late",
+    ]
+    before = [filled.entries(text) for text in texts]
+    with filled.index() as index:
+        while add_zone(index):
+            pass
+        assert periods(index, parse("late")) != ALWAYS
+    assert [filled.entries(text) for text in texts] == before
+    filled.row(ts_ms=HOUR_AGO - 25 * HOUR, message="late")
+    assert [entry.message for entry in filled.entries("late")] == ["late"]

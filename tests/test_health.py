@@ -320,3 +320,12 @@ def test_parallel_hooks_are_not_summed_and_prompts_are_rows(home):
 )
 def test_a_hooks_short_name(command, name):
     assert short_name(command) == name
+
+
+def test_old_sessions_count_towards_the_figures_as_they_change(home):
+    home.row()
+    for count in (2, 3):
+        home.row(ts_ms=count, session_id="old")
+        assert [[(row["fires"], sum(row["activity"])) for row in home.json("hooks")] for _ in range(2)] == [
+            [(count, 1)]
+        ] * 2

@@ -32,7 +32,11 @@ def test_every_call_has_its_fate_and_every_row_its_call(home, name):
 def test_a_blocked_stop_is_one_entry_whichever_sources_tell_of_it(home, name):
     home.restore(name)
     stops = home.entries("event:Stop action:block")
-    assert len(stops) == 3
+    assert (
+        len(stops)
+        == sum(path.read_text().count('"content":"Stop hook feedback') for path in home.claude.rglob("*.jsonl"))
+        > 2
+    )
     assert all(stop.anchor and (stop.row_id is None) == ("plain" in name) for stop in stops)
 
 

@@ -23,21 +23,24 @@ def walk(root: str, complain: Callable[[str], None]) -> Iterator[tuple[str, os.s
     while folders:
         folder, depth = folders.pop()
         try:
-            with os.scandir(folder) as listing:
-                entries = list(listing)
+            handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # so that each stat need not walk the path again
         except OSError as error:
             if not isinstance(error, FileNotFoundError):
                 complain(f"cannot read {folder}: {error.strerror}")
             continue
-        for entry in entries:
-            try:
-                if is_transcript(entry.path):
-                    if entry.is_file():
-                        yield entry.path, entry.stat()
-                elif depth < MAX_DEPTH and entry.is_dir() and (not entry.is_symlink() or _is_new(entry.path, linked)):
-                    folders.append((entry.path, depth + 1))
-            except OSError:
-                continue  # gone since the listing, or a link to itself
+        try:
+            for entry in list(os.scandir(handle)):
+                path = f"{folder}/{entry.name}"
+                try:
+                    if is_transcript(path):
+                        if entry.is_file():
+                            yield path, entry.stat()
+                    elif depth < MAX_DEPTH and entry.is_dir() and (not entry.is_symlink() or _is_new(path, linked)):
+                        folders.append((path, depth + 1))
+                except OSError:
+                    continue  # gone since the listing, or a link to itself
+        finally:
+            os.close(handle)
 
 
 def _is_new(link: str, linked: set[str]) -> bool:
@@ -50,7 +53,7 @@ def _is_new(link: str, linked: set[str]) -> bool:
 
 def is_transcript(path: str) -> bool:
     """A name that is not valid text is none of the client's."""
-    return path.endswith(".jsonl") and well_formed(path) == path
+    return path.endswith(".jsonl") and (path.isascii() or well_formed(path) == path)
 
 
 def home_folder(path: str) -> str:

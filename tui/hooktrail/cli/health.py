@@ -95,7 +95,8 @@ def hooks_command(session_id: str | None, since: str | None, sort: str, as_json:
     start = parse_time(since) if since else EARLIEST
 
     def show(index: Index) -> None:
-        rows = sorted_figures(hook_figures(index, [one.id for one in chosen_sessions(index, session_id, start)]), sort)
+        ids = [one.id for one in chosen_sessions(index, session_id, start)] if session_id or since else None
+        rows = sorted_figures(hook_figures(index, ids), sort)
         if as_json:
             print_json(rows)
         else:
@@ -115,7 +116,7 @@ def doctor_command(session_id: str | None, since: str | None, as_json: bool) -> 
 
     def show(index: Index) -> bool:
         chosen = chosen_sessions(index, session_id, start)
-        findings = checkup(index, chosen, None if session_id else os.getcwd()).findings
+        findings = checkup(index, chosen, None if session_id else os.getcwd(), with_cells=False).findings
         if as_json:
             print_json(findings)
             return bool(findings)

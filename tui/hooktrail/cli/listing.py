@@ -11,7 +11,7 @@ from hooktrail.cli.shared import Command, json_option, query, sources
 from hooktrail.index.filter import Filter, from_options, from_words
 from hooktrail.index.queries import Entries, limit_for
 from hooktrail.index.refresh import cover, newest_entries, refresh, with_index
-from hooktrail.index.sessions import sessions
+from hooktrail.index.sessions import Session, sessions
 from hooktrail.index.store import Index
 from hooktrail.text import plural
 from hooktrail.times import EARLIEST, LATEST, age
@@ -104,6 +104,28 @@ def list_command(
         query(lambda index: _print_matches(index, terms, count, show), LATEST)
 
 
+def _print_sessions(found: list[Session], as_json: bool) -> None:
+    if as_json:
+        names = Session.__struct_fields__
+        print_json(
+            [{"session_id": one.id, **{n: getattr(one, n) for n in names}, "live": one.is_live} for one in found]
+        )
+        return
+    from hooktrail.present.lines import fit, flat
+
+    print_lines(
+        [
+            ("● " if one.is_live else "○ ", "green" if one.is_live else "dim"),
+            (f"{fit(one.id, 36)} {age(one.last_ms):>6} ", "dim"),
+            (fit(one.name, 14) + " ", "bold"),
+            (f"{plural(one.calls, 'call'):>11} ", ""),
+            (f"{plural(one.blocks, 'block'):>10} ", "red" if one.blocks else "dim"),
+            (" " + flat(one.label)[:80], ""),
+        ]
+        for one in found
+    )
+
+
 @click.command("sessions", cls=Command, example="sessions --limit 10")
 @click.option("--limit", type=click.IntRange(0, LATEST), default=0, metavar="N", help="How many.  [default: all]")
 @json_option
@@ -111,37 +133,9 @@ def sessions_command(limit: int, as_json: bool) -> None:
     """Print the sessions, newest first."""
 
     def show(index: Index) -> None:
-        found = sessions(index, limit)
-        if as_json:
-            names = (
-                "id",
-                "project",
-                "title",
-                "version",
-                "first_ms",
-                "last_ms",
-                "calls",
-                "blocks",
-                "faults",
-                "skipped",
-                "path",
-            )
-            print_json(
-                [{"session_id": one.id, **{n: getattr(one, n) for n in names}, "live": one.is_live} for one in found]
-            )
-            return
-        from hooktrail.present.lines import fit, flat
-
-        print_lines(
-            [
-                ("● " if one.is_live else "○ ", "green" if one.is_live else "dim"),
-                (f"{fit(one.id, 36)} {age(one.last_ms):>6} ", "dim"),
-                (fit(one.name, 14) + " ", "bold"),
-                (f"{plural(one.calls, 'call'):>11} ", ""),
-                (f"{plural(one.blocks, 'block'):>10} ", "red" if one.blocks else "dim"),
-                (" " + flat(one.label)[:80], ""),
-            ]
-            for one in found
-        )
+        first = sessions(index, min(limit or 200, 200))  # is printed before the rest is read
+        _print_sessions(first, as_json)
+        if len(first) == 200 and limit != 200:
+            _print_sessions(sessions(index, limit and limit - 200, skip=200), as_json)
 
     query(show)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 
 from hooktrail.claude.discover import session_of, walk
 from hooktrail.errors import LedgerError
@@ -14,6 +15,7 @@ from hooktrail.times import EARLIEST
 
 SESSION_COST = 40_000  # what any session costs, as bytes of transcript
 LEDGER_SESSION_COST = 200_000
+_AMONG = " WHERE path IN (SELECT value FROM json_each(?))"
 
 
 def survey_ledger(index: Index, troubles: list[str], first: str | None = None) -> bool:
@@ -34,24 +36,25 @@ def _stats(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
 
 def changed_transcripts(index: Index, troubles: list[str], paths: set[str] | None = None) -> dict[str, Job]:
     """Looks at these paths, or at every transcript. A session that lost a file is forgotten, to be read again."""
-    query = "SELECT path, session_id, stamp FROM files"
+    query = "SELECT path, stamp FROM files"
     if paths is None:
-        rows = index.all(query)
-        found = {path: stat for root in index.sources.roots for path, stat in walk(root, troubles.append)}
+        stamps = dict(index.all(query))
+        found = chain.from_iterable(walk(root, troubles.append) for root in index.sources.roots)
     else:
-        rows = index.all(query + " WHERE path IN (SELECT value FROM json_each(?))", as_json(list(paths)))
-        found = dict(_stats(paths))
-    known = {path: (session_id, seen) for path, session_id, seen in rows}
-    for session_id in {known[path][0] for path in known.keys() - found.keys()}:
+        stamps = dict(index.all(query + _AMONG, as_json(list(paths))))
+        found = chain(_stats(paths))
+    changed = {p: s for p, s in found if stamps.pop(p, None) != stamp(s.st_ino, s.st_size, s.st_mtime_ns)}
+    for (session_id,) in index.all("SELECT DISTINCT session_id FROM files" + _AMONG, as_json(list(stamps))):
         others = [path for (path,) in index.all("SELECT path FROM files WHERE session_id = ?", session_id)]
         forget(index, session_id)
-        found |= _stats(others)
-        known |= dict.fromkeys(others, (session_id, ""))
+        changed |= _stats(others)
+    if stamps or paths is None:
+        index.remove_stale_siblings(list(stamps))
+    rows = index.all("SELECT path, session_id, size FROM files" + _AMONG, as_json(list(changed)))
+    known = {path: (session_id, size) for path, session_id, size in rows}
     jobs: dict[str, Job] = {}
-    for path, stat in found.items():
-        session_id, seen = known.get(path) or (None, "")
-        if seen == stamp(stat.st_ino, stat.st_size, stat.st_mtime_ns):
-            continue
+    for path, stat in changed.items():
+        session_id, size = known.get(path) or (None, 0)
         try:
             session_id = session_id or session_of(path)
         except OSError as error:
@@ -59,7 +62,7 @@ def changed_transcripts(index: Index, troubles: list[str], paths: set[str] | Non
         if session_id:
             job = jobs.setdefault(session_id, Job(session_id, size=SESSION_COST))
             job.paths.append(path)
-            job.size += abs(stat.st_size - int(seen.split()[1] if seen else 0))
+            job.size += abs(stat.st_size - size)
             job.last_ms = max(job.last_ms, stat.st_mtime_ns // 1_000_000)
     return jobs
 

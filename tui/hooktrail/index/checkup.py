@@ -4,7 +4,8 @@ import glob
 import os
 from collections import defaultdict
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from hooktrail.claude.commands import short_name, unwrapped
 from hooktrail.claude.events import Event
 from hooktrail.claude.matchers import EVENTS
-from hooktrail.claude.settings import Wiring
+from hooktrail.claude.settings import Hook, Wiring
 from hooktrail.errors import InputError, LedgerError
 from hooktrail.index.intake import copy_rows
 from hooktrail.index.sessions import Session, find_session, session, sessions
@@ -20,7 +21,7 @@ from hooktrail.index.store import Index, as_json
 from hooktrail.index.vitals import Signs, measure, signs_of, stale
 from hooktrail.times import DAY, EARLIEST, LATEST, now_ms
 from hooktrail.trail.findings import Finding
-from hooktrail.trail.health import GRACE_MS, Cell, Observed, Seen, cell, waiting_since
+from hooktrail.trail.health import GRACE_MS, Cell, Observed, Seen, cell, dispatchers, waiting_since
 from hooktrail.trail.lint import lint
 
 RECENT_MS = 7 * DAY
@@ -67,7 +68,7 @@ def with_beats_only(index: Index, limit: int = 0, since: int = EARLIEST) -> list
         query, found[-1].last_ms if limit == len(found) > 0 else since
     ):
         if session_id not in listed:
-            known = session(index, session_id) or Session(session_id, "", "", "", first_ms, 0, 0, 0, 0, 0, None, 0)
+            known = session(index, session_id) or Session(session_id, "", "", "", first_ms, 0, 0, 0, 0, 0, None)
             found.append(replace(known, last_ms=last_ms))
     return sorted(found, key=lambda one: -one.last_ms)[: limit or None]
 
@@ -106,30 +107,49 @@ def _ledger_began(index: Index) -> int:
     return max((int(os.lstat(backup).st_ctime * 1000) for backup in backups), default=0)
 
 
-def _health(one: Session, signs: Signs, beats: dict[str, Seen], wiring: Wiring, began: int) -> Health:
+class _Project(NamedTuple):
+    hooks: dict[str, list[Hook]]  # by event
+    beating: set[str]  # the events that have a dispatcher
+    unawaited: set[tuple[str | None, str | None]]  # the name and event of each async hook
+    flaws: list[Finding]
+
+
+def _project(claude_dir: str, folder: str) -> _Project:
+    wiring, hooks = Wiring(claude_dir, folder if os.path.isdir(folder) else ""), defaultdict(list)
+    for hook in wiring.hooks:
+        if hook.event in EVENTS:
+            hooks[hook.event].append(hook)
+    is_async = (hook for hook in wiring.hooks if hook.entry.get("async") or hook.entry.get("asyncRewake"))
+    unawaited = {(short_name(unwrapped(hook.command)), hook.event) for hook in is_async}
+    return _Project(
+        dict(hooks), {event for event in hooks if dispatchers(hooks[event])}, set(unawaited), list(lint(wiring))
+    )
+
+
+def _health(
+    one: Session, signs: Signs, beats: dict[str, Seen], project: _Project, began: int, with_cells: bool
+) -> Health:
     now = now_ms()
     # In a live session, the latest occasions' beats may be on their way.
     period = (began, now - GRACE_MS if now - one.last_ms < GRACE_MS else LATEST)
-    hooks = wiring.hooks if one.path else []  # without a transcript, the project and the client's folder are unknown
-    events = {*ALWAYS_SHOWN, *beats, *signs.runs, *(hook.event for hook in hooks if hook.event in EVENTS)}
     cells = {}
-    for event in _in_order(events):
+    for event in (
+        _in_order({*ALWAYS_SHOWN, *beats, *signs.runs, *project.hooks}) if with_cells else sorted(project.beating)
+    ):
         occasions = None if signs.occasions is None else signs.occasions.get(event, {})
         seen = Observed(one.id, event, beats.get(event), signs.runs.get(event), occasions, period)
-        cells[event] = cell(seen, [hook for hook in hooks if hook.event == event])
-    unawaited = {
-        (short_name(unwrapped(h.command)), h.event) for h in hooks if h.entry.get("async") or h.entry.get("asyncRewake")
-    }
+        cells[event] = cell(seen, project.hooks.get(event, []))
     findings = [each.finding for each in cells.values() if each.finding]
-    findings += [f for f in signs.findings if f.finding != "slow-hook" or (f.hook, f.event) not in unawaited]
-    waits = (
-        (call, waiting_since(call.ts_ms, signs.last_result_ms.get(call.agent or "", 0), beats, now))
-        for call in signs.unstarted
-    )
-    return Health(one, cells, findings, next((Waiting(call, since) for call, since in waits if since), None))
+    findings += [f for f in signs.findings if f.finding != "slow-hook" or (f.hook, f.event) not in project.unawaited]
+    for call in signs.unstarted:
+        if since := waiting_since(call.ts_ms, signs.last_result_ms.get(call.agent or "", 0), beats, now):
+            return Health(one, cells, findings, Waiting(call, since))
+    return Health(one, cells, findings, None)
 
 
-def checkup(index: Index, chosen: list[Session], folder: str | None = None, may_lag: bool = False) -> Checkup:
+def checkup(
+    index: Index, chosen: list[Session], folder: str | None = None, may_lag: bool = False, with_cells: bool = True
+) -> Checkup:
     """With a `folder`, its settings are checked even if no session is. With `may_lag`, vitals are taken as they are."""
     ids = [one.id for one in chosen]
     if not may_lag:
@@ -139,23 +159,20 @@ def checkup(index: Index, chosen: list[Session], folder: str | None = None, may_
         beats, began = beats_of(index, ids), _ledger_began(index)
     except LedgerError:
         beats, began = {}, LATEST
+    project_at = cache(partial(_project, index.sources.claude_dir))
     reported: set[tuple[str, str]] = set()
 
-    @cache
-    def wiring_of(project: str) -> tuple[Wiring, list[Finding]]:
-        wiring = Wiring(index.sources.claude_dir, project if os.path.isdir(project) else "")
-        return wiring, list(lint(wiring))
-
-    def flaws(project: str, session_id: str | None) -> list[Finding]:
+    def flaws(folder: str, session_id: str | None) -> list[Finding]:
         """Each flaw in the settings goes to the newest session that it affects."""
-        new = {(f.key, f.message): f for f in wiring_of(project)[1] if (f.key, f.message) not in reported}
+        new = {(f.key, f.message): f for f in project_at(folder).flaws if (f.key, f.message) not in reported}
         reported.update(new)
         return [replace(finding, session_id=session_id) for finding in new.values()]
 
-    found = []
+    found, unknown = [], _Project({}, set(), set(), [])  # without a transcript, nothing says which settings applied
     for one in chosen:
-        health = _health(one, signs.get(one.id) or Signs(), beats.get(one.id, {}), wiring_of(one.project)[0], began)
-        health.findings[:0] = flaws(one.project, one.id) if one.path else []
+        project = project_at(one.project) if one.path else unknown
+        health = _health(one, signs.get(one.id) or Signs(), beats.get(one.id, {}), project, began, with_cells)
+        health.findings[:0] = flaws(one.project, one.id) if project.flaws else []
         found.append(health)
     if folder is None:
         return Checkup(found)

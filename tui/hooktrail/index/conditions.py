@@ -52,7 +52,7 @@ def _value(key: str, value: str) -> Sql:
         return glob_match("agent_id", value)
     if key == "is":
         return f"({_STATES[value]})", []
-    return f"ts_ms {'>=' if key == 'since' else '<='} ?", [int(value)]
+    return f"+ts_ms {'>=' if key == 'since' else '<='} ?", [int(value)]
 
 
 def where(terms: Filter, chain: Callable[[Term], Sql], is_one_session: bool = False) -> Sql:

@@ -42,8 +42,9 @@ class _Step(Struct):
     is_last: bool
 
 
-def stamp(inode: int, size: int, changed_ns: int) -> str:
-    return f"{inode} {size} {changed_ns}"
+def stamp(inode: int, size: int, changed_ns: int) -> int:
+    """Differs when a file has changed. Python's hash of integers is the same in every process."""
+    return hash((inode, size, changed_ns))
 
 
 def _read(job: Job, files: dict[str, Cursor]) -> tuple[dict[str, Event], list[str], int]:
@@ -98,7 +99,7 @@ def _store(index: Index, step: _Step) -> None:
     index.insert("events", [stored.as_row(session_id, anchor, event) for anchor, event in step.touched.items()])
     index.insert("entries", list(map(astuple, sorted(entries, key=lambda entry: entry.ts_ms))))
     read = [(path, step.files[path]) for path in step.read]
-    index.insert("files", [(session_id, p, stamp(c.inode, c.size, c.changed_ns), encode(c)) for p, c in read])
+    index.insert("files", [(session_id, p, stamp(c.inode, c.size, c.changed_ns), c.offset, encode(c)) for p, c in read])
 
     path = min(step.files, key=lambda path: (is_subagent_file(path), not step.files[path].offset, path))
     main, threads = step.files[path].thread, [cursor.thread for _, cursor in sorted(step.files.items())]

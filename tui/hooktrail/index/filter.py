@@ -8,7 +8,7 @@ from msgspec import Struct
 from hooktrail.errors import InputError
 from hooktrail.ledger.records import ACTIONS
 from hooktrail.text import well_formed
-from hooktrail.times import EARLIEST, parse_time
+from hooktrail.times import EARLIEST, LATEST, parse_time
 from hooktrail.trail.entry import DECIDERS, FAULTS, GRADES, OUTCOMES
 
 MAX_CHARS, MAX_VALUES = 4000, 100
@@ -134,3 +134,7 @@ def has_key(terms: Filter, key: str) -> bool:
 def earliest(terms: Filter) -> int:
     """No entry before this time can match."""
     return max((int(one.values[0]) for one in terms if one.key == "since" and not one.is_negated), default=EARLIEST)
+
+
+def latest(terms: Filter) -> int:
+    return min((int(one.values[0]) for one in terms if one.key == "until" and not one.is_negated), default=LATEST)

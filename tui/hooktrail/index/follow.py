@@ -15,6 +15,7 @@ from hooktrail.index.extend import Job, catch_up
 from hooktrail.index.sessions import skipped_lines
 from hooktrail.index.store import Index
 from hooktrail.index.workers import Done, Pool
+from hooktrail.index.zones import add_zone
 from hooktrail.times import HOUR, LATEST, now_ms
 
 INLINE_BYTES = 4 << 20  # more than this goes to the workers, so that live sessions do not wait
@@ -190,6 +191,9 @@ class Follower:
             batch = [self._unmeasured.pop(0)]
             measure(self.index, batch)
         self._vitals += bool(batch)
+        if not (self._unmeasured or self._queued) and add_zone(self.index):
+            self._measured_rev, self._next_measure = -1, time.monotonic() + 0.02
+            return
         spent = time.monotonic() - started
         self._next_measure = time.monotonic() + (
             0.0 if self._unmeasured and not self._queued else max(0.25, 10 * spent)

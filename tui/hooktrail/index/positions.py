@@ -10,6 +10,7 @@ from hooktrail.index.conditions import Sql
 from hooktrail.index.queries import AMONG, NEWEST_FIRST, OLDEST_FIRST, Entries
 from hooktrail.index.schema import IS_PROBLEM
 from hooktrail.index.store import Index, as_json
+from hooktrail.index.zones import Period
 from hooktrail.times import EARLIEST, LATEST
 from hooktrail.trail.entry import Entry
 
@@ -70,13 +71,16 @@ class Matches:
         found: list[Position] = self.index.all(query, *self._scope[1], *end, count)
         return found[0] if found else (EARLIEST, EARLIEST)
 
-    def slices(self) -> Iterator[tuple[Position, Positions]]:
-        """Every match, from the newest back, with how far back each slice has looked."""
-        end, size = (LATEST, LATEST), FIRST_SLICE
-        while end != (EARLIEST, EARLIEST):
-            start = self.back(end, size)
-            yield start, self.between(start, end)
-            end, size = start, min(size * 5, SLICE)
+    def slices(self, periods: list[Period]) -> Iterator[tuple[Position, Positions]]:
+        """Every match in the periods, from the newest back, with how far back each slice has looked."""
+        size = FIRST_SLICE
+        for first, last in reversed(periods):
+            end = (last, LATEST)
+            while end > (first, EARLIEST):
+                start = max(self.back(end, size), (first, EARLIEST))
+                yield start, self.between(start, end)
+                end, size = start, min(size * 5, SLICE)
+        yield (EARLIEST, EARLIEST), Positions()
 
     def at(self, positions: list[Position]) -> list[Entry]:
         return Entries(self.index).select(f"{AMONG} AND +{self._scope[0]}", as_json(positions), *self._scope[1])

@@ -13,14 +13,14 @@ from hooktrail.text import well_formed
 
 
 def spawn(module: str, argument: object) -> "subprocess.Popen[bytes]":
-    """Runs a module that reads its orders from a pipe. In a session of its own, Ctrl-C is left to the parent."""
+    """Runs a module that reads its orders from a pipe. In a process group of its own, Ctrl-C is left to the parent."""
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, msgspec.json.encode(argument)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         bufsize=0,
-        start_new_session=True,
+        process_group=0,
     )
 
 

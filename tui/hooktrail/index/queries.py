@@ -4,14 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
-from hooktrail.errors import InputError
+from hooktrail.errors import InputError, LedgerError
 from hooktrail.index.conditions import Sql, glob_match, joined, where
-from hooktrail.index.filter import Filter, Term, has_key
+from hooktrail.index.filter import Filter, Term, earliest, has_key, latest
 from hooktrail.index.intake import LEDGER_SESSIONS
 from hooktrail.index.projection import COLUMNS, FROM_LEDGER
 from hooktrail.index.schema import ENTRIES_AT
-from hooktrail.index.store import Database, as_json
+from hooktrail.index.store import Database, Index, as_json
+from hooktrail.index.zones import ALWAYS, Period, periods
 from hooktrail.times import EARLIEST, LATEST
 from hooktrail.trail.entry import Entry
 
@@ -63,20 +65,33 @@ class Entries:
     def newest(self, terms: Filter, limit: int) -> list[Entry]:
         """The newest matches, oldest first."""
         sql, bound = self.condition(terms)
-        return self._newest(sql, bound, limit or -1)[::-1]
+        found: list[Entry] = []
+        for period in reversed(self.periods(terms)):
+            if not limit or len(found) < limit:
+                found += self._newest(
+                    f"ts_ms BETWEEN ? AND ? AND {sql}", [*period, *bound], limit - len(found) if limit else -1
+                )
+        return found[::-1]
+
+    def periods(self, terms: Filter) -> list[Period]:
+        """SQLite narrows a read by one bound on each side, so `since` and `until` are folded into the periods."""
+        found = periods(self.db, terms) if isinstance(self.db, Index) else ALWAYS
+        return [(max(start, earliest(terms)), min(end, latest(terms))) for start, end in found]
 
     def _newest(self, sql: str, bound: list[object], limit: int) -> list[Entry]:
         return self.select(f"{sql} {NEWEST_FIRST} LIMIT ?", *bound, limit)
 
-    def stream(self, terms: Filter, since: int = EARLIEST) -> Iterator[list[Entry]]:
+    def stream(self, terms: Filter) -> Iterator[list[Entry]]:
         """Every match, oldest first, a page at a time and with no read left open between pages."""
         sql, bound = self.condition(terms)
-        after = (since, EARLIEST)
-        while page := self.select(f"(ts_ms, seq) > (?, ?) AND {sql} {OLDEST_FIRST} LIMIT {PAGE}", *after, *bound):
-            yield page
-            if len(page) < PAGE:
-                return
-            after = page[-1].position
+        clauses = f"(ts_ms, seq) > (?, ?) AND ts_ms <= ? AND {sql} {OLDEST_FIRST} LIMIT {PAGE}"
+        for start, end in self.periods(terms):
+            after = (start, EARLIEST)
+            while page := self.select(clauses, *after, end, *bound):
+                yield page
+                if len(page) < PAGE:
+                    break
+                after = page[-1].position
 
     def on_events(self, session_id: str, anchors: list[int]) -> list[Entry]:
         return sorted(self.select(ENTRIES_AT, as_json(anchors), session_id), key=lambda entry: entry.position)
@@ -84,8 +99,8 @@ class Entries:
     def by_rows(self, row_ids: list[int]) -> list[Entry]:
         """The index is ordered by time, so the ledger tells where to look."""
         query = "SELECT CAST(ts_ms AS INTEGER), id FROM ledger.decisions WHERE id IN (SELECT value FROM json_each(?))"
-        if positions := self.db.from_ledger(query, as_json(row_ids)):
-            return self.select(AMONG, as_json(positions))
+        with suppress(LedgerError), self.db.ledger() as is_there:
+            return self.select(AMONG, as_json(self.db.all(query, as_json(row_ids)))) if is_there else []
         return self.select("row_id IN (SELECT value FROM json_each(?))", as_json(row_ids))
 
     def _by_key(self, digits: str) -> list[Entry]:
@@ -185,4 +200,11 @@ class LedgerEntries(Entries):
         return []
 
     def _having(self, link: str, clauses: str, bound: list[object]) -> list[Entry]:
-        return self.select(f"detail_json != '{{}}' AND {clauses}", *bound)
+        return self.select(f"row_id IN (SELECT value FROM json_each(?)) AND {clauses}", self._linked, *bound)
+
+    @cached_property
+    def _linked(self) -> str:
+        """The rows whose detail has a parent or entities, found in one pass."""
+        has_links = """detail_json != '{}' AND (instr(detail_json, 'parent_id') OR instr(detail_json, 'entity_refs'))"""
+        ids: str = self.db.one(f"SELECT json_group_array(id) FROM ledger.decisions WHERE {has_links}")
+        return ids

@@ -11,6 +11,7 @@ from hooktrail.index.queries import Entries, row_id_in
 from hooktrail.index.sessions import Session, find_session
 from hooktrail.index.sources import Sources
 from hooktrail.index.store import Index, is_damage
+from hooktrail.index.zones import add_zone
 from hooktrail.times import EARLIEST
 from hooktrail.trail.entry import Entry
 
@@ -78,6 +79,9 @@ def cover(index: Index, terms: Filter, since: int = EARLIEST, progress: Progress
     """Copies the sessions that could hold a match from this time on. Returns whether there were any."""
     jobs = with_ledger_work(index, {}, EARLIEST if has_key(terms, "entity") else max(since, earliest(terms)))
     run_jobs(index, jobs, progress)
+    if since == EARLIEST == earliest(terms):  # the whole history is about to be searched, or just has been
+        while add_zone(index):
+            pass
     return bool(jobs)
 
 

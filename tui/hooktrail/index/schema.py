@@ -12,7 +12,7 @@ IS_ADRIFT = "row_id IS NOT NULL AND iif(attribution = 'exact', anchor IS NULL, e
 EVENTS_AT = "anchor IN (SELECT value FROM json_each(?)) AND +session_id = ?"
 ENTRIES_AT = "entries.anchor IN (SELECT value FROM json_each(?)) AND session_id = ?"
 
-TABLES = ("ledger_mark", "sessions", "files", "events", "entries", "vitals")
+TABLES = ("ledger_mark", "sessions", "files", "events", "entries", "vitals", "rollup", "zones")
 
 DDL = f"""
 -- One row: the last ledger row that was seen, and what tells that file from another.
@@ -38,15 +38,14 @@ CREATE TABLE sessions (
     link_from INTEGER   -- copied rows from this time on are yet to be attributed
 ) WITHOUT ROWID;
 CREATE INDEX sessions_by_time ON sessions (last_ms);
-CREATE INDEX sessions_by_rev ON sessions (rev);
-CREATE INDEX sessions_behind ON sessions (id) WHERE copy_from IS NOT NULL OR link_from IS NOT NULL;
+CREATE INDEX sessions_behind ON sessions (last_ms) WHERE copy_from IS NOT NULL OR link_from IS NOT NULL;
 CREATE INDEX sessions_damaged ON sessions (id) WHERE skipped > 0;
 
 CREATE TABLE files (
-    session_id TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT NOT NULL, cursor BLOB NOT NULL,
+    session_id TEXT NOT NULL, path TEXT NOT NULL, stamp INTEGER NOT NULL, size INTEGER NOT NULL, cursor BLOB NOT NULL,
     PRIMARY KEY (session_id, path)
 );
-CREATE INDEX files_by_path ON files (path, session_id, stamp);
+CREATE INDEX files_by_path ON files (path, stamp);
 
 CREATE TABLE events (
     session_id TEXT NOT NULL, ts_ms INTEGER NOT NULL, offset INTEGER NOT NULL, anchor INTEGER NOT NULL,
@@ -72,4 +71,8 @@ CREATE INDEX entries_problems ON entries (session_id, action, hook_status, made_
 CREATE INDEX entries_adrift ON entries (session_id) WHERE {IS_ADRIFT};
 
 CREATE TABLE vitals (session_id TEXT PRIMARY KEY, rev INTEGER NOT NULL, signs BLOB NOT NULL, tallies BLOB NOT NULL);
+CREATE INDEX vitals_by_rev ON vitals (session_id, rev);
+-- One row: the tallies of all old sessions, added up.
+CREATE TABLE rollup (signature TEXT NOT NULL, tallies BLOB NOT NULL);
+CREATE TABLE zones (end_ms INTEGER PRIMARY KEY, start_ms INTEGER NOT NULL, words TEXT NOT NULL);
 """

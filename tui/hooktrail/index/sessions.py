@@ -28,7 +28,6 @@ class Session(Struct, frozen=True, gc=False):
     faults: int
     skipped: int
     path: str | None  # None where only the ledger knows the session
-    rev: int
 
     @property
     def name(self) -> str:
@@ -48,10 +47,12 @@ def _select(index: Index, clauses: str, *values: object) -> list[Session]:
     return [Session(*row) for row in rows]
 
 
-def sessions(index: Index, limit: int = 0, since: int = EARLIEST) -> list[Session]:
+def sessions(index: Index, limit: int = 0, since: int = EARLIEST, skip: int = 0) -> list[Session]:
     """Newest first. A file with no dated line is not a session yet."""
-    clauses = "WHERE last_ms >= ? AND (last_ms OR calls OR path IS NULL) ORDER BY last_ms DESC, id DESC LIMIT ?"
-    return _select(index, clauses, since, limit or -1)
+    clauses = (
+        "WHERE last_ms >= ? AND (last_ms OR calls OR path IS NULL) ORDER BY last_ms DESC, id DESC LIMIT ? OFFSET ?"
+    )
+    return _select(index, clauses, since, limit or -1, skip)
 
 
 def session(index: Index, session_id: str) -> Session | None:
@@ -143,11 +144,13 @@ def settle_forks(index: Index, anchors: list[int]) -> None:
 def forget(index: Index, session_id: str) -> None:
     """Drops all that was read for the session. Its ledger rows are marked to be copied again."""
     with index.writing():
+        first_ms = index.one("SELECT min(ts_ms) FROM entries WHERE session_id = ?", session_id)
         anchors = [row[0] for row in index.all("DELETE FROM events WHERE session_id = ? RETURNING anchor", session_id)]
         for table in ("entries", "files", "vitals"):
             index.all(f"DELETE FROM {table} WHERE session_id = ?", session_id)
+        index.all("DELETE FROM rollup")
         index.all("DELETE FROM sessions WHERE id = ?", session_id)
         index.all("INSERT INTO sessions (id, copy_from) SELECT ?, ? FROM ledger_mark", session_id, EARLIEST)
         settle_forks(index, shared_anchors(index, session_id, anchors))
-        index.note_change(session_id, EARLIEST)
+        index.note_change(session_id, 0 if first_ms is None else first_ms)
         index.owe_scrub()

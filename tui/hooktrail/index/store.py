@@ -4,7 +4,7 @@ import fcntl
 import os
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from hooktrail.index.schema import DDL, TABLES, VERSION
 from hooktrail.index.sources import Sources
 from hooktrail.ledger.file import failure, is_ready, read_only_uri
 from hooktrail.paths import touch_private
-from hooktrail.times import EARLIEST, now_ms
+from hooktrail.times import DAY, EARLIEST, now_ms
 
 KEPT_CHANGES = 4096
 LEDGER_BUSY_MS = 5000
@@ -36,6 +36,13 @@ def is_damage(error: BaseException) -> bool:
 def as_json(values: object) -> str:
     """A list as one SQL parameter, for `json_each`."""
     return msgspec.json.encode(values).decode()
+
+
+def _remove(index: str) -> None:
+    """The journal goes too: it must not be applied to a new file."""
+    for ending in ("", "-wal", "-shm"):
+        with suppress(FileNotFoundError):
+            os.remove(index + ending)
 
 
 class Database:
@@ -123,7 +130,7 @@ class Index(Database):
             return
         with self._turn():
             if not self._try(may_create=False):
-                self._remove()
+                _remove(self.sources.index)
                 touch_private(self.sources.index)
                 self._try(may_create=True)
 
@@ -146,12 +153,6 @@ class Index(Database):
                 raise
             return False
 
-    def _remove(self) -> None:
-        """The journal goes too: it must not be applied to a new file."""
-        for ending in ("", "-wal", "-shm"):
-            with suppress(FileNotFoundError):
-                os.remove(self.sources.index + ending)
-
     def _is_current(self) -> bool:
         try:
             return os.stat(self.sources.index).st_ino == self._inode
@@ -168,7 +169,7 @@ class Index(Database):
         """Replaces a damaged index with an empty one, unless another process just has."""
         with self._turn():
             if self._is_current():
-                self._remove()
+                _remove(self.sources.index)
         self._open()
 
     @contextmanager
@@ -200,6 +201,7 @@ class Index(Database):
         """Logs that a session's entries, or with None all entries, differ from this time on."""
         rev: int = self.one("INSERT INTO changes VALUES (NULL, ?, ?) RETURNING rev", session_id, ts_ms)
         self.all("UPDATE sessions SET rev = ? WHERE id = ?", rev, session_id)
+        self.all("DELETE FROM zones WHERE end_ms >= ?", ts_ms)
         if rev % 256 == 0:
             self.all("DELETE FROM changes WHERE rev < ?", rev - KEPT_CHANGES)
         return rev
@@ -209,6 +211,20 @@ class Index(Database):
             self.all(f"DELETE FROM {table}")
         self.note_change(None, EARLIEST)
         self.owe_scrub()
+
+    def remove_stale_siblings(self, gone: list[str]) -> None:
+        """Indexes of other sources may never be opened again.
+
+        Those that hold a deleted transcript, or are a month old, go.
+        """
+        folder = os.path.dirname(self.sources.index)
+        for path in (os.path.join(folder, name) for name in os.listdir(folder) if name.startswith("index-")):
+            if path.endswith(".db") and path != self.sources.index:
+                with suppress(OSError, sqlite3.Error), closing(sqlite3.connect(read_only_uri(path), uri=True)) as db:
+                    held = "SELECT 1 FROM files WHERE path IN (SELECT value FROM json_each(?))"
+                    is_old = os.stat(path).st_mtime * 1000 < now_ms() - 30 * DAY
+                    if is_old or (gone and db.execute(held, (as_json(gone),)).fetchall()):
+                        _remove(path)
 
     def owe_scrub(self) -> None:
         """Noted in the file's header, so that the debt outlives a crash."""

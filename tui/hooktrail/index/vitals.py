@@ -1,6 +1,6 @@
 """What health and the hooks' figures need of each session, worked out once for each of its changes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import msgspec
@@ -11,10 +11,19 @@ from hooktrail.index import events as stored
 from hooktrail.index.queries import OLDEST_FIRST, Entries
 from hooktrail.index.schema import IS_PROBLEM
 from hooktrail.index.store import Index, as_json
-from hooktrail.times import now_ms
+from hooktrail.times import DAY, now_ms
 from hooktrail.trail.entry import PERMISSION, TRACE
 from hooktrail.trail.faults import faults
-from hooktrail.trail.figures import HOOK, Figures, Tally, add_timings, figures, permission_tallies
+from hooktrail.trail.figures import (
+    ACTIVITY_MS,
+    HOOK,
+    Figures,
+    Tally,
+    add_timings,
+    added_up,
+    figures,
+    permission_tallies,
+)
 from hooktrail.trail.findings import Finding
 from hooktrail.trail.health import Seen, occasions, unstarted
 
@@ -67,8 +76,8 @@ def _measure(index: Index, session_id: str) -> tuple[object, ...] | None:
 def stale(index: Index, session_ids: list[str] | None = None) -> list[str]:
     """The sessions whose vitals are behind, newest first."""
     among = "?1 IS NULL" if session_ids is None else "id IN (SELECT value FROM json_each(?1))"
-    query = f"""SELECT id FROM sessions LEFT JOIN vitals ON session_id = id
-        WHERE vitals.rev IS NOT sessions.rev AND copy_from IS NULL AND {among} ORDER BY last_ms DESC"""
+    query = f"""SELECT id FROM sessions LEFT JOIN vitals INDEXED BY vitals_by_rev ON session_id = id
+        WHERE vitals.rev IS NOT sessions.rev AND copy_from IS NULL AND {among} ORDER BY +last_ms DESC"""
     return [session_id for (session_id,) in index.all(query, None if session_ids is None else as_json(session_ids))]
 
 
@@ -87,20 +96,40 @@ def measure(index: Index, session_ids: Iterable[str]) -> None:
             )
 
 
-def _stored(index: Index, column: str, session_ids: list[str] | None) -> list[tuple[str, bytes]]:
-    if session_ids is None:
-        return index.all(f"SELECT session_id, {column} FROM vitals")
-    query = f"SELECT session_id, {column} FROM vitals WHERE session_id IN (SELECT value FROM json_each(?))"
-    return index.all(query, as_json(session_ids))
-
-
 def signs_of(index: Index, session_ids: list[str]) -> dict[str, Signs]:
-    return {session_id: _decode_signs(blob) for session_id, blob in _stored(index, "signs", session_ids)}
+    query = "SELECT session_id, signs FROM vitals WHERE session_id IN (SELECT value FROM json_each(?))"
+    return {session_id: _decode_signs(blob) for session_id, blob in index.all(query, as_json(session_ids))}
+
+
+def _tallies(index: Index, condition: str, *values: object) -> Iterator[Tally]:
+    query = (
+        f"SELECT tallies FROM sessions CROSS JOIN vitals ON session_id = id WHERE {condition} AND length(tallies) > 1"
+    )
+    return (tally for (blob,) in index.all(query, *values) for tally in _decode_tallies(blob))
+
+
+def _rollup(index: Index, before: int) -> list[Tally]:
+    """The tallies of the sessions that ended before this time, which seldom change."""
+    old = "sessions CROSS JOIN vitals INDEXED BY vitals_by_rev ON session_id = id WHERE last_ms < ?"
+    sign = f"SELECT count(*) || ' ' || coalesce(sum(vitals.rev % 1000000007), 0) FROM {old}"
+    signature = index.one(sign, before)
+    if blob := index.one("SELECT tallies FROM rollup WHERE signature = ?", signature):
+        return _decode_tallies(blob)
+    tallies = added_up(_tallies(index, "last_ms < ?", before))
+    with index.writing():
+        if index.one(sign, before) == signature:
+            index.all("DELETE FROM rollup")
+            index.insert("rollup", [(signature, msgspec.msgpack.encode(tallies))])
+    return tallies
 
 
 def hook_figures(index: Index, session_ids: list[str] | None, may_lag: bool = False) -> list[Figures]:
+    """For these sessions, or all. With `may_lag`, vitals are taken as they are."""
     if not may_lag:
         measure(index, stale(index, session_ids))
-    return figures(
-        (tally for _, blob in _stored(index, "tallies", session_ids) for tally in _decode_tallies(blob)), now_ms()
-    )
+    if session_ids is not None:
+        tallies = list(_tallies(index, "id IN (SELECT value FROM json_each(?))", as_json(session_ids)))
+        return figures(tallies, min(now_ms(), max((tally.last_ms for tally in tallies), default=0)))
+    end = min(now_ms(), index.one("SELECT max(last_ms) FROM sessions") or 0)
+    recent = (end - ACTIVITY_MS) // DAY * DAY
+    return figures([*_rollup(index, recent), *_tallies(index, "last_ms >= ?", recent)], end)

@@ -53,7 +53,7 @@ def open_for_writing(path: str, timeout: float) -> sqlite3.Connection:
     try:
         touch_private(path)
         while True:
-            db = sqlite3.connect(path, timeout=timeout, isolation_level=None)
+            db = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
             db.text_factory = lenient_text
             try:
                 _prepare(db, path)

@@ -30,18 +30,20 @@ class _Log:
         """Opens the ledger, creating it if need be. Raises LedgerError for a file with another schema."""
         file = default_ledger() if path is None else absolute(path)
 
-        def connect() -> sqlite3.Connection:
+        def prepare() -> aiosqlite.Connection:
             db = open_for_writing(file, BUSY_SECONDS)
             db.execute("PRAGMA cache_size = -32000")
-            return db
+            # A thread inherits being a daemon from the one that makes it. Otherwise the connection's thread would
+            # keep a hook that never closes its log from exiting.
+            made: list[aiosqlite.Connection] = []
+            maker = Thread(
+                target=lambda: made.append(aiosqlite.Connection(lambda: db, iter_chunk_size=64)), daemon=True
+            )
+            maker.start()
+            maker.join()
+            return made[0]
 
-        # A thread inherits being a daemon from the one that makes it. Made here, the connection's thread would keep
-        # a hook that never closes its log from exiting.
-        made: list[aiosqlite.Connection] = []
-        maker = Thread(target=lambda: made.append(aiosqlite.Connection(connect, iter_chunk_size=64)), daemon=True)
-        maker.start()
-        maker.join()
-        return cls(await made[0], file)
+        return cls(await (await asyncio.to_thread(prepare)), file)
 
     async def close(self) -> None:
         await self._db.close()

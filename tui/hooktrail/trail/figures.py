@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from math import ceil
+from operator import attrgetter
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hooktrail.claude.calls import tool_label
 from hooktrail.times import DAY
@@ -94,7 +96,7 @@ def permission_tallies(entries: list[Entry]) -> list[Tally]:
     return tallies
 
 
-def _percentile(ordered: list[int], share: float) -> int | None:
+def _percentile(ordered: tuple[int, ...], share: float) -> int | None:
     return ordered[ceil(len(ordered) * share) - 1] if ordered else None
 
 
@@ -108,34 +110,50 @@ def _activity(tallies: list[Tally], start: int, end: int) -> list[int]:
     return counts
 
 
-def figures(tallies: Iterable[Tally], now: int) -> list[Figures]:
-    """Most fires first. The activity covers the two weeks up to the latest fire."""
+def _rows(tallies: Iterable[Tally]) -> list[list[Tally]]:
     rows: dict[tuple[str, str, str], list[Tally]] = {}
     for tally in tallies:
         rows.setdefault((tally.type, tally.name, tally.tool), []).append(tally)
-    end = min(now, max((tally.last_ms for row in rows.values() for tally in row), default=0))
-    start = max(end - ACTIVITY_MS, min((tally.first_ms for row in rows.values() for tally in row), default=0))
-    found = []
-    for (kind, name, tool), row in rows.items():
-        durations = sorted(duration for tally in row for duration in tally.durations)
-        found.append(
-            Figures(
-                kind,
-                name,
-                tool or None,
-                sorted({event for events in {tally.events for tally in row} for event in events.split(",")}),
-                sum(tally.fires for tally in row),
-                sum(tally.blocks for tally in row),
-                sum(tally.crashes for tally in row),
-                sum(tally.timeouts for tally in row),
-                sum(tally.approved for tally in row) if kind == PROMPT else None,
-                sum(tally.refused for tally in row) if kind == PROMPT else None,
-                len(durations),
-                _percentile(durations, 0.5),
-                _percentile(durations, 0.95),
-                sum(tally.added_ms for tally in row) if durations else None,
-                max(tally.last_ms for tally in row),
-                _activity(row, start, end),
-            )
+    return list(rows.values())
+
+
+def _sum(row: list[Tally]) -> Tally:
+    total = replace(row[0], times=b"[]", first_ms=min(t.first_ms for t in row), last_ms=max(t.last_ms for t in row))
+    for name in ("fires", "blocks", "crashes", "timeouts", "approved", "refused", "added_ms"):
+        setattr(total, name, sum(map(attrgetter(name), row)))
+    total.events = ",".join(sorted({event for events in {t.events for t in row} for event in events.split(",")}))
+    total.durations = tuple(sorted(duration for tally in row for duration in tally.durations))
+    return total
+
+
+def added_up(tallies: Iterable[Tally]) -> list[Tally]:
+    """One tally a row, without the times of its fires."""
+    return list(map(_sum, _rows(tallies)))
+
+
+def figures(tallies: Iterable[Tally], end: int) -> list[Figures]:
+    """The activity covers the two weeks up to `end`, or as much of them as has any."""
+    rows = _rows(tallies)
+    totals = list(map(_sum, rows))
+    start = max(end - ACTIVITY_MS, min((total.first_ms for total in totals), default=0))
+    return [
+        Figures(
+            total.type,
+            total.name,
+            total.tool or None,
+            total.events.split(","),
+            total.fires,
+            total.blocks,
+            total.crashes,
+            total.timeouts,
+            total.approved if total.type == PROMPT else None,
+            total.refused if total.type == PROMPT else None,
+            len(total.durations),
+            _percentile(total.durations, 0.5),
+            _percentile(total.durations, 0.95),
+            total.added_ms if total.durations else None,
+            total.last_ms,
+            _activity(row, start, end),
         )
-    return sorted(found, key=lambda one: (-one.fires, one.name))
+        for row, total in zip(rows, totals, strict=True)
+    ]

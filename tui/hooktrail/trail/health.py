@@ -110,7 +110,7 @@ def waiting_since(call_ms: int, last_result_ms: int, beats: Mapping[str, Seen], 
     return asked if asked and asked > last.get("SessionEnd", 0) and now - asked < LONGEST_WAIT_MS else None
 
 
-def _dispatchers(hooks: list[Hook]) -> list[tuple[Hook, int]]:
+def dispatchers(hooks: list[Hook]) -> list[tuple[Hook, int]]:
     """The hooks that must beat, and since when. Ours gives way to any other, and does nothing until it is installed."""
     if others := [hook for hook in hooks if is_other_dispatcher(hook.command)]:
         return [(hook, hook.file.changed_ms) for hook in others]
@@ -143,7 +143,7 @@ def _matching(seen: Observed, hooks: list[Hook]) -> list[Seen]:
 
 def _gap(seen: Observed, hooks: list[Hook]) -> Finding | None:
     after = max(seen.period[0], seen.beat.times[-1] if seen.beat else 0)
-    for hook, wired_ms in _dispatchers(hooks):
+    for hook, wired_ms in dispatchers(hooks):
         if hook.entry.get("if") or hook.entry.get("once"):
             continue
         missed = [

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from subprocess import Popen
 
 from hooktrail.index.sources import Sources
@@ -9,6 +10,7 @@ from hooktrail.index.sources import Sources
 
 def run(sources: Sources, keeper: "Popen[bytes]", session_id: str | None) -> None:
     os.environ.setdefault("TEXTUAL_FPS", "240")  # a change waits for the next frame, and idle frames cost nothing
+    sys.setswitchinterval(0.0005)  # the UI's thread gives up the GIL at each query, and must get it back soon
     gc.disable()  # start-up only allocates; the app turns collection on again
     from hooktrail.ui.app import Hooktrail
 

@@ -10,6 +10,7 @@ from hooktrail.index.filter import Filter, has_key
 from hooktrail.index.positions import FIRST_SLICE, MAX_ROWS, Matches, Position, Positions
 from hooktrail.index.queries import Entries
 from hooktrail.index.store import Index
+from hooktrail.index.zones import ALWAYS
 from hooktrail.present.entries import stream_line
 from hooktrail.present.lines import Line
 from hooktrail.times import EARLIEST, LATEST
@@ -98,7 +99,7 @@ class EntryList(Rows):
 
     def _first_slice(self, index: Index) -> tuple[Sql, Position, Positions]:
         condition = Entries(index).condition(self.terms, bool(self.session_id))
-        return condition, *next(Matches(index, self.session_id, condition).slices())
+        return condition, *next(Matches(index, self.session_id, condition).slices(ALWAYS))
 
     def _reload(self, is_new: bool = False) -> None:
         lane, session_id, terms = self._data.lane("entries"), self.session_id, self.terms
@@ -107,7 +108,7 @@ class EntryList(Rows):
         def read(index: Index) -> tuple[int, Sql, Position, Positions]:
             rev, condition, found = current_rev(index), Entries(index).condition(terms, bool(session_id)), Positions()
             floor, told = START, shown
-            for floor, older in Matches(index, session_id, condition).slices():
+            for floor, older in Matches(index, session_id, condition).slices(Entries(index).periods(terms)):
                 found.put(0, 0, older)
                 if len(found) >= MAX_ROWS:
                     break
