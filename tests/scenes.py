@@ -20,7 +20,7 @@ FORCE_PUSH = ["slash", *"force", "enter", "g", "escape"]
 # The size, the theme, and the keys that lead there.
 SCENES = {
     "stream": ((160, 30), "textual-dark", FORCE_PUSH),
-    "stream-light": (WIDE, "textual-light", ["g", *"jjjj", "enter"]),
+    "stream-light": ((160, 36), "textual-light", ["g", *"jjjj", "enter"]),
     "stream-small": (SMALL, "textual-dark", ["left_square_bracket"]),
     "stream-small-detail": (SMALL, "textual-light", [*FORCE_PUSH, "enter"]),
     "stream-small-sessions": (SMALL, "textual-dark", ["s", "k"]),

@@ -138,6 +138,13 @@ def _find(index: Index, allowed: set[str] | None, typed: str) -> Entry:
     return entry
 
 
+def _parent(index: Index, allowed: set[str] | None, typed: str) -> str:
+    try:
+        return _find(index, allowed, typed).id
+    except InputError as error:
+        raise InputError(f"unknown parent: {error}") from None
+
+
 def build(scope: Scope) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer("hooktrail", version=__version__, log_level="WARNING")
 
@@ -154,7 +161,7 @@ def build(scope: Scope) -> MCPServer[Any]:
         agent_id: str | None = None,
     ) -> EntryOut:
         """Store a decision and the reason for it, so that it can be traced later."""
-        parent = await scope.read(lambda index, allowed: _find(index, allowed, parent_id).id) if parent_id else None
+        parent = await scope.read(lambda index, allowed: _parent(index, allowed, parent_id)) if parent_id else None
         trace = (
             tool_name,
             input,

@@ -5,6 +5,8 @@ from msgspec import Struct
 from hooktrail.index.store import Index
 from hooktrail.times import EARLIEST
 
+LEDGER, EVERYTHING = "ledger", "everything"  # what may have changed, besides one transcript
+
 
 class Status(Struct, frozen=True):
     rev: int = 0  # of the entries

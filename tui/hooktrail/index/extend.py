@@ -19,6 +19,7 @@ from hooktrail.index.linking import Relinked, reach, relink
 from hooktrail.index.schema import ENTRIES_AT, EVENTS_AT
 from hooktrail.index.sessions import cursors, forget, recount, settle_forks, shared_anchors
 from hooktrail.index.store import Index, as_json
+from hooktrail.times import LATEST
 
 STEP_BYTES = 12 << 20
 
@@ -119,7 +120,7 @@ def _store(index: Index, step: _Step) -> None:
         session_id,
     )
     recount(index, session_id)
-    index.note_change(session_id, min(times, default=last_ms))
+    index.note_change(session_id, min(times, default=LATEST))
     settle_forks(index, shared)
 
 

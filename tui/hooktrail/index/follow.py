@@ -2,24 +2,29 @@
 
 import os
 import re
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from hooktrail.index.backlog import batches, changed_transcripts, survey_ledger, with_ledger_work
-from hooktrail.index.changes import Status, current_rev
+from hooktrail.index.changes import EVERYTHING, LEDGER, Status, current_rev
 from hooktrail.index.extend import Job, catch_up
 from hooktrail.index.sessions import skipped_lines
 from hooktrail.index.store import Index
 from hooktrail.index.workers import Done, Pool
-from hooktrail.index.zones import add_zone
 from hooktrail.times import HOUR, LATEST, now_ms
 
+if TYPE_CHECKING:  # these are imported after the first session is on screen
+    from hooktrail.index.chores import Chores
+    from hooktrail.index.watch import Watcher
+
 INLINE_BYTES = 4 << 20  # more than this goes to the workers, so that live sessions do not wait
-TICK, SCAN, BLIND_SCAN = 0.5, 30.0, 1.0  # seconds
+TICK, SCAN, BLIND_SCAN, BRIEF_LOCK = 0.5, 30.0, 1.0, 2.0  # seconds
 # The write to the WAL wakes us before its commit can be seen, and nothing wakes us when it can.
 RECHECKS = (2.0, 0.25, 0.06, 0.03, 0.015, 0.007, 0.003, 0.001, 0.0)
 
@@ -40,9 +45,10 @@ def _stamps(ledger: str) -> list[tuple[int, int, int]]:
 
 
 class Follower:
-    def __init__(self, index: Index, inbox: "SimpleQueue[str | Done | Focus]", measures: bool = False) -> None:
-        self.index, self.inbox, self.measures = index, inbox, measures
+    def __init__(self, index: Index, inbox: "SimpleQueue[str | Done | Focus]", does_chores: bool = False) -> None:
+        self.index, self.inbox, self._does_chores = index, inbox, does_chores
         index.ledger_busy_ms = 50  # a locked ledger is tried again, and must not hold up the transcripts
+        self._chores: Chores | None = None
         self._pool: Pool | None = None
         self._queued: dict[str, Job] = {}
         self._done = self._vitals = 0
@@ -50,15 +56,16 @@ class Follower:
         self._ledger_troubles: list[str] = []
         self._ledger_stamps = _stamps(index.ledger_path)
         self._rechecks: list[float] = []
-        self._unmeasured: list[str] = []
-        self._measured_rev = -1
-        self._next_measure = self._next_tick = self._last_scan = self._scan_cost = 0.0
+        self._next_tick = self._last_scan = self._scan_cost = 0.0
+        self._ledger_read = time.monotonic()
 
     def _status(self) -> Status:
-        troubles = [*self._ledger_troubles, *self._file_troubles, *skipped_lines(self.index)]
-        rev, total = current_rev(self.index), self._done + len(self._queued)
-        is_settled = not (self._queued or self._unmeasured) and self._measured_rev == rev
-        return Status(rev, self._vitals, self._done, total, list(dict.fromkeys(troubles)), is_settled)
+        is_brief = time.monotonic() - self._ledger_read < BRIEF_LOCK  # every writer locks it for a moment as it closes
+        troubles = [trouble for trouble in self._ledger_troubles if not (is_brief and "locked" in trouble)]
+        troubles = list(dict.fromkeys([*troubles, *self._file_troubles, *skipped_lines(self.index)]))
+        is_settled = not self._queued and self._chores is not None and self._chores.is_done
+        total = self._done + len(self._queued)
+        return Status(current_rev(self.index), self._vitals, self._done, total, troubles, is_settled)
 
     def first(self, folder: str, session_id: str | None) -> Status:
         """Reads the session that will be shown: the one asked for, else the folder's newest, else the newest."""
@@ -73,45 +80,60 @@ class Follower:
         chosen = list(jobs.values()) if is_small else [max(jobs.values(), key=rank)]
         survey_ledger(self.index, self._ledger_troubles, max(chosen, key=rank).session_id if chosen else "")
         newest = with_ledger_work(self.index, {})[:1]
-        self._file_troubles += catch_up(self.index, chosen) + catch_up(self.index, newest)
+        self._note(catch_up(self.index, chosen + [job for job in newest if job.session_id not in jobs]))
         return self._status()
 
     def run(self) -> Iterator[Status]:
         """Yields each time that something has changed."""
-        from hooktrail.index.watch import EVERYTHING, LEDGER, Watcher
+        from hooktrail.index.chores import Chores
+        from hooktrail.index.watch import Watcher
 
         with ExitStack() as stack:
             watcher = stack.enter_context(closing(Watcher(self.index.sources, self.inbox.put)))
+            self._chores = stack.enter_context(closing(Chores(self.index))) if self._does_chores else None
             stack.callback(self._close_pool)
-            last = None
+            last, woken = None, {EVERYTHING}
             while True:
-                woken = self._wait() if last else set()
                 now = time.monotonic()
-                if now >= self._next_tick:  # file events can be lost, and on macOS late
+                if now >= self._next_tick:
                     self._next_tick = now + TICK
-                    pause = max(BLIND_SCAN if watcher.is_blind else SCAN, 100 * self._scan_cost * watcher.is_blind)
-                    if watcher.adjust() | self.index.reopen_if_replaced() or now - self._last_scan > pause:
-                        woken.add(EVERYTHING)
-                    woken.update(self._live_paths())
-                    if self._ledger_troubles or _stamps(self.index.ledger_path) != self._ledger_stamps:
-                        woken.add(LEDGER)
+                    woken |= self._poll(watcher)
                 if LEDGER in woken:
                     self._rechecks = [now + delay for delay in RECHECKS]
-                if woken or self._rechecks or not last:
-                    self._sync(None if EVERYTHING in woken or not last else woken - {LEDGER})
-                if self.measures and self.inbox.empty() and (status := self._status()) == last:
-                    self._measure()
+                if woken or self._rechecks:
+                    self._sync(None if EVERYTHING in woken else woken - {LEDGER})
                 if (status := self._status()) != last:
                     yield (last := status)
+                if self._chores and not self._chores.is_done and now >= self._chores.due:
+                    self._vitals += self._chores.step(may_spawn=not self._queued)
+                    woken = set()
+                else:
+                    woken = self._wait()
+
+    def _poll(self, watcher: "Watcher") -> set[str]:
+        """File events can be lost, a system can run out of watches, and macOS tells of an open file's writes late."""
+        pause = max(BLIND_SCAN, 20 * self._scan_cost) if watcher.is_blind else max(SCAN, 1000 * self._scan_cost)
+        is_scan_due = time.monotonic() - self._last_scan > pause
+        found = {EVERYTHING} if watcher.adjust() | self.index.reopen_if_replaced() or is_scan_due else set()
+        if watcher.is_blind or sys.platform != "linux":
+            found.update(self._live_paths())
+        if _stamps(self.index.ledger_path) != self._ledger_stamps:
+            found.add(LEDGER)
+        elif self._ledger_troubles:
+            self._rechecks.append(0.0)
+        return found
 
     def _live_paths(self) -> list[str]:
-        query = "SELECT path FROM files WHERE session_id IN (SELECT id FROM sessions WHERE last_ms > ? LIMIT 50)"
+        query = (
+            "SELECT path FROM files WHERE session_id IN (SELECT id FROM sessions WHERE last_ms > ? ORDER BY "
+            "last_ms DESC LIMIT 50)"
+        )
         return [path for (path,) in self.index.all(query, now_ms() - HOUR)]
 
     def _wait(self) -> set[str]:
         due = min([self._next_tick, *self._rechecks[-1:]])
-        if self.measures and (self._unmeasured or self._measured_rev != current_rev(self.index)):
-            due = min(due, self._next_measure)
+        if self._chores and not self._chores.is_done:
+            due = min(due, self._chores.due)
         woken = set()
         with suppress(Empty):
             message = self.inbox.get(timeout=max(0.0, due - time.monotonic()))
@@ -128,6 +150,7 @@ class Follower:
     def _sync(self, paths: set[str] | None) -> None:
         if self._rechecks or paths is None:
             now = time.monotonic()
+            self._ledger_read = self._ledger_read if self._ledger_troubles else now
             self._rechecks, self._ledger_troubles = [due for due in self._rechecks if due > now], []
             if survey_ledger(self.index, self._ledger_troubles):
                 paths = None
@@ -161,7 +184,9 @@ class Follower:
             self.index.scrub()
 
     def _note(self, troubles: list[str]) -> None:
-        self._file_troubles = list(dict.fromkeys(self._file_troubles + troubles))
+        for trouble in troubles:
+            kept = self._ledger_troubles if self.index.ledger_path in trouble else self._file_troubles
+            kept += [trouble] * (trouble not in kept)
 
     def _finish(self, done: Done) -> None:
         self._note(catch_up(self.index, done.jobs) if done.troubles is None else done.troubles)
@@ -176,25 +201,3 @@ class Follower:
         if self._pool:
             self._pool.close()
             self._pool = None
-
-    def _measure(self) -> None:
-        """Brings vitals up to date in short slices. A large live session is measured less often."""
-        from hooktrail.index.vitals import measure, stale
-
-        started = time.monotonic()
-        if started < self._next_measure:
-            return
-        if (rev := current_rev(self.index)) != self._measured_rev:
-            self._unmeasured, self._measured_rev = stale(self.index), rev
-        batch = []
-        while self._unmeasured and time.monotonic() - started < 0.02:
-            batch = [self._unmeasured.pop(0)]
-            measure(self.index, batch)
-        self._vitals += bool(batch)
-        if not (self._unmeasured or self._queued) and add_zone(self.index):
-            self._measured_rev, self._next_measure = -1, time.monotonic() + 0.02
-            return
-        spent = time.monotonic() - started
-        self._next_measure = time.monotonic() + (
-            0.0 if self._unmeasured and not self._queued else max(0.25, 10 * spent)
-        )

@@ -23,7 +23,7 @@ def _keep() -> None:
         index = None
         try:
             index = Index(sources)
-            follower = Follower(index, inbox, measures=True)
+            follower = Follower(index, inbox, does_chores=True)
             answer(follower.first(folder, session_id))
             for status in follower.run():
                 answer(status)

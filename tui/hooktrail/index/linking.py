@@ -86,17 +86,16 @@ def relink(index: Index, session_id: str, touched: dict[int, Event], since: int 
     until = LATEST
     if since is not None:
         until = _slice_end(index, session_id, since)
-        clauses = f"session_id = ?1 AND ts_ms BETWEEN ?2 AND ?4 AND (ts_ms >= ?3 OR {_ABOUT_NO_CALL})"
-        found = ledger_rows(index, clauses, session_id, clamped(since - WINDOW_MS), since, until)
+        # A row about no call goes to the nearest event, which can be a whole window later.
+        before = (session_id, clamped(since - WINDOW_MS), since)
+        found = ledger_rows(index, f"session_id = ? AND ts_ms >= ? AND ts_ms < ? AND {_ABOUT_NO_CALL}", *before)
+        found += ledger_rows(index, "session_id = ? AND ts_ms BETWEEN ? AND ?", session_id, since, until)
     dirty, near = set(touched), touched
     attached: dict[int | None, list[Entry]] = defaultdict(list)
     if found:
         attributor, near = attributor_for(index, session_id, [one.row for one in found], touched)
-        earlier = "SELECT anchor, source, kind, event FROM entries WHERE session_id = ? AND ts_ms >= ? AND ts_ms < ?"
-        start = min((event.ts_ms for event in near.values()), default=LATEST) - EARLY_MS
-        attributor.recall(
-            index.all(earlier + " AND row_id IS NOT NULL AND anchor IS NOT NULL", session_id, start, since)
-        )
+        earlier = f"SELECT anchor, source, kind, event FROM entries WHERE {ENTRIES_AT} AND row_id AND +ts_ms < ?"
+        attributor.recall(index.all(earlier, as_json(list(near)), session_id, since))
         for row, old_anchor, old_grade in found:
             link = attributor.link(row)
             anchor, row.attribution = (link.anchor, link.grade) if link else (None, row.attribution)

@@ -68,6 +68,7 @@ CREATE INDEX entries_by_key ON entries (key) WHERE key != anchor;
 CREATE INDEX entries_by_refs ON entries (ts_ms, seq, refs_json) WHERE refs_json IS NOT NULL;
 CREATE INDEX entries_by_parent ON entries (parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX entries_problems ON entries (session_id, action, hook_status, made_in) WHERE {IS_PROBLEM};
+CREATE INDEX entries_digestless ON entries (session_id, ts_ms, seq) WHERE row_id IS NOT NULL AND tool_digest IS NULL;
 CREATE INDEX entries_adrift ON entries (session_id) WHERE {IS_ADRIFT};
 
 CREATE TABLE vitals (session_id TEXT PRIMARY KEY, rev INTEGER NOT NULL, signs BLOB NOT NULL, tallies BLOB NOT NULL);

@@ -51,7 +51,7 @@ class Database:
     def __init__(self, ledger: str, path: str = ":memory:") -> None:
         self.ledger_path = ledger
         self.ledger_busy_ms = LEDGER_BUSY_MS
-        self._is_attached = False
+        self._is_attached = self._is_sound = False
         self._connect(path)
 
     def _connect(self, path: str) -> None:
@@ -107,10 +107,9 @@ class Database:
         """SQLite does not say which of the two files is damaged."""
         if not is_damage(error):
             return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_INTERRUPT)
-        try:
-            return bool(self.one("PRAGMA main.quick_check(1)") != "ok" or "no such table" in str(error))
-        except sqlite3.Error:
-            return True
+        with suppress(sqlite3.Error):  # the check is slow, and a broken ledger is tried again and again
+            self._is_sound = self._is_sound or self.one("PRAGMA main.quick_check(1)") == "ok"
+        return not self._is_sound or "no such table" in str(error)
 
     def from_ledger(self, sql: str, *values: object) -> list[Any]:
         """Rows from the ledger, for what can do without them: none where it is absent or cannot be read."""

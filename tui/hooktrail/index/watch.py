@@ -8,9 +8,8 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from hooktrail.claude.discover import is_transcript
+from hooktrail.index.changes import EVERYTHING, LEDGER
 from hooktrail.index.sources import Sources
-
-LEDGER, EVERYTHING = "ledger", "everything"
 
 _KINDS = [
     events.FileModifiedEvent,

@@ -24,13 +24,19 @@ _WORDS = ", ".join(
 )
 
 
+def next_zone(index: Index) -> Period | None:
+    """None where too few entries are left for one."""
+    start = index.one("SELECT coalesce(max(end_ms) + 1, ?) FROM zones", EARLIEST)
+    end = index.one(f"SELECT ts_ms FROM entries WHERE ts_ms >= ? ORDER BY ts_ms LIMIT 1 OFFSET {ZONE_ROWS}", start)
+    return None if end in (None, LATEST) else (start, end)
+
+
 def add_zone(index: Index) -> bool:
-    """Returns whether there were enough entries for another."""
+    """Returns whether it did."""
     with index.reading():
-        rev, start = current_rev(index), index.one("SELECT coalesce(max(end_ms) + 1, ?) FROM zones", EARLIEST)
-        end = index.one(f"SELECT ts_ms FROM entries WHERE ts_ms >= ? ORDER BY ts_ms LIMIT 1 OFFSET {ZONE_ROWS}", start)
-        if end is None or end == LATEST:
+        if (zone := next_zone(index)) is None:
             return False
+        rev, (start, end) = current_rev(index), zone
         (texts,) = index.all(f"SELECT {_WORDS} FROM entries WHERE ts_ms BETWEEN ? AND ?", start, end)
     words = " ".join({word for text in texts if text for word in text.replace("\0", " ").split(" ")})
     with index.writing():

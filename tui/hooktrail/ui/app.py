@@ -27,7 +27,8 @@ from hooktrail.ui.stream.view import StreamView
 from hooktrail.ui.widgets.bar import Bar, Item
 from hooktrail.ui.widgets.view import View
 
-TICK_SECONDS, SETTINGS_TICKS = 0.5, 20
+TICK_SECONDS = 0.5
+SETTINGS_TICKS, WATCHED_SETTINGS_TICKS = 60, 6  # the second is for the Heartbeats view
 FIRST_NEWS_SECONDS = 0.15  # the first frame waits this long for the newest session
 
 
@@ -193,11 +194,13 @@ class Hooktrail(App[None]):
 
     def _tick(self) -> None:
         self._ticks += 1
-        is_due = self._ticks % SETTINGS_TICKS == 0  # settings files are not watched, and ages grow
+        is_due = (
+            self._ticks % (WATCHED_SETTINGS_TICKS if self.view_name == "heartbeats" else SETTINGS_TICKS) == 0
+        )  # settings files are not watched, and ages grow
         self.monitor.needs_checkup |= is_due
         self.monitor.catch_up(self.session_id)
         if self.monitor.waiting:
-            self.stream.sessions.refresh()
+            self.stream.sessions.redraw()
             self.update_bars()
 
     def _monitor_updated(self) -> None:

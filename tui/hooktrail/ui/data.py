@@ -3,6 +3,7 @@
 import asyncio
 import select
 import sqlite3
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
@@ -18,6 +19,7 @@ from hooktrail.index.sources import Sources
 from hooktrail.index.store import Index, is_damage
 
 T = TypeVar("T")
+BURST, BURST_SECONDS = 6, 0.1  # at most so many statuses in so long
 Post = Callable[..., object]  # runs a function with arguments on the UI's thread
 
 
@@ -134,16 +136,18 @@ class Data:
         return msgspec.json.decode(lines[-1], type=Status) if lines else None
 
     def listen(self, then: Callable[[Status], None]) -> None:
-        """Statuses that arrive while one is waiting to be handled replace it."""
+        """A status replaces one that is waiting. In a burst they are spaced out, which leaves time for keys."""
         waiting: list[Status] = []
+        handled = deque([0.0] * BURST, maxlen=BURST)
 
         def handle() -> None:
+            handled.append(self._loop.time())
             then(waiting.pop())
 
         def read() -> None:
             if status := self.news():
                 if not waiting:
-                    self._call_later(handle)
+                    self._loop.call_at(handled[0] + BURST_SECONDS, self._call_later, handle)
                 waiting[:] = [status]
 
         assert self._keeper.stdout

@@ -111,7 +111,7 @@ class StreamView(View):
         )
         if not self.main.count:
             self.main.why_empty = self._why_empty()
-            self.main.refresh()
+            self.main.redraw()
 
     def _why_empty(self) -> str:
         shell = self.shell

@@ -69,7 +69,7 @@ class Rows(Scroller):
         at = max(min(at, self.count - 1), 0)
         self.top = min(max(self.top + (at - self.cursor) * self.row_height, 0), self.last_top)
         self.cursor = at
-        self.refresh()
+        self.redraw()
 
     def on_resize(self) -> None:
         self.place(self.cursor, is_centred=True)

@@ -1,5 +1,7 @@
 """A pane that draws only the lines on screen."""
 
+from itertools import islice
+
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -11,7 +13,7 @@ from hooktrail.present.lines import Line, flat
 from hooktrail.ui.widgets.drawing import strip
 from hooktrail.ui.widgets.part import Part
 
-WHEEL_LINES = 3
+WHEEL_LINES, FEW_ROWS = 3, 8
 
 
 class Scroller(Part, can_focus=True):
@@ -27,7 +29,8 @@ class Scroller(Part, can_focus=True):
         super().__init__(id=id)
         self.top = 0
         self._title = ""
-        self._is_dragging = False
+        self._is_dragging = self._is_redraw_due = False
+        self._drawn: dict[int, tuple[Line, bool, bool]] = {}
         self.set_title(title)
 
     def set_title(self, title: str) -> None:
@@ -51,12 +54,12 @@ class Scroller(Part, can_focus=True):
 
     def scroll_lines_to(self, top: int) -> None:
         self.top = min(max(top, 0), self.last_top)
-        self.refresh()
+        self.redraw()
 
     def reveal(self, first: int, last: int) -> None:
         if self.size.height:
             self.top = min(max(min(self.top, first), last - self.size.height + 1, 0), self.last_top)
-        self.refresh()
+        self.redraw()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._base = self.rich_style
@@ -64,15 +67,33 @@ class Scroller(Part, can_focus=True):
         self._bar = self._base + Style(color=self.get_component_rich_style("scroller--bar").color)
         return super().render_lines(crop)
 
-    def render_line(self, y: int) -> Strip:
+    def _state(self, y: int) -> tuple[Line, bool, bool]:
+        """What is on a row of the screen: its line, the cursor, the scrollbar's thumb."""
         width, height = self.size
         line, is_current = self.line_at(self.top + y, width - 2)
-        drawn = strip(
-            [("▌" if is_current else " ", "blue"), *line], width - 1, self._highlight if is_current else self._base
-        )
         thumb = max(height * height // max(self.line_count, 1), 1)
         start = self.last_top and round(self.top * (height - thumb) / self.last_top)
-        return Strip([*drawn, Segment("▐" if self.last_top and start <= y < start + thumb else " ", self._bar)], width)
+        return line, is_current, bool(self.last_top) and start <= y < start + thumb
+
+    def redraw(self) -> None:
+        """Repaints only the rows that differ, which in a paused list is hardly any."""
+        if not self._is_redraw_due:
+            self._is_redraw_due = self.call_later(self._redraw)
+
+    def _redraw(self) -> None:
+        self._is_redraw_due = False
+        width, height = self.size
+        stale = list(islice((y for y in range(height) if self._state(y) != self._drawn.get(y)), FEW_ROWS + 1))
+        if len(stale) > FEW_ROWS:
+            self.refresh()
+        elif stale:
+            self.refresh(*(Region(0, y, width, 1) for y in stale))
+
+    def render_line(self, y: int) -> Strip:
+        line, is_current, has_thumb = self._drawn[y] = self._state(y)
+        width, base = self.size.width, self._highlight if is_current else self._base
+        drawn = strip([("▌" if is_current else " ", "blue"), *line], width - 1, base)
+        return Strip([*drawn, Segment("▐" if has_thumb else " ", self._bar)], width)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()
