@@ -3,7 +3,7 @@
 import re
 
 from hooktrail.claude.calls import gist
-from hooktrail.claude.commands import unwrapped
+from hooktrail.claude.commands import is_our_beat, unwrapped
 from hooktrail.claude.events import Place, Run
 from hooktrail.claude.hook_output import Verdict, as_text, without_prompt
 from hooktrail.claude.lines import Attachment, HookInfo, text_of, value_of
@@ -69,7 +69,7 @@ def from_attachment(hook: Attachment, place: Place, ts_ms: int, tool: str) -> li
 
 
 def from_stop_summary(infos: list[HookInfo], event: str, place: Place, ts_ms: int) -> list[Run]:
-    """Lists every Stop hook that ran, even one that said nothing."""
+    """Lists every Stop hook that ran, even one that said nothing. Our own beat decides nothing, and is left out."""
     return [
         Run(
             f"{place.uuid}/{at}",
@@ -83,6 +83,7 @@ def from_stop_summary(infos: list[HookInfo], event: str, place: Place, ts_ms: in
             is_echo=True,
         )
         for at, info in enumerate(infos)
+        if not is_our_beat(info.command)
     ]
 
 

@@ -121,9 +121,7 @@ def _project(claude_dir: str, folder: str) -> _Project:
             hooks[hook.event].append(hook)
     is_async = (hook for hook in wiring.hooks if hook.entry.get("async") or hook.entry.get("asyncRewake"))
     unawaited = {(short_name(unwrapped(hook.command)), hook.event) for hook in is_async}
-    return _Project(
-        dict(hooks), {event for event in hooks if dispatchers(hooks[event])}, set(unawaited), list(lint(wiring))
-    )
+    return _Project(dict(hooks), {event for event in hooks if dispatchers(hooks[event])}, set(unawaited), lint(wiring))
 
 
 def _health(

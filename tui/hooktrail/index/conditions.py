@@ -18,7 +18,10 @@ COLUMNS = {
     "source": "source",
     "attribution": "attribution",
 }
-_STATES = {"problem": IS_PROBLEM, "plain": "action = 'allow' AND coalesce(outcome, 'ran') IN ('ran', 'failed')"}
+_STATES = {
+    "problem": IS_PROBLEM,
+    "plain": "action = 'allow' AND coalesce(outcome, '') NOT IN ('pending', 'interrupted')",
+}
 _LIKE = str.maketrans({"\\": "\\\\", "%": "\\%", "_": "\\_", "*": "%", "?": "_"})
 
 

@@ -14,6 +14,8 @@ from hooktrail.index.sources import Sources
 from hooktrail.index.store import Index, is_damage
 from hooktrail.index.workers import Done
 
+FIRST_FRAME_SECONDS = 0.1  # the backlog waits this long, which leaves the cores to the UI as it starts
+
 
 def _keep() -> None:
     sources, folder, session_id = msgspec.json.decode(sys.argv[1], type=tuple[Sources, str, str | None])
@@ -25,6 +27,7 @@ def _keep() -> None:
             index = Index(sources)
             follower = Follower(index, inbox, does_chores=True)
             answer(follower.first(folder, session_id))
+            time.sleep(FIRST_FRAME_SECONDS)
             for status in follower.run():
                 answer(status)
         except (sqlite3.Error, OSError, msgspec.DecodeError) as error:

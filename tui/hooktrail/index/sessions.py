@@ -35,7 +35,9 @@ class Session(Struct, frozen=True, gc=False):
 
     @property
     def label(self) -> str:
-        return self.title or ("(no prompt)" if self.path else "(ledger only)")
+        if self.title or not self.path:
+            return self.title or "(ledger only)"
+        return "(a blocked prompt)" if self.blocks and not self.calls else "(no prompt)"
 
     @property
     def is_live(self) -> bool:

@@ -41,8 +41,8 @@ def as_json(value: object, max_chars: int = 4000, style: str = "") -> list[Line]
     return paragraph(json.dumps(value, indent=2, ensure_ascii=False), style, max_chars=max_chars)
 
 
-def call_lines(tool: str, arguments: dict[str, Any]) -> list[Line]:
-    rest = dict(arguments)
+def call_lines(tool: str, arguments: dict[str, Any], files: tuple[str, ...]) -> list[Line]:
+    rest = arguments | ({"file_path": files[0]} if files and "file_path" in arguments else {})
     if tool == "Bash" and isinstance(rest.get("command"), str):
         lines = _command(rest.pop("command"))
     else:

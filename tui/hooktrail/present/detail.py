@@ -101,7 +101,9 @@ def hook_work(event: Event) -> list[Line]:
 def body_sections(event: Event, body: Body, outcome: str | None) -> list[Line]:
     if event.kind != "call":
         return section(event.kind.title(), paragraph(body.text)) if event.kind not in ("hook", "orphan") else []
-    call = call_lines(event.tool or "", body.input) if body.input else paragraph(f"{event.tool} {event.text}")
+    call = (
+        call_lines(event.tool or "", body.input, event.files) if body.input else paragraph(f"{event.tool} {event.text}")
+    )
     result = paragraph(_OUTCOMES.get(outcome or "", "")) + paragraph(body.output, "dim", 25, 3000)
     return section("Call", call) + section("Result", result)
 

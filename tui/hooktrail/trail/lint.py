@@ -2,8 +2,11 @@
 
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
 from difflib import get_close_matches
+
+from msgspec.structs import replace
 
 from hooktrail.claude.commands import is_our_beat, needs, short_name, unwrapped
 from hooktrail.claude.hook_output import as_object
@@ -62,7 +65,15 @@ def _command(hook: Hook, project: str) -> Iterator[Finding]:
         return
 
 
-def lint(wiring: Wiring) -> Iterator[Finding]:
+def lint(wiring: Wiring) -> list[Finding]:
+    """One flaw under several events is one finding."""
+    repeats: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for finding in _flaws(wiring):
+        repeats[finding.file, finding.message].append(finding)
+    return [replace(same[0], count=len(same)) for same in repeats.values()]
+
+
+def _flaws(wiring: Wiring) -> Iterator[Finding]:
     for file in wiring.files:
         yield from _shape(file)
     if wiring.disabled_by and (off := len(wiring.declared) - len(wiring.hooks)):
