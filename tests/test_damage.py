@@ -54,6 +54,7 @@ DAMAGE = {
     "cut after a nested object": (lambda line: line[: line.index(b"}") + 2] + b"\n", "ac", True),
     "two whole records on a line": (lambda line: b'{"type":"mode"}' + line + b"\n", "abc", False),
     "CRLF and empty lines": (lambda line: b"\r\n\n  \n" + line + b"\r\n", "abc", False),
+    "CR alone between records": (lambda line: b'{"type":"mode"}\r' * 1500 + line + b"\r\n", "abc", False),
     "a BOM": (lambda line: b"\xef\xbb\xbf" + line + b"\n", "abc", False),
     "JSON that is no object": (lambda line: b'[1, "x"]\n', "ac", True),
     "null": (lambda line: b"null\n", "ac", True),
@@ -80,6 +81,13 @@ def test_the_command_line_says_what_was_skipped(home):
     session.append(b"oops\n" * 25)
     session.call()
     assert f"skipped 25 damaged lines in {session.path} (line 1, 2, 3," in home.run("list").stderr
+
+
+def test_a_line_that_was_never_finished_is_reported(home):
+    session = home.transcript()
+    session.append(b'{"type": "assis')
+    os.utime(session.path, (HOUR_AGO / 1000,) * 2)
+    assert skips(home) == [f"skipped the last line of {session.path}, which is unfinished"]
 
 
 def test_a_half_written_line_waits_for_its_end(home):

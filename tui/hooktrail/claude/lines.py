@@ -10,6 +10,8 @@ from msgspec import Raw, Struct
 from hooktrail.text import well_formed
 
 _NULL = Raw(b"null")
+MAX_FALSE_STARTS = 1000  # in one damaged line
+_NOT_SPACE = re.compile(r"\S")
 _BAD_JSON = (ValueError, RecursionError)
 
 
@@ -120,22 +122,18 @@ def records_in(data: bytes) -> tuple[list[dict[str, Any]], bool]:
     records, lost = [], "\0" in (text := data.decode("utf-8-sig", "replace"))
     read = json.JSONDecoder().raw_decode
     for piece in filter(None, map(str.strip, re.split("\0+", text))):
-        at, is_after_damage = 0, False
-        for _ in range(1000):
+        at = failures = 0
+        while 0 <= at < len(piece) and failures < MAX_FALSE_STARTS:
             try:
                 record, end = read(piece, at)
             except _BAD_JSON:
                 record, end = None, at
             # Past a cut, objects nested in the lost record parse too. The next record runs to the line's end.
-            if isinstance(record, dict) and (not is_after_damage or (end == len(piece) and "type" in record)):
+            if isinstance(record, dict) and (not failures or (end == len(piece) and "type" in record)):
                 records.append(record)
-                at = end
-                if at == len(piece):
-                    break
+                at = following.start() if (following := _NOT_SPACE.search(piece, end)) else -1
             else:
-                lost = is_after_damage = True
-                if (at := piece.find('{"', at + 1)) < 0:
-                    break
+                lost, failures, at = True, failures + 1, piece.find('{"', at + 1)
     return records, lost
 
 

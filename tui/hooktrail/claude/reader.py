@@ -166,9 +166,9 @@ class Reader:
                 else:
                     self._add(Event(block.tool_use_id, "orphan", self.place, self.ts_ms, result=result))
             elif block.type in ("text", "image") and not block.text.startswith(_CONTEXT_BLOCKS):
-                texts.append(block.text or "[image]")
+                texts.append(block.text)
         if texts and not has_result:
-            self._user_text("\n".join(texts))
+            self._user_text("\n".join(filter(None, texts)) or "[image]")
 
     def _user_text(self, text: str) -> None:
         if run := runs.from_user_text(text, self.place, self.ts_ms):

@@ -87,6 +87,18 @@ def _prepare(index: Index, job: Job) -> _Step | None:
     return _Step(job, rev, files, read, touched, change, budget > 0 and change.link_from is None)
 
 
+def _file_row(session_id: str, path: str, cursor: Cursor) -> tuple[object, ...]:
+    unfinished_ms = cursor.changed_ns // 1_000_000 if cursor.size > cursor.offset else None
+    return (
+        session_id,
+        path,
+        stamp(cursor.inode, cursor.size, cursor.changed_ns),
+        cursor.offset,
+        encode(cursor),
+        unfinished_ms,
+    )
+
+
 def _store(index: Index, step: _Step) -> None:
     session_id, (anchors, entries, link_from) = step.job.session_id, step.change
     shared = shared_anchors(index, session_id, anchors)
@@ -99,8 +111,7 @@ def _store(index: Index, step: _Step) -> None:
             times += [row[0] for row in index.all(f"DELETE FROM {rows} RETURNING ts_ms", as_json(replaced), session_id)]
     index.insert("events", [stored.as_row(session_id, anchor, event) for anchor, event in step.touched.items()])
     index.insert("entries", list(map(astuple, sorted(entries, key=lambda entry: entry.ts_ms))))
-    read = [(path, step.files[path]) for path in step.read]
-    index.insert("files", [(session_id, p, stamp(c.inode, c.size, c.changed_ns), c.offset, encode(c)) for p, c in read])
+    index.insert("files", [_file_row(session_id, path, step.files[path]) for path in step.read])
 
     path = min(step.files, key=lambda path: (is_subagent_file(path), not step.files[path].offset, path))
     main, threads = step.files[path].thread, [cursor.thread for _, cursor in sorted(step.files.items())]

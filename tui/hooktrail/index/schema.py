@@ -43,8 +43,10 @@ CREATE INDEX sessions_damaged ON sessions (id) WHERE skipped > 0;
 
 CREATE TABLE files (
     session_id TEXT NOT NULL, path TEXT NOT NULL, stamp INTEGER NOT NULL, size INTEGER NOT NULL, cursor BLOB NOT NULL,
+    unfinished_ms INTEGER,  -- when it was last written, if it ends in part of a line
     PRIMARY KEY (session_id, path)
 );
+CREATE INDEX files_unfinished ON files (unfinished_ms) WHERE unfinished_ms IS NOT NULL;
 CREATE INDEX files_by_path ON files (path, stamp);
 
 CREATE TABLE events (

@@ -101,7 +101,8 @@ def skipped_lines(index: Index) -> list[str]:
             if cursor.skipped:
                 lines = ", ".join(map(str, cursor.skipped_lines)) + ", …" * (cursor.skipped > len(cursor.skipped_lines))
                 found.append(f"skipped {plural(cursor.skipped, 'damaged line')} in {path} (line {lines})")
-    return found
+    stuck = index.all("SELECT path FROM files WHERE unfinished_ms BETWEEN 1 AND ?", now_ms() - MINUTE)
+    return found + [f"skipped the last line of {path}, which is unfinished" for (path,) in stuck]
 
 
 def recount(index: Index, session_id: str) -> None:

@@ -49,7 +49,7 @@ def headline(entry: Entry) -> str:
         unguarded = entry.event == "PreToolUse" and entry.outcome in ("ran", "failed")
         return f"{who} {entry.hook_status.replace('_', ' ')}" + ", and the call ran unguarded" * unguarded
     if entry.action != "block":
-        return f"{_VERBS.get(entry.action, entry.action)} {who}"
+        return f"{_VERBS.get(entry.action, entry.action)} {who}" + "; no result yet" * (entry.outcome == "pending")
     if entry.event.startswith("PostToolUse"):
         return f"{who} objected after the call"
     has_run = entry.outcome in ("ran", "failed")

@@ -9,12 +9,13 @@ from difflib import get_close_matches
 from msgspec.structs import replace
 
 from hooktrail.claude.commands import is_our_beat, needs, short_name, unwrapped
-from hooktrail.claude.hook_output import as_object
+from hooktrail.claude.hook_output import as_object, as_text
 from hooktrail.claude.matchers import EVENTS, why_never
 from hooktrail.claude.settings import Hook, SettingsFile, Wiring, as_list
 from hooktrail.text import one_line, plural
 from hooktrail.trail.findings import Finding
 
+_TYPES = ("command", "prompt", "agent", "http", "mcp_tool")
 _SHELL_WORDS = """. : [ alias break case cd command echo eval exec exit export false for function if kill
     printf pwd read
     return set shift source test time trap true type ulimit umask unset until wait while""".split()  # noqa: SIM905
@@ -44,6 +45,20 @@ def _shape(file: SettingsFile) -> Iterator[Finding]:
             yield _finding(
                 "bad-settings", file, event, None, f"a matcher of {event} is not text", 'Write "Edit|Write".'
             )
+
+
+def _entry_flaw(entry: dict[str, object]) -> str:
+    """Clients gain types of hook, so an unknown one is trusted unless it looks like a slip."""
+    kind, timeout = entry.get("type"), entry.get("timeout", 1)
+    if not isinstance(kind, str) or (kind not in _TYPES and get_close_matches(kind.lower(), _TYPES, 1, 0.8)):
+        return f'its `type` is {kind!r}, where "command" or another of the client\'s types belongs'
+    if kind == "command" and not as_text(entry.get("command")):
+        return "it has no `command`"
+    return (
+        ""
+        if isinstance(timeout, int | float) and timeout > 0
+        else f"its `timeout` is {timeout!r}, not a number of seconds"
+    )
 
 
 def _command(hook: Hook, project: str) -> Iterator[Finding]:
@@ -80,6 +95,15 @@ def _flaws(wiring: Wiring) -> Iterator[Finding]:
         message = f"disableAllHooks in {wiring.disabled_by.path} turns off {plural(off, 'hook')}"
         yield _finding("hooks-disabled", wiring.disabled_by, None, None, message, "Remove it, or set it to false.")
     for hook in wiring.hooks:
+        if flaw := _entry_flaw(hook.entry):
+            yield _finding(
+                "bad-settings",
+                hook.file,
+                hook.event,
+                None,
+                f"a {hook.event} hook is invalid: {flaw}",
+                "Correct the entry.",
+            )
         if why := why_never(hook.matcher, hook.event):
             message = f'the matcher "{one_line(hook.matcher, 80)}" can match nothing: {why}'
             name = short_name(unwrapped(hook.command))
