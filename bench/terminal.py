@@ -12,6 +12,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 _CONTROL = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
@@ -91,11 +93,9 @@ class Terminal:
 
 def family(pid):
     """The process and its descendants."""
-    listing = subprocess.run(["ps", "-A", "-o", "pid=,ppid="], capture_output=True, text=True, check=True).stdout
-    pairs, found = [tuple(map(int, line.split())) for line in listing.splitlines()], [pid]
-    for parent in found:
-        found += [child for child, above in pairs if above == parent]
-    return found
+    with suppress(psutil.NoSuchProcess):
+        return [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
+    return [pid]
 
 
 def megabytes(pid, field="VmRSS"):
@@ -111,5 +111,6 @@ def cpu_seconds(pid):
 
 def is_running(pid):
     """A process that has ended but has not been collected is not."""
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True, check=False).stdout
-    return bool(state.strip()) and not state.strip().startswith("Z")
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False

@@ -13,9 +13,9 @@ from pathlib import Path
 from unittest import mock
 
 from hooktrail import tool_digest
-from hooktrail.index.filter import parse
-from hooktrail.index.queries import Entries
-from hooktrail.index.refresh import refresh
+from hooktrail.index.build.refresh import refresh
+from hooktrail.index.query.filter import parse
+from hooktrail.index.query.queries import Entries
 from hooktrail.index.sources import locate
 from hooktrail.index.store import Index
 from hooktrail.ledger.file import open_for_writing

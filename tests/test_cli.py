@@ -111,7 +111,7 @@ def test_follow_prints_each_entry_as_it_arrives(home):
 
 
 def test_following_needs_no_watches(home, monkeypatch):
-    from hooktrail.index.feed import Feed
+    from hooktrail.index.live.feed import Feed
 
     def refuse(*_, **__):
         raise OSError(28, "inotify watch limit reached")

@@ -325,7 +325,7 @@ def test_odd_rows_are_all_shown(home):
         {"message": b"\xff\x00"},
     ]
     odd += [
-        {"event": "Tomorrow"},
+        {"event": "Tomorrow", "detail": {"duration_ms": 10**30}},
         {"ts_ms": 2**63 - 1},
         {"ts_ms": -5},
         {"ts_ms": 1.5},

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hooktrail.index.completion import completions
-from hooktrail.index.conditions import where
-from hooktrail.index.filter import KEYS, FilterError, parse, quoted
+from hooktrail.index.build.zones import ALWAYS, add_zone, periods
+from hooktrail.index.query.completion import completions
+from hooktrail.index.query.conditions import where
+from hooktrail.index.query.filter import KEYS, FilterError, parse, quoted
 from hooktrail.index.schema import DDL
-from hooktrail.index.zones import ALWAYS, add_zone, periods
 from hooktrail.times import HOUR, now_ms, parse_duration, parse_time
 from support import HOUR_AGO, REFUSAL
 
@@ -138,7 +138,7 @@ def test_the_shell_may_have_taken_the_quotes(filled):
 
 
 def test_zones_skip_no_match_and_notice_a_late_row(filled, monkeypatch):
-    monkeypatch.setattr("hooktrail.index.zones.ZONE_ROWS", 1)
+    monkeypatch.setattr("hooktrail.index.build.zones.ZONE_ROWS", 1)
     texts = [
         "force",
         '"no force"',

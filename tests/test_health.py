@@ -7,7 +7,7 @@ import time
 import pytest
 
 from hooktrail.claude.commands import short_name
-from hooktrail.index.checkup import checkup, with_beats_only
+from hooktrail.index.query.checkup import checkup, with_beats_only
 from hooktrail.times import now_ms
 from support import HOUR_AGO, REFUSAL, wired
 

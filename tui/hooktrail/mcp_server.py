@@ -16,15 +16,15 @@ from hooktrail import __version__
 from hooktrail.claude.events import key_of
 from hooktrail.errors import HooktrailError, InputError
 from hooktrail.index import traces
-from hooktrail.index.checkup import checkup, with_beats_only
-from hooktrail.index.filter import from_options, parse
-from hooktrail.index.intake import copy_rows
-from hooktrail.index.queries import NEWEST_FIRST, Entries, is_entry_id
-from hooktrail.index.refresh import refresh, with_index
+from hooktrail.index.build.intake import copy_rows
+from hooktrail.index.build.refresh import refresh, with_index
+from hooktrail.index.query.checkup import checkup, with_beats_only
+from hooktrail.index.query.filter import from_options, parse
+from hooktrail.index.query.queries import NEWEST_FIRST, Entries, is_entry_id
+from hooktrail.index.query.trees import branch_at, entity_tree
 from hooktrail.index.sessions import sessions
 from hooktrail.index.sources import Sources
 from hooktrail.index.store import Index, as_json
-from hooktrail.index.trees import branch_at, entity_tree
 from hooktrail.ledger.log import DecisionLog
 from hooktrail.masking import mask
 from hooktrail.present.report import masked_value

@@ -78,9 +78,12 @@ def _read_lines(file: BinaryIO, cursor: Cursor, reader: Reader, stop: int) -> No
                 lines, lost = salvage(data)
             if not is_ended and (lost or not lines):
                 return  # the rest of the line is still being written
+            try:
+                for line in lines:
+                    reader.read(line, cursor.offset)
+            except (ValueError, RecursionError):  # in a field that is decoded only when it is needed
+                lost = True
             if lost:
                 cursor.skip()
-            for line in lines:
-                reader.read(line, cursor.offset)
         cursor.offset += len(data)
         cursor.line += is_ended

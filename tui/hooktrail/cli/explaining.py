@@ -5,8 +5,8 @@ import click
 from hooktrail.cli.output import pages, print_json, print_lines, print_text, width
 from hooktrail.cli.shared import Command, json_option, query
 from hooktrail.errors import InputError
-from hooktrail.index.queries import is_entry_id
-from hooktrail.index.refresh import entry_by_id, session_by_id
+from hooktrail.index.build.refresh import entry_by_id, session_by_id
+from hooktrail.index.query.queries import is_entry_id
 from hooktrail.index.sessions import Session, session
 from hooktrail.index.store import Index
 from hooktrail.text import well_formed
@@ -19,7 +19,7 @@ from hooktrail.trail.entry import Entry
 @json_option
 def show_command(entry_id: str, as_json: bool) -> None:
     """Print one entry in full: who decided, on which call, and what came next."""
-    from hooktrail.index.explain import explain
+    from hooktrail.index.query.explain import explain
     from hooktrail.present.detail import detail, explanation_dict
 
     def show(index: Index) -> None:
@@ -39,7 +39,7 @@ def show_command(entry_id: str, as_json: bool) -> None:
 @json_option
 def attribute_command(name: str, window: str, kind: str | None, as_json: bool) -> None:
     """Show which decisions belong to a transcript event, and which were passed over."""
-    from hooktrail.index.inquire import find_event, inquire
+    from hooktrail.index.query.inquire import find_event, inquire
     from hooktrail.present.inquiry import inquiry_dict, inquiry_lines
 
     window_ms = parse_duration(window)
@@ -72,7 +72,7 @@ def _entry_or_session(index: Index, typed: str) -> Entry | Session:
 @json_option
 def chain_command(target: str, as_json: bool) -> None:
     """Draw the tree for an entity, an entry or a session."""
-    from hooktrail.index.trees import SessionTree, branch_at, entity_tree
+    from hooktrail.index.query.trees import SessionTree, branch_at, entity_tree
     from hooktrail.present.tree import row_line, rows
     from hooktrail.trail.chain import Node, parents_first
 

@@ -8,9 +8,9 @@ import click
 from hooktrail.cli.guard import FINDINGS
 from hooktrail.cli.output import print_json, print_lines, width
 from hooktrail.cli.shared import Command, json_option, query
-from hooktrail.index.checkup import checkup, chosen_sessions
+from hooktrail.index.build.vitals import hook_figures
+from hooktrail.index.query.checkup import checkup, chosen_sessions
 from hooktrail.index.store import Index
-from hooktrail.index.vitals import hook_figures
 from hooktrail.present.health import (
     CELL_WIDTH,
     COLUMNS,

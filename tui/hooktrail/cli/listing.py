@@ -8,9 +8,9 @@ import click
 from hooktrail.cli.guard import warn
 from hooktrail.cli.output import print_csv, print_json, print_lines, progress
 from hooktrail.cli.shared import Command, json_option, query, sources
-from hooktrail.index.filter import Filter, from_options, from_words
-from hooktrail.index.queries import Entries, limit_for
-from hooktrail.index.refresh import cover, newest_entries, refresh, with_index
+from hooktrail.index.build.refresh import cover, newest_entries, refresh, with_index
+from hooktrail.index.query.filter import Filter, from_options, from_words
+from hooktrail.index.query.queries import Entries, limit_for
 from hooktrail.index.sessions import Session, sessions
 from hooktrail.index.store import Index
 from hooktrail.text import plural
@@ -57,7 +57,7 @@ def _print_matches(index: Index, terms: Filter, limit: int, show: Printer) -> No
 
 
 def _follow(index: Index, terms: Filter, limit: int, show: Printer) -> None:
-    from hooktrail.index.feed import Feed
+    from hooktrail.index.live.feed import Feed
 
     refresh(index, EARLIEST, progress)
     feed = Feed(index, terms)

@@ -1,8 +1,9 @@
 """Starts the terminal UI."""
 
 import os
+import signal
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from hooktrail.errors import InputError
 from hooktrail.index.process import start_keeper
@@ -11,6 +12,8 @@ from hooktrail.index.sources import Sources, single_file
 
 def watch(sources: Sources, target: str | None = None) -> None:
     """`target` is a session's id or a transcript's path."""
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # so that temporary folders are removed
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     with ExitStack() as stack:
         if target and (target.endswith(".jsonl") or os.path.isfile(target)):
             from tempfile import TemporaryDirectory
@@ -32,9 +35,7 @@ def watch(sources: Sources, target: str | None = None) -> None:
 
 
 def _session_id(sources: Sources, typed: str) -> str:
-    from contextlib import suppress
-
-    from hooktrail.index.refresh import refresh, with_index
+    from hooktrail.index.build.refresh import refresh, with_index
     from hooktrail.index.sessions import find_session
     from hooktrail.index.store import Index
     from hooktrail.times import LATEST

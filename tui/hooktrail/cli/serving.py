@@ -1,7 +1,6 @@
 """`demo`, `mcp` and `completion`."""
 
 import os
-import sys
 from importlib.util import find_spec
 
 import click
@@ -14,14 +13,11 @@ from hooktrail.errors import HooktrailError
 @click.option("--speed", type=click.FloatRange(0.1, 1000), default=1.0, metavar="FACTOR", help="Play it faster.")
 def demo_command(speed: float) -> None:
     """Watch a bundled story play live, in a temporary folder. None of your files are read."""
-    import signal
     from tempfile import TemporaryDirectory
 
     from hooktrail.cli.screen import watch
     from hooktrail.demo.play import playing
 
-    for ending in (signal.SIGTERM, signal.SIGHUP):  # so that the folder is removed
-        signal.signal(ending, lambda number, _: sys.exit(128 + number))
     with TemporaryDirectory(prefix="hooktrail-demo-") as folder, playing(os.path.realpath(folder), speed) as story:
         watch(story)
 

@@ -1,5 +1,6 @@
 """What the commands share: where the sources are, and running a query on a current index."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -55,8 +56,10 @@ def sources() -> Sources:
 def query(work: Callable[["Index"], T], since: int = EARLIEST) -> T:
     """Refreshes the index and does the work. If a source could not be read, it says so and exits 3 afterwards."""
     from hooktrail.cli.output import progress
-    from hooktrail.index.refresh import refresh, with_index
+    from hooktrail.index.build.refresh import refresh, with_index
     from hooktrail.index.sessions import skipped_lines
+
+    gc.disable()  # what a query makes has no cycles, and there can be a million of them
 
     def run(index: "Index") -> tuple[T, list[str]]:
         troubles = refresh(index, since, progress)

@@ -42,4 +42,6 @@ def answer(message: object) -> None:
 
 def start_keeper(sources: Sources, session_id: str | None = None) -> "subprocess.Popen[bytes]":
     """The keeper answers with a Status after each change. An order is a session to read first."""
-    return spawn("hooktrail.index.keeper", (sources, well_formed(os.getcwd()), session_id and well_formed(session_id)))
+    return spawn(
+        "hooktrail.index.live.keeper", (sources, well_formed(os.getcwd()), session_id and well_formed(session_id))
+    )

@@ -23,7 +23,7 @@ _DERIVED = {
     "blocked_by": f"CASE WHEN {_STOPS_CALL} THEN 'hook' END",
     "refs_json": f"""CASE WHEN {_field("entity_refs", "array")} != '[]' THEN
         (SELECT json_group_array(value) FROM json_each(detail_json, '$.entity_refs') WHERE type = 'text') END""",
-    "duration_ms": _field("duration_ms", "integer"),
+    "duration_ms": f"min(max({_field('duration_ms', 'integer')}, 0), {2**40})",
     **{name: _field(name) for name in ("tool_use_id", "hook_status", "command", "agent_id", "parent_id", "rationale")},
     **dict.fromkeys(("anchor", "key", "allowed_by", "made_in"), "NULL"),
 }

@@ -8,9 +8,9 @@ from datetime import date
 from typing import TypeVar
 
 from hooktrail.errors import InputError, LedgerError
-from hooktrail.index.filter import from_options
-from hooktrail.index.queries import LedgerEntries, limit_for
-from hooktrail.index.refresh import entry_by_id, refresh, with_index
+from hooktrail.index.build.refresh import entry_by_id, refresh, with_index
+from hooktrail.index.query.filter import from_options
+from hooktrail.index.query.queries import LedgerEntries, limit_for
 from hooktrail.index.sources import Sources, locate
 from hooktrail.index.store import Database, Index
 from hooktrail.ledger.log import DecisionLog

@@ -5,7 +5,7 @@ import os
 from hooktrail.claude.bodies import Body
 from hooktrail.claude.commands import short_name, unwrapped, without_project_variable
 from hooktrail.claude.events import Event
-from hooktrail.index.explain import Explanation
+from hooktrail.index.query.explain import Explanation
 from hooktrail.present.calls import as_json, call_lines
 from hooktrail.present.entries import mark_of, speaker_of, verdict
 from hooktrail.present.lines import LINK, Line, field, flat, paragraph, section

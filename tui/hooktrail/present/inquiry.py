@@ -3,7 +3,7 @@
 from hooktrail.claude.calls import tool_label
 from hooktrail.claude.commands import short_name
 from hooktrail.claude.events import Event
-from hooktrail.index.inquire import Inquiry
+from hooktrail.index.query.inquire import Inquiry
 from hooktrail.present.entries import mark_of, short_id, speaker_of, verdict
 from hooktrail.present.lines import LINK, Line, field, fit, flat, section
 from hooktrail.times import local, span

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 
 from hooktrail import __version__
-from hooktrail.index.checkup import checkup
-from hooktrail.index.explain import Explanation, explain
-from hooktrail.index.filter import term
-from hooktrail.index.queries import Entries
+from hooktrail.index.query.checkup import checkup
+from hooktrail.index.query.explain import Explanation, explain
+from hooktrail.index.query.filter import term
+from hooktrail.index.query.queries import Entries
 from hooktrail.index.sessions import Session
 from hooktrail.index.store import Index
 from hooktrail.masking import mask

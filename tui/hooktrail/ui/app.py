@@ -2,28 +2,26 @@
 
 import gc
 import os
-import sys
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from subprocess import Popen
 
-from rich.terminal_theme import TerminalTheme
-from textual import events
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding
 from textual.screen import Screen
 
 from hooktrail.errors import HooktrailError
 from hooktrail.index.changes import Status, changes_since, current_rev
-from hooktrail.index.queries import Entries, is_entry_id
+from hooktrail.index.query.queries import Entries, is_entry_id
 from hooktrail.index.sessions import newest_session
 from hooktrail.index.sources import Sources
 from hooktrail.present.lines import flat
-from hooktrail.ui import chrome
+from hooktrail.ui import chrome, colours
+from hooktrail.ui.base import OrderlyApp
 from hooktrail.ui.data import Data
 from hooktrail.ui.monitor import Monitor
 from hooktrail.ui.preferences import Preferences
-from hooktrail.ui.stream.view import StreamView
+from hooktrail.ui.stream.view import StreamPlace, StreamView
 from hooktrail.ui.widgets.bar import Bar, Item
 from hooktrail.ui.widgets.view import View
 
@@ -32,13 +30,7 @@ SETTINGS_TICKS, WATCHED_SETTINGS_TICKS = 60, 6  # the second is for the Heartbea
 FIRST_NEWS_SECONDS = 0.15  # the first frame waits this long for the newest session
 
 
-def _palette(background: str, foreground: str, colours: str) -> TerminalTheme:
-    """Lines name terminal colours: red, green, yellow, blue, magenta and cyan. These read well on any theme."""
-    back, fore, *named = (tuple(bytes.fromhex(colour)) for colour in (background, foreground, *colours.split()))
-    return TerminalTheme(back, fore, [back, *named, fore])  # type: ignore[arg-type, list-item]
-
-
-class Hooktrail(App[None]):
+class Hooktrail(OrderlyApp):
     TITLE = "hooktrail"
     CSS_PATH = "hooktrail.tcss"
     AUTO_FOCUS = None
@@ -65,15 +57,14 @@ class Hooktrail(App[None]):
         super().__init__()
         self._sources, self._keeper = sources, keeper
         self.session_id, self._is_session_chosen = session_id, session_id is not None
-        self.view_name, self.crash = "stream", sys.exception()
+        self.view_name = "stream"
         self.history: list[tuple[str, object]] = []
         self.stream = StreamView()
         self._views: dict[str, View] = {"stream": self.stream}
         self._tabs, self._banner, self._hints = Bar("tabs"), Bar("banner"), Bar("hints")
         self._rev = self._ticks = 0
         self.preferences = Preferences()
-        self.ansi_theme_dark = _palette("121212", "e0e0e0", "ff6b6b 69db7c ffd43b 74b0fc e599f7 4dd4e0")
-        self.ansi_theme_light = _palette("ffffff", "1f1f1f", "c01c28 1a7032 8a5a00 1c5fc4 9c27b0 00707d")
+        self.ansi_theme_dark, self.ansi_theme_light = colours.DARK, colours.LIGHT
         if (theme := self.preferences.text("theme", self.theme)) in self.available_themes:
             self.theme = theme
 
@@ -113,33 +104,8 @@ class Hooktrail(App[None]):
         self.set_timer(0.06, self._tick)
         self.set_interval(TICK_SECONDS, self._tick)
 
-    async def on_event(self, event: events.Event) -> None:
-        """Acts on each key before the next is routed.
-
-        Left to bubble, keys that arrive together go to the pane that had the focus before the first of them moved it.
-        """
-        if isinstance(event, events.Key) and not event.is_forwarded and len(self.screen_stack) == 1:
-            if (
-                event.is_printable
-                and event.character
-                and (type_in := getattr(self.focused, "insert_text_at_cursor", None))
-            ):
-                type_in(event.character)
-                return
-            active = self.screen.active_bindings.get(event.key)
-            if active and active.enabled and await self.run_action(active.binding.action, active.node):
-                self.app_focus = True
-                return
-        await super().on_event(event)
-
     def on_unmount(self) -> None:
         self.data.close()
-
-    def bell(self) -> None:
-        self.crash = (
-            self.crash or sys.exception()
-        )  # Textual rings while it handles a crash, and keeps the error private
-        super().bell()
 
     def say(self, text: str) -> None:
         self.notify(flat(text), markup=False, timeout=4)
@@ -288,8 +254,6 @@ class Hooktrail(App[None]):
             await self.visit("chain" if ":" in target else "stream", entry)
 
     async def action_waiting(self) -> None:
-        from hooktrail.ui.stream.view import StreamPlace
-
         ids = list(self.monitor.waiting)
         if not ids:
             self.say("No session waits for you. This needs the recorder: hooktrail install")

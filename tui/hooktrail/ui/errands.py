@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from textual.app import SuspendNotSupported
 
 from hooktrail.errors import HooktrailError
-from hooktrail.index.explain import explain
+from hooktrail.index.query.explain import explain
 from hooktrail.index.sessions import Session
 from hooktrail.index.store import Index
 from hooktrail.present.lines import flat, paragraph

@@ -8,7 +8,7 @@ from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.dom import DOMNode
 
-from hooktrail.index.filter import CHOICES, KEYS
+from hooktrail.index.query.filter import CHOICES, KEYS
 from hooktrail.present.lines import Line, section
 from hooktrail.ui.chrome import key_name
 from hooktrail.ui.widgets.pager import Pager

@@ -12,7 +12,7 @@ from hooktrail.ui.data import Data
 from hooktrail.ui.preferences import Preferences
 
 if TYPE_CHECKING:
-    from hooktrail.index.checkup import Checkup, Waiting
+    from hooktrail.index.query.checkup import Checkup, Waiting
 
 FIRST_SESSIONS, CHECKED_SESSIONS = 60, 200
 
@@ -97,7 +97,7 @@ class Monitor:
 
 def _check(index: Index, selected: str | None) -> "Checkup":
     """The last week's sessions, or the newest few if it was quiet, and the selected one."""
-    from hooktrail.index.checkup import RECENT_MS, checkup, with_beats_only
+    from hooktrail.index.query.checkup import RECENT_MS, checkup, with_beats_only
 
     newest = with_beats_only(index, CHECKED_SESSIONS)
     chosen = [one for at, one in enumerate(newest) if at < 20 or now_ms() - one.last_ms < RECENT_MS]

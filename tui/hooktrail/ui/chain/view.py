@@ -9,9 +9,9 @@ from textual.binding import Binding
 from textual.containers import Container
 
 from hooktrail.errors import InputError
+from hooktrail.index.query.trees import SessionTree, entity_tree, linked_tree, tree_at
 from hooktrail.index.sessions import session
 from hooktrail.index.store import Index
-from hooktrail.index.trees import SessionTree, entity_tree, linked_tree, tree_at
 from hooktrail.present.lines import paragraph
 from hooktrail.trail.chain import Node
 from hooktrail.trail.entry import TRACE, Entry

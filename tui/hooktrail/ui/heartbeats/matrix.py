@@ -3,7 +3,7 @@
 from textual import events
 from textual.binding import Binding
 
-from hooktrail.index.checkup import Checkup, Health
+from hooktrail.index.query.checkup import Checkup, Health
 from hooktrail.present.health import CELL_WIDTH, cell_span
 from hooktrail.present.lines import Line, fit
 from hooktrail.trail.health import NOT_WIRED, Cell

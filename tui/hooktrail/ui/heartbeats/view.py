@@ -7,13 +7,14 @@ from textual.binding import Binding
 from textual.containers import Container
 
 from hooktrail.errors import InputError
-from hooktrail.index.queries import Entries
+from hooktrail.index.query.queries import Entries
 from hooktrail.present.health import cell_lines, finding_head, finding_lines
 from hooktrail.present.lines import Line, fit, flat
 from hooktrail.text import plural
 from hooktrail.trail.entry import Entry
 from hooktrail.trail.findings import Finding
 from hooktrail.ui.heartbeats.matrix import Matrix
+from hooktrail.ui.stream.view import StreamPlace
 from hooktrail.ui.widgets.bar import Bar
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
@@ -133,8 +134,6 @@ class HeartbeatsView(View):
         self.shell.update_bars()
 
     async def action_stream(self) -> None:
-        from hooktrail.ui.stream.view import StreamPlace
-
         if self._is_on_findings and self._finding:
             await self.shell.visit("stream", self.entry or StreamPlace(self._finding.session_id))
         elif self.main.health:

@@ -5,9 +5,9 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from hooktrail.index.filter import Term, parse, quoted
-from hooktrail.index.queries import Entries
-from hooktrail.index.vitals import hook_figures
+from hooktrail.index.build.vitals import hook_figures
+from hooktrail.index.query.filter import Term, parse, quoted
+from hooktrail.index.query.queries import Entries
 from hooktrail.present.health import COLUMNS, figures_head, figures_line, figures_lines, sorted_figures
 from hooktrail.present.lines import Line
 from hooktrail.trail.entry import Entry

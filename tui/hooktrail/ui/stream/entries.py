@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from textual.binding import Binding
 
+from hooktrail.index.build.zones import ALWAYS
 from hooktrail.index.changes import changes_since, current_rev
-from hooktrail.index.conditions import Sql
-from hooktrail.index.filter import Filter, has_key
-from hooktrail.index.positions import FIRST_SLICE, MAX_ROWS, Matches, Position, Positions
-from hooktrail.index.queries import Entries
+from hooktrail.index.query.conditions import Sql
+from hooktrail.index.query.filter import Filter, has_key
+from hooktrail.index.query.positions import FIRST_SLICE, MAX_ROWS, Matches, Position, Positions
+from hooktrail.index.query.queries import Entries
 from hooktrail.index.store import Index
-from hooktrail.index.zones import ALWAYS
 from hooktrail.present.entries import stream_line
 from hooktrail.present.lines import Line
 from hooktrail.times import EARLIEST, LATEST

@@ -1,7 +1,5 @@
 """The list of sessions, by recency, with those that wait for their user on top."""
 
-from textual.binding import Binding
-
 from hooktrail.index.sessions import Session
 from hooktrail.present.lines import Line, fit
 from hooktrail.text import plural
@@ -11,7 +9,6 @@ from hooktrail.ui.widgets.rows import Rows
 
 
 class SessionList(Rows):
-    BINDINGS = [Binding("enter", "choose", "open")]
     row_height = 2
 
     def __init__(self, monitor: Monitor) -> None:

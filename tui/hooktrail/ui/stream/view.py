@@ -6,9 +6,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
-from hooktrail.index.filter import Filter, FilterError, parse, term
-from hooktrail.index.positions import MAX_ROWS, Position
-from hooktrail.index.queries import Entries
+from hooktrail.index.query.filter import Filter, FilterError, parse, term
+from hooktrail.index.query.positions import MAX_ROWS, Position
+from hooktrail.index.query.queries import Entries
 from hooktrail.present.lines import Line
 from hooktrail.times import local, now_ms
 from hooktrail.trail.entry import Entry
@@ -222,7 +222,7 @@ class StreamView(View):
 
     async def _show_prompt(self) -> "Prompt":
         if self._prompt is None:
-            from hooktrail.index.completion import completions
+            from hooktrail.index.query.completion import completions
             from hooktrail.ui.widgets.prompt import Prompt
 
             example = 'outcome:blocked tool:Bash since:2h "force push"'

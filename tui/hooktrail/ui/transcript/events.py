@@ -4,8 +4,8 @@ from textual.binding import Binding
 
 from hooktrail.claude.events import Event
 from hooktrail.index import events as stored
-from hooktrail.index.outline import Outline
-from hooktrail.index.queries import Entries
+from hooktrail.index.query.outline import Outline
+from hooktrail.index.query.queries import Entries
 from hooktrail.index.store import Index
 from hooktrail.present.inquiry import event_line
 from hooktrail.present.lines import Line

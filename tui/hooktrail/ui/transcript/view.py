@@ -7,9 +7,9 @@ from textual.binding import Binding
 from textual.containers import Container
 
 from hooktrail.index import events as stored
-from hooktrail.index.inquire import inquire
-from hooktrail.index.outline import Outline, search
-from hooktrail.index.queries import Entries
+from hooktrail.index.query.inquire import inquire
+from hooktrail.index.query.outline import Outline, search
+from hooktrail.index.query.queries import Entries
 from hooktrail.index.store import Index
 from hooktrail.present.detail import body_sections, hook_work, raw_section
 from hooktrail.present.inquiry import inquiry_lines

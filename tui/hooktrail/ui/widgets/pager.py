@@ -1,5 +1,7 @@
 """A pane of wrapped text, with links that keys and the mouse can follow."""
 
+import sys
+
 from textual import events
 from textual.binding import Binding
 
@@ -10,12 +12,6 @@ from hooktrail.ui.widgets.scroller import Scroller
 
 class Pager(Scroller):
     BINDINGS = [
-        Binding("j,down", "step(1)", "down", show=False),
-        Binding("k,up", "step(-1)", "up", show=False),
-        Binding("pagedown,ctrl+d,space", "page(1)", "a page down", show=False),
-        Binding("pageup,ctrl+u", "page(-1)", "a page up", show=False),
-        Binding("g,home", "page(-999999)", "the top", show=False),
-        Binding("G,end", "page(999999)", "the end", show=False),
         Binding("n", "pick(1)", "next link", tooltip="Select the next link in the side pane"),
         Binding("N", "pick(-1)", "previous link", show=False),
         Binding("enter", "follow", "follow", tooltip="Follow the selected link"),
@@ -104,6 +100,12 @@ class Pager(Scroller):
 
     def action_page(self, pages: int) -> None:
         self.scroll_lines_to(self.top + pages * max(self.size.height - 1, 1))
+
+    def action_first(self) -> None:
+        self.scroll_lines_to(0)
+
+    def action_last(self) -> None:
+        self.scroll_lines_to(sys.maxsize // 2)
 
     def action_pick(self, step: int) -> None:
         self._picked = (max(self._picked, -1 if step > 0 else 0) + step) % len(self._links)

@@ -10,15 +10,7 @@ from hooktrail.ui.widgets.scroller import Scroller
 
 
 class Rows(Scroller):
-    BINDINGS = [
-        Binding("j,down", "step(1)", "down", show=False),
-        Binding("k,up", "step(-1)", "up", show=False),
-        Binding("pagedown,ctrl+d", "page(1)", "a page down", show=False),
-        Binding("pageup,ctrl+u", "page(-1)", "a page up", show=False),
-        Binding("g,home", "first", "the first row", show=False),
-        Binding("G,end", "last", "the last row", show=False),
-        Binding("enter", "choose", "open", show=False),
-    ]
+    BINDINGS = [Binding("enter", "choose", "open")]
     row_height = 1
 
     class Moved(Message):

@@ -5,6 +5,7 @@ from itertools import islice
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
@@ -23,6 +24,14 @@ class Scroller(Part, can_focus=True):
     """
 
     ALLOW_SELECT = False
+    BINDINGS = [
+        Binding("j,down", "step(1)", show=False),
+        Binding("k,up", "step(-1)", show=False),
+        Binding("pagedown,ctrl+d", "page(1)", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", show=False),
+        Binding("g,home", "first", show=False),
+        Binding("G,end", "last", show=False),
+    ]
     COMPONENT_CLASSES = {"scroller--cursor", "scroller--bar"}
 
     def __init__(self, title: str = "", id: str | None = None) -> None:

@@ -73,7 +73,7 @@ class View(Part):
 
     def explain_in_side(self, entry: Entry | None) -> None:
         def make(index: Index) -> list[Line]:
-            from hooktrail.index.explain import explain
+            from hooktrail.index.query.explain import explain
             from hooktrail.present.detail import detail
 
             return detail(explain(index, entry), with_raw=True) if entry else []

@@ -14,8 +14,8 @@ from hooktrail.claude.reader import Reader
 from hooktrail.claude.tail import Cursor, ReplacedError, advance
 from hooktrail.errors import LedgerError
 from hooktrail.index import events as stored
-from hooktrail.index.intake import copy_rows
-from hooktrail.index.linking import Relinked, reach, relink
+from hooktrail.index.build.intake import copy_rows
+from hooktrail.index.build.linking import Relinked, reach, relink
 from hooktrail.index.schema import ENTRIES_AT, EVENTS_AT
 from hooktrail.index.sessions import cursors, forget, recount, settle_forks, shared_anchors
 from hooktrail.index.store import Index, as_json

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from hooktrail.index.filter import TEXT, Filter, Term, has_key
+from hooktrail.index.query.filter import TEXT, Filter, Term, has_key
 from hooktrail.index.schema import IS_PROBLEM
 
 Sql = tuple[str, list[object]]

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import msgspec
 
-from hooktrail.index.conditions import Sql
-from hooktrail.index.queries import AMONG, NEWEST_FIRST, OLDEST_FIRST, Entries
+from hooktrail.index.build.zones import Period
+from hooktrail.index.query.conditions import Sql
+from hooktrail.index.query.queries import AMONG, NEWEST_FIRST, OLDEST_FIRST, Entries
 from hooktrail.index.schema import IS_PROBLEM
 from hooktrail.index.store import Index, as_json
-from hooktrail.index.zones import Period
 from hooktrail.times import EARLIEST, LATEST
 from hooktrail.trail.entry import Entry
 

@@ -6,8 +6,8 @@ Zones are made after everything else, and a change drops those that it could tou
 import re
 
 from hooktrail.index.changes import current_rev
-from hooktrail.index.conditions import COLUMNS, glob_match, joined
-from hooktrail.index.filter import TEXT, Filter
+from hooktrail.index.query.conditions import COLUMNS, glob_match, joined
+from hooktrail.index.query.filter import TEXT, Filter
 from hooktrail.index.store import Index
 from hooktrail.times import EARLIEST, LATEST
 

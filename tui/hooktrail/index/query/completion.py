@@ -1,8 +1,8 @@
 """Completes the last word of a filter, with keys and with the values that recent entries have."""
 
-from hooktrail.index.conditions import COLUMNS
-from hooktrail.index.filter import CHOICES, KEYS, quoted
-from hooktrail.index.queries import NEWEST_FIRST
+from hooktrail.index.query.conditions import COLUMNS
+from hooktrail.index.query.filter import CHOICES, KEYS, quoted
+from hooktrail.index.query.queries import NEWEST_FIRST
 from hooktrail.index.store import Index
 
 _RECENT = f"(SELECT * FROM entries {NEWEST_FIRST} LIMIT 3000)"

@@ -11,12 +11,12 @@ from subprocess import Popen
 
 import msgspec
 
+from hooktrail.index.build.vitals import measure, stale
+from hooktrail.index.build.zones import add_zone, next_zone
 from hooktrail.index.changes import current_rev
 from hooktrail.index.process import obey, spawn
 from hooktrail.index.sources import Sources
 from hooktrail.index.store import Index
-from hooktrail.index.vitals import measure, stale
-from hooktrail.index.zones import add_zone, next_zone
 
 SMALL_ENTRIES, FEW_SESSIONS = 1000, 25
 PAUSE_SECONDS, POLL_SECONDS = 0.25, 0.1

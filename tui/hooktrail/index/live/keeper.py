@@ -7,12 +7,12 @@ from queue import SimpleQueue
 
 import msgspec
 
+from hooktrail.index.build.workers import Done
 from hooktrail.index.changes import Status
-from hooktrail.index.follow import Focus, Follower
+from hooktrail.index.live.follow import Focus, Follower
 from hooktrail.index.process import answer, obey
 from hooktrail.index.sources import Sources
 from hooktrail.index.store import Index, is_damage
-from hooktrail.index.workers import Done
 
 FIRST_FRAME_SECONDS = 0.1  # the backlog waits this long, which leaves the cores to the UI as it starts
 

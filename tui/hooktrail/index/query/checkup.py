@@ -15,10 +15,10 @@ from hooktrail.claude.events import Event
 from hooktrail.claude.matchers import EVENTS
 from hooktrail.claude.settings import Hook, Wiring
 from hooktrail.errors import InputError, LedgerError
-from hooktrail.index.intake import copy_rows
+from hooktrail.index.build.intake import copy_rows
+from hooktrail.index.build.vitals import Signs, measure, signs_of, stale
 from hooktrail.index.sessions import Session, find_session, session, sessions
 from hooktrail.index.store import Index, as_json
-from hooktrail.index.vitals import Signs, measure, signs_of, stale
 from hooktrail.times import DAY, EARLIEST, LATEST, now_ms
 from hooktrail.trail.findings import Finding
 from hooktrail.trail.health import GRACE_MS, Cell, Observed, Seen, cell, dispatchers, waiting_since

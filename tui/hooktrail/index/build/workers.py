@@ -13,7 +13,7 @@ from threading import Thread
 import msgspec
 from msgspec import Struct
 
-from hooktrail.index.extend import Job, catch_up
+from hooktrail.index.build.extend import Job, catch_up
 from hooktrail.index.process import answer, obey, spawn
 from hooktrail.index.sources import Sources
 from hooktrail.index.store import Index

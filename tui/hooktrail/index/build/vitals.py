@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from hooktrail.claude.events import Event, key_of
 from hooktrail.index import events as stored
-from hooktrail.index.queries import OLDEST_FIRST, Entries
+from hooktrail.index.query.queries import OLDEST_FIRST, Entries
 from hooktrail.index.schema import IS_PROBLEM
 from hooktrail.index.store import Index, as_json
 from hooktrail.times import DAY, now_ms

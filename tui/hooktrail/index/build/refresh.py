@@ -4,14 +4,14 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TypeVar
 
-from hooktrail.index.backlog import batches, changed_transcripts, survey_ledger, with_ledger_work
-from hooktrail.index.extend import Job, catch_up
-from hooktrail.index.filter import Filter, earliest, has_key
-from hooktrail.index.queries import Entries, row_id_in
+from hooktrail.index.build.backlog import batches, changed_transcripts, survey_ledger, with_ledger_work
+from hooktrail.index.build.extend import Job, catch_up
+from hooktrail.index.build.zones import add_zone
+from hooktrail.index.query.filter import Filter, earliest, has_key
+from hooktrail.index.query.queries import Entries, row_id_in
 from hooktrail.index.sessions import Session, find_session
 from hooktrail.index.sources import Sources
 from hooktrail.index.store import Index, is_damage
-from hooktrail.index.zones import add_zone
 from hooktrail.times import EARLIEST
 from hooktrail.trail.entry import Entry
 
@@ -27,7 +27,7 @@ def run_jobs(index: Index, jobs: list[Job], progress: Progress | None = None) ->
         return [trouble for batch in batches(jobs) for trouble in catch_up(index, batch)]
     from queue import SimpleQueue
 
-    from hooktrail.index.workers import Done, Pool
+    from hooktrail.index.build.workers import Done, Pool
 
     results: SimpleQueue[Done] = SimpleQueue()
     troubles, left = [], total

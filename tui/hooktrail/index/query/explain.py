@@ -10,7 +10,7 @@ from hooktrail.claude.events import Event
 from hooktrail.claude.matchers import matches, rule_matches
 from hooktrail.claude.settings import Hook, Wiring
 from hooktrail.index import events as stored
-from hooktrail.index.queries import Entries
+from hooktrail.index.query.queries import Entries
 from hooktrail.index.sessions import Session, session
 from hooktrail.index.store import Index
 from hooktrail.trail.aftermath import Step, aftermath

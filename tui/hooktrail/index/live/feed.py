@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from queue import SimpleQueue
 
 from hooktrail.index.changes import changes_since, current_rev
-from hooktrail.index.filter import Filter
-from hooktrail.index.follow import Follower
-from hooktrail.index.queries import OLDEST_FIRST, Entries
+from hooktrail.index.live.follow import Follower
+from hooktrail.index.query.filter import Filter
+from hooktrail.index.query.queries import OLDEST_FIRST, Entries
 from hooktrail.index.store import Index
 from hooktrail.times import EARLIEST
 from hooktrail.trail.entry import Entry

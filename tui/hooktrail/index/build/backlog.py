@@ -7,8 +7,8 @@ from itertools import chain
 
 from hooktrail.claude.discover import session_of, walk
 from hooktrail.errors import LedgerError
-from hooktrail.index.extend import Job, stamp
-from hooktrail.index.intake import survey
+from hooktrail.index.build.extend import Job, stamp
+from hooktrail.index.build.intake import survey
 from hooktrail.index.sessions import forget
 from hooktrail.index.store import Index, as_json
 from hooktrail.times import EARLIEST

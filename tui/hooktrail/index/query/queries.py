@@ -7,13 +7,13 @@ from contextlib import suppress
 from functools import cached_property
 
 from hooktrail.errors import InputError, LedgerError
-from hooktrail.index.conditions import Sql, glob_match, joined, where
-from hooktrail.index.filter import Filter, Term, earliest, has_key, latest
-from hooktrail.index.intake import LEDGER_SESSIONS
+from hooktrail.index.build.intake import LEDGER_SESSIONS
+from hooktrail.index.build.zones import ALWAYS, Period, periods
 from hooktrail.index.projection import COLUMNS, FROM_LEDGER
+from hooktrail.index.query.conditions import Sql, glob_match, joined, where
+from hooktrail.index.query.filter import Filter, Term, earliest, has_key, latest
 from hooktrail.index.schema import ENTRIES_AT
 from hooktrail.index.store import Database, Index, as_json
-from hooktrail.index.zones import ALWAYS, Period, periods
 from hooktrail.times import EARLIEST, LATEST
 from hooktrail.trail.entry import Entry
 

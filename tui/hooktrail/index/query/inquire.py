@@ -9,10 +9,10 @@ from msgspec import Struct
 from hooktrail.claude.events import Event, key_of
 from hooktrail.errors import InputError, LedgerError
 from hooktrail.index import events as stored
-from hooktrail.index.checkup import beats_of
+from hooktrail.index.build.linking import attributor_for, ledger_rows
 from hooktrail.index.events import clamped
-from hooktrail.index.linking import attributor_for, ledger_rows
-from hooktrail.index.queries import Entries
+from hooktrail.index.query.checkup import beats_of
+from hooktrail.index.query.queries import Entries
 from hooktrail.index.store import Index
 from hooktrail.ledger import statements
 from hooktrail.trail.attribution import WINDOW_MS, names_of

@@ -8,8 +8,8 @@ from hooktrail.claude.discover import declared_starter, is_subagent_file
 from hooktrail.claude.events import Event, key_of
 from hooktrail.errors import InputError
 from hooktrail.index import events as stored
-from hooktrail.index.filter import term
-from hooktrail.index.queries import OLDEST_FIRST, Entries
+from hooktrail.index.query.filter import term
+from hooktrail.index.query.queries import OLDEST_FIRST, Entries
 from hooktrail.index.sessions import Session, session
 from hooktrail.index.store import Index
 from hooktrail.times import EARLIEST, LATEST, local

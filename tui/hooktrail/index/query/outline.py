@@ -7,8 +7,8 @@ import msgspec
 from hooktrail.claude.bodies import holds
 from hooktrail.claude.events import key_of
 from hooktrail.index import events as stored
+from hooktrail.index.query.trees import lineage, subagent_starters
 from hooktrail.index.store import Index, as_json
-from hooktrail.index.trees import lineage, subagent_starters
 
 
 class Outline:

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from hooktrail.index.backlog import batches, changed_transcripts, survey_ledger, with_ledger_work
+from hooktrail.index.build.backlog import batches, changed_transcripts, survey_ledger, with_ledger_work
+from hooktrail.index.build.extend import Job, catch_up
+from hooktrail.index.build.workers import Done, Pool
 from hooktrail.index.changes import EVERYTHING, LEDGER, Status, current_rev
-from hooktrail.index.extend import Job, catch_up
 from hooktrail.index.sessions import skipped_lines
 from hooktrail.index.store import Index
-from hooktrail.index.workers import Done, Pool
 from hooktrail.times import HOUR, LATEST, now_ms
 
 if TYPE_CHECKING:  # these are imported after the first session is on screen
-    from hooktrail.index.chores import Chores
-    from hooktrail.index.watch import Watcher
+    from hooktrail.index.live.chores import Chores
+    from hooktrail.index.live.watch import Watcher
 
 INLINE_BYTES = 4 << 20  # more than this goes to the workers, so that live sessions do not wait
 TICK, SCAN, BLIND_SCAN, BRIEF_LOCK = 0.5, 30.0, 1.0, 2.0  # seconds
@@ -85,8 +85,8 @@ class Follower:
 
     def run(self) -> Iterator[Status]:
         """Yields each time that something has changed."""
-        from hooktrail.index.chores import Chores
-        from hooktrail.index.watch import Watcher
+        from hooktrail.index.live.chores import Chores
+        from hooktrail.index.live.watch import Watcher
 
         with ExitStack() as stack:
             watcher = stack.enter_context(closing(Watcher(self.index.sources, self.inbox.put)))

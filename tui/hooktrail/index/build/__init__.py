@@ -1,0 +1,1 @@
+"""Fills the index from the ledger and the transcripts."""
