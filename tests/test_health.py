@@ -62,6 +62,12 @@ def test_an_unreadable_ledger_accuses_nobody(home, dispatcher):
     assert found(home) == []
 
 
+def test_a_program_on_the_sdk_need_not_have_loaded_the_settings(home, dispatcher):
+    home.settings(wired("UserPromptSubmit", dispatcher))
+    home.transcript().prompt(entrypoint="sdk-py")
+    assert found(home) == []
+
+
 def test_a_forks_copied_history_needs_no_beats(home, dispatcher):
     home.settings(wired("PreToolUse", dispatcher))
     original, fork = home.transcript(), home.transcript()

@@ -21,12 +21,25 @@ def test_rows_of_format_1(home):
     home.row(source="hooktrail", kind="trace", event="Trace", action="note", message=None, detail=TRACE_V1)
     home.row(source="hooktrail", kind="guard.sh", action="note", detail=WRAP_V1)
     trace, run = home.entries()
-    assert (trace.input, trace.rationale, trace.entity_refs, trace.agent_id) == ('{"title": "x"}', "Why", ["issue:TRL-5"], "dev")
-    assert (run.command, run.hook_status, run.tool_use_id, run.summary, run.duration_ms) == ("./guard.sh", "crashed", "toolu_1", "src/a.py", 12)
+    assert (trace.input, trace.rationale, trace.entity_refs, trace.agent_id) == (
+        '{"title": "x"}',
+        "Why",
+        ["issue:TRL-5"],
+        "dev",
+    )
+    assert (run.command, run.hook_status, run.tool_use_id, run.summary, run.duration_ms) == (
+        "./guard.sh",
+        "crashed",
+        "toolu_1",
+        "src/a.py",
+        12,
+    )
 
 
 def test_settings_installed_in_format_1(home):
     groups = [{"hooks": [{"type": "command", "command": command}]} for command in INSTALLED_V1]
     path = home.settings({"hooks": {"Stop": groups}}, "user")
     home.run("uninstall")
-    assert json.loads(path.read_text()) == {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "echo 'a b'"}]}]}}
+    assert json.loads(path.read_text()) == {
+        "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "echo 'a b'"}]}]}
+    }

@@ -71,6 +71,7 @@ class Line(Struct, rename="camel", gc=False):
     forked_from: dict[str, Any] | None = None
     cwd: str = ""
     version: str = ""
+    entrypoint: str = ""
     agent_id: str = ""
     is_sidechain: bool = False
     is_meta: bool = False

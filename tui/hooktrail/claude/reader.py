@@ -27,6 +27,7 @@ class Thread(Struct, array_like=True):
 
     project: str = ""
     version: str = ""
+    is_embedded: bool = False  # run by a program on the Agent SDK, which need not load any settings file
     first_prompt: str = ""
     title: str = ""
     is_named: bool = False  # the user gave the title
@@ -76,6 +77,7 @@ class Reader:
                 pass  # the line keeps the time of the one before it
         if line.cwd and not thread.project:
             thread.project = _project_of(line.cwd, self.folder)
+            thread.is_embedded = line.entrypoint in ("sdk-ts", "sdk-py")
         thread.version = line.version or thread.version
         self.line, self.ts_ms = line, thread.last_ms
         self.place = Place(self.file, offset, line.uuid or f"{self.session_id}/{self.file}@{offset}")

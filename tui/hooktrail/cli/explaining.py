@@ -18,7 +18,10 @@ from hooktrail.trail.entry import Entry
 @click.argument("entry_id", metavar="ID")
 @json_option
 def show_command(entry_id: str, as_json: bool) -> None:
-    """Print one entry in full: who decided, on which call, and what came next."""
+    """Print one entry in full.
+
+    It tells who decided, on which call, and what came next.
+    """
     from hooktrail.index.query.explain import explain
     from hooktrail.present.detail import detail, explanation_dict
 
@@ -38,7 +41,10 @@ def show_command(entry_id: str, as_json: bool) -> None:
 @click.option("--kind", help="Consider only decisions of this kind.")
 @json_option
 def attribute_command(name: str, window: str, kind: str | None, as_json: bool) -> None:
-    """Show which decisions belong to a transcript event, and which were passed over."""
+    """Show which decisions belong to a transcript event.
+
+    It also tells which were passed over, and why.
+    """
     from hooktrail.index.query.inquire import find_event, inquire
     from hooktrail.present.inquiry import inquiry_dict, inquiry_lines
 

@@ -39,7 +39,10 @@ session_option = click.option("--session", "session_id", metavar="ID", help="Onl
 )
 @json_option
 def heartbeats_command(session_id: str | None, since: str | None, limit: int, as_json: bool) -> None:
-    """Print the matrix of sessions and hook events: what was observed, of what was expected."""
+    """Print the matrix of sessions and hook events.
+
+    A cell sets what was observed beside what was expected.
+    """
     start = parse_time(since) if since else EARLIEST
 
     def show(index: Index) -> None:

@@ -109,7 +109,10 @@ def _change(scope: str, is_installing: bool, dry_run: bool, yes: bool) -> None:
 @dry_run_option
 @yes_option
 def install_command(scope: str, dry_run: bool, yes: bool) -> None:
-    """Add heartbeats to a settings file, and record its hooks' verdicts."""
+    """Add the recorder to a settings file.
+
+    It adds heartbeats, and wraps the file's command hooks so that their verdicts are recorded.
+    """
     _change(scope, True, dry_run, yes)
 
 

@@ -25,7 +25,10 @@ def demo_command(speed: float) -> None:
 @click.command("mcp", cls=Command, example="mcp   # register it with: claude mcp add hooktrail -- hooktrail mcp")
 @click.option("--all-projects", is_flag=True, help="Let agents read every project's sessions, not just this one's.")
 def mcp_command(all_projects: bool) -> None:
-    """Serve MCP over stdio, so an agent can record its rationale and ask why it was blocked."""
+    """Serve MCP over stdio.
+
+    An agent can then record its rationale, and ask why it was blocked.
+    """
     if find_spec("mcp") is None:
         raise HooktrailError("the MCP server needs the `mcp` extra: in hooktrail's folder, run pip install '.[mcp]'")
     from hooktrail.mcp_server import serve
@@ -37,7 +40,7 @@ def mcp_command(all_projects: bool) -> None:
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion_command(context: click.Context, shell: str) -> None:
-    """Print the script that completes hooktrail's commands in a shell."""
+    """Print a shell's completion script."""
     from click.shell_completion import shell_complete
 
     shell_complete(context.find_root().command, {}, "hooktrail", "_HOOKTRAIL_COMPLETE", f"{shell}_source")

@@ -10,6 +10,7 @@ from hooktrail.claude.events import Event, key_of
 from hooktrail.index import events as stored
 from hooktrail.index.query.queries import OLDEST_FIRST, Entries
 from hooktrail.index.schema import IS_PROBLEM
+from hooktrail.index.sessions import cursors
 from hooktrail.index.store import Index, as_json
 from hooktrail.times import DAY, now_ms
 from hooktrail.trail.entry import PERMISSION, TRACE
@@ -41,7 +42,7 @@ _NOTABLE = f"""{_OWN} AND (duration_ms IS NOT NULL OR allowed_by = 'user' OR com
 
 
 class Signs(Struct, frozen=True, array_like=True):
-    occasions: dict[str, dict[str, Seen]] | None = None  # None where there is no transcript
+    occasions: dict[str, dict[str, Seen]] | None = None  # None where no transcript says which hooks were due
     runs: dict[str, Seen] = {}
     findings: list[Finding] = []
     unstarted: list[Event] = []
@@ -57,6 +58,7 @@ def _measure(index: Index, session_id: str) -> tuple[object, ...] | None:
         rows = index.all("SELECT rev, path FROM sessions WHERE id = ?", session_id)
         events = list(stored.select(index, f"WHERE session_id = ? {stored.IN_ORDER}", session_id).values())
         copies = index.all("SELECT anchor FROM events WHERE session_id = ? AND made_in IS NOT NULL", session_id)
+        threads = [cursor.thread for cursor in cursors(index, session_id).values()]
         notable = Entries(index).select(_NOTABLE, session_id)
         tallies = [Tally(*row) for row in index.all(_TALLIES, session_id)]
         runs = {event: Seen(count, [last_ms]) for event, count, last_ms in index.all(_RUNS, session_id)}
@@ -69,7 +71,8 @@ def _measure(index: Index, session_id: str) -> tuple[object, ...] | None:
     add_timings(tallies, notable)
     prompts = [event.ts_ms for event in events if event.occasion == "UserPromptSubmit"] if path else None
     results = {event.agent or "": event.result.ts_ms for event in events if event.result}
-    signs = Signs(occasions(events) if path else None, runs, faults(notable, prompts), unstarted(events), results)
+    expected = occasions(events) if path and not any(thread.is_embedded for thread in threads) else None
+    signs = Signs(expected, runs, faults(notable, prompts), unstarted(events), results)
     return session_id, rev, msgspec.msgpack.encode(signs), msgspec.msgpack.encode(tallies + permission_tallies(notable))
 
 
