@@ -85,6 +85,5 @@ def progress(done: int, total: int) -> None:
 
 
 def width() -> int:
-    import shutil
-
-    return shutil.get_terminal_size((120, 24)).columns
+    """A pipe gets every column, whatever the terminal behind it."""
+    return max(os.get_terminal_size().columns, 70) if sys.stdout.isatty() else 120
