@@ -58,7 +58,7 @@ def main():
     heading("The default corpus")
     parts = {
         "start": lambda: screens.start_up(home, tenth),
-        "live": lambda: screens.latency(home, peers),
+        "live": lambda: screens.latency(home, home_for(folder, "one-long-session"), peers),
         "keys": lambda: screens.keys(home),
         "burst": lambda: screens.burst(tenth),
         "soak": lambda: screens.soak(home_for(folder, "one-small-session")),

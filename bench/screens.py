@@ -97,7 +97,14 @@ def _append(writer, db, is_row):
     return write
 
 
-def latency(home, peers):
+def _latency_in(home):
+    build_index(home)
+    with live_home(home) as (corpus, db), Terminal([HOOKTRAIL], home) as terminal:
+        terminal.seen(NEWEST), terminal.rest(1)
+        return _delays(terminal, _append(_newest_writer(corpus), db, False))
+
+
+def latency(home, long_home, peers):
     build_index(home)
     with live_home(home) as (corpus, db):
         writer, log = _newest_writer(corpus), home / "toolong.log"
@@ -110,6 +117,7 @@ def latency(home, peers):
             with _busy([Writer(corpus, now_ms()) for _ in range(19)], db, calls_a_second=19):
                 terminal.type("s\r")
                 ours["with 20 sessions live, a line"] = _delays(terminal, _append(writer, db, False))
+        ours["in a session of 50,000 calls, a line"] = _latency_in(long_home)
         log.write_text(NEWEST + "\n")
         with Terminal([str(peers / "toolong/bin/tl"), str(log)], home) as terminal, log.open("a", buffering=1) as file:
             terminal.seen(NEWEST), terminal.rest(1)

@@ -263,7 +263,7 @@ async def test_copying_the_explanation_a_report_and_the_resume_command(home, mon
 async def test_the_palette_runs_what_the_keys_do(home):
     home.transcript().prompt(HOSTILE)
     async with screen(home) as pilot:
-        await pilot.press("ctrl+p", *"Heartbeats")
+        await pilot.press("ctrl+p", *"zzzz", "pagedown", "ctrl+u", *"Heartbeats")
         await until(pilot, lambda: any(options.option_count == 1 for options in pilot.app.screen.query("CommandList")))
         await pilot.press("enter")
         await until(pilot, lambda: pilot.app.view_name == "heartbeats")

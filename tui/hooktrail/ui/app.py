@@ -25,7 +25,7 @@ from hooktrail.ui.stream.view import StreamPlace, StreamView
 from hooktrail.ui.widgets.bar import Bar, Item
 from hooktrail.ui.widgets.view import View
 
-TICK_SECONDS = 0.5
+TICK_SECONDS, LIST_SECONDS = 0.5, 0.15
 SETTINGS_TICKS, WATCHED_SETTINGS_TICKS = 60, 6  # the second is for the Heartbeats view
 FIRST_NEWS_SECONDS = 0.15  # the first frame waits this long for the newest session
 
@@ -63,6 +63,7 @@ class Hooktrail(OrderlyApp):
         self._views: dict[str, View] = {"stream": self.stream}
         self._tabs, self._banner, self._hints = Bar("tabs"), Bar("banner"), Bar("hints")
         self._rev = self._ticks = 0
+        self._is_list_due = False
         self.preferences = Preferences()
         self.ansi_theme_dark, self.ansi_theme_light = colours.DARK, colours.LIGHT
         if (theme := self.preferences.text("theme", self.theme)) in self.available_themes:
@@ -77,7 +78,7 @@ class Hooktrail(OrderlyApp):
         """Whether everything that is known has been drawn."""
         monitor = self.monitor
         is_due = monitor.needs_sessions or monitor.needs_checkup or self.data.is_busy or self.view.is_busy
-        return monitor.status.is_settled and not is_due
+        return monitor.status.is_settled and not (is_due or self._is_list_due)
 
     def compose(self) -> ComposeResult:
         self.data = Data(self._sources, self._keeper, self.call_later, self.say)
@@ -135,15 +136,21 @@ class Hooktrail(OrderlyApp):
         )
         monitor.status, monitor.has_status = status, True
         self._rev, changes = self.data.read(lambda index: changes_since(index, self._rev))
+        if not self._is_list_due:  # the entries are drawn first, and many live sessions reorder their list once
+            self._is_list_due = True
+            self.set_timer(LIST_SECONDS, self._update_list)
         if changes:
             monitor.changed(list(changes))
             if self.view is self.stream and self.stream.is_undisturbed and self._follow_newest(was_starting):
                 self.stream.enter()
             else:
                 self.view.changed(changes)
+        self.update_bars()
+
+    def _update_list(self) -> None:
+        self._is_list_due = False
         if self.view is self.stream:
             self.stream.health_changed()
-        self.update_bars()
 
     def _follow_newest(self, is_starting: bool = True) -> bool:
         """Until a session is chosen, a newly begun one takes the screen. Returns whether one has."""

@@ -1,9 +1,10 @@
-"""Two things that hooktrail needs of any Textual app: keys taken in order, and the error behind a crash."""
+"""What hooktrail needs of any Textual app: keys taken in order, the error behind a crash, and a sturdy palette."""
 
 import sys
 
 from textual import events
 from textual.app import App
+from textual.theme import ThemeProvider
 
 
 class OrderlyApp(App[None]):
@@ -33,3 +34,14 @@ class OrderlyApp(App[None]):
             self.crash or sys.exception()
         )  # Textual rings while it handles a crash, and keeps the error private
         super().bell()
+
+    def action_command_palette(self) -> None:
+        from hooktrail.ui.widgets.palette import Palette
+
+        if len(self.screen_stack) == 1:
+            self.push_screen(Palette(id="--command-palette"))
+
+    def search_themes(self) -> None:
+        from hooktrail.ui.widgets.palette import Palette
+
+        self.push_screen(Palette(providers=[ThemeProvider], placeholder="Search for themes…"))
