@@ -40,7 +40,7 @@ def cell_span(cell: Cell | None) -> tuple[str, str]:
         words = (
             state
             if state == health.STOPPED
-            else f"{cell.count}{f'/{cell.expected}' * (cell.count < (cell.expected or 0))}"
+            else f"{cell.count}{f'/{cell.expected}' * (cell.count < (cell.expected or 0))} ·"
         )
         return f"{symbol} {words} {age(cell.last_ms).replace(' ', '').replace('min', 'm')}", style
     return f"{symbol} {state}", style

@@ -13,6 +13,15 @@ if TYPE_CHECKING:
     from hooktrail.ui.app import Hooktrail
 
 VIEWS = ("stream", "transcript", "chain", "heartbeats", "hooks")
+_HINT_RANKS = {
+    "back": -1,
+    "allows": 1,
+    "follow": 1,
+    "copy": 2,
+    "report": 3,
+    "edit hook": 3,
+    "quit": 3,
+}  # the last give way first
 _KEY_NAMES = {"slash": "/", "question_mark": "?", "right_square_bracket": "]", "left_square_bracket": "[", "plus": "+"}
 _KEY_NAMES |= {
     "minus": "-",
@@ -78,5 +87,7 @@ def hints(app: "Hooktrail") -> list[Item]:
     for active in app.screen.active_bindings.values():
         if active.binding.show and active.enabled:
             shown.setdefault(active.binding.action, active.binding)
-    ordered = sorted(shown.values(), key=lambda binding: (binding.key != "escape", binding.key in ("r", "o", "q")))
+    is_typing = hasattr(app.focused, "insert_text_at_cursor")
+    usable = (binding for binding in shown.values() if not is_typing or binding.key in ("escape", "tab"))
+    ordered = sorted(usable, key=lambda binding: _HINT_RANKS.get(binding.description, 0))
     return [([(f" {key_name(b.key)} ", "bold blue"), (b.description + " ", "")], _press(app, b.key)) for b in ordered]

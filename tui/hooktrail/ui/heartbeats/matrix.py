@@ -58,7 +58,8 @@ class Matrix(Rows):
         """The width of a session's name, and the events that fit beside it."""
         width = self.size.width - 2
         room = max((width - 16) // (CELL_WIDTH + 1), 1)
-        self._first = max(min(self._first, self._column, len(self._events) - room), self._column - room + 1, 0)
+        if width > 0:  # it has been laid out
+            self._first = max(min(self._first, self._column, len(self._events) - room), self._column - room + 1, 0)
         shown = self._events[self._first : self._first + room]
         return min(width - len(shown) * (CELL_WIDTH + 1), 44), shown
 
