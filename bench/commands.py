@@ -29,7 +29,8 @@ def blocked_calls(home, peers):
         assert len(output.splitlines()) >= totals(home).get("refused_calls", 1)
         return seconds
 
-    cold, warm, peer = medians(lambda: ours(True), lambda: ours(False), theirs, rounds=5)
+    # The peer takes gigabytes of memory, which a virtual machine is slow to hand over the first time.
+    cold, warm, peer = medians(lambda: ours(True), lambda: ours(False), lambda: min(theirs(), theirs()), rounds=5)
     report("`list` of blocked calls, index current", warm, "cc-transcript", peer, 0.1)
     report("the same with no index", cold, "cc-transcript", peer, 2)
 

@@ -42,7 +42,7 @@ class Writer:
 
     def __init__(self, corpus, start_ms):
         self.corpus, self.now = corpus, start_ms
-        self.id, self.cwd = corpus.uuid(), f"/work/{corpus.random.choice(corpus.words[:12])}"
+        self.id, self.cwd = corpus.uuid(), f"/srv/{corpus.random.choice(corpus.words[:12])}"
         self.path = corpus.home / ".claude/projects" / self.cwd.replace("/", "-") / f"{self.id}.jsonl"
         self.path.parent.mkdir(parents=True, exist_ok=True)
         self.lines, self.rows, self.calls, self._parent = [], [], 0, None

@@ -188,6 +188,19 @@ def test_the_verdict_stands_when_recording_fails(home, trouble):
         assert home.run("wrap", "--", GUARD, input=payload("rm -rf x"), status=2).stderr == "No.\n"
         assert home.run("hook", input=payload()).stderr == ""
         assert db.execute("SELECT count(*) FROM decisions").fetchone() == (1,)
+    if trouble == "BEGIN IMMEDIATE":  # both are stored once the lock is gone
+        eventually(lambda: home.sql("SELECT count(*) FROM decisions, dispatch_heartbeats") == [(2,)])
+
+
+def test_many_hooks_at_once_lose_nothing(home):
+    commands = [[HOOKTRAIL, "wrap", "--", "true"], [HOOKTRAIL, "hook"]] * 25
+    (sent := home.path / "payload.json").write_text(payload())
+    running = []
+    for command in commands:
+        with sent.open() as stdin:
+            running.append(subprocess.Popen(command, stdin=stdin))
+    assert {process.wait(60) for process in running} == {0}
+    eventually(lambda: home.sql("SELECT count(*), max(count) FROM decisions, dispatch_heartbeats") == [(25, 25)])
 
 
 @given(st.text(min_size=1))

@@ -151,14 +151,17 @@ def test_the_demo_plays_every_kind_of_entry_and_leaves_nothing(home):
     assert (list(scratch.iterdir()), sorted(path.name for path in home.path.iterdir())) == ([], ["scratch", "shop"])
 
 
-def test_a_single_transcript_opens_by_its_path(home):
+@pytest.mark.parametrize("is_hung_up", [False, True])
+def test_a_single_transcript_opens_by_its_path_and_its_index_is_not_kept(home, is_hung_up):
+    (scratch := home.path / "scratch").mkdir()
     session = home.transcript()
     session.blocked("from a file")
     path = session.path.rename(home.path / "a copy.jsonl")
-    with Terminal([HOOKTRAIL, str(path)], home.path) as terminal:
+    with Terminal([HOOKTRAIL, str(path)], home.path, TMPDIR=str(scratch)) as terminal:
         terminal.seen("from a file")
-        terminal.type("q")
-        assert ended(terminal) == 0
+        terminal.process.send_signal(signal.SIGHUP) if is_hung_up else terminal.type("q")
+        assert ended(terminal) == (129 if is_hung_up else 0)
+    assert (list(scratch.iterdir()), (home.path / ".cache").exists()) == ([], False)
 
 
 def test_the_deciding_hook_opens_in_the_editor(home):

@@ -19,7 +19,7 @@ def demo_command(speed: float) -> None:
     from hooktrail.demo.play import playing
 
     with TemporaryDirectory(prefix="hooktrail-demo-") as folder, playing(os.path.realpath(folder), speed) as story:
-        watch(story)
+        watch(story, scratch=folder)
 
 
 @click.command("mcp", cls=Command, example="mcp   # register it with: claude mcp add hooktrail -- hooktrail mcp")

@@ -13,6 +13,10 @@ def failure(path: str, error: Exception) -> LedgerError:
     return LedgerError(f"cannot use the ledger {path}: {error}")
 
 
+def is_busy(error: BaseException) -> bool:
+    return bool(getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY)
+
+
 def lenient_text(data: bytes) -> str:
     return data.decode(errors="replace")
 
@@ -61,8 +65,7 @@ def open_for_writing(path: str, timeout: float) -> sqlite3.Connection:
             except BaseException as error:
                 db.close()
                 # The switch to WAL does not wait for its lock, whatever the busy timeout.
-                busy = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
-                if not busy or time.monotonic() > deadline:
+                if not is_busy(error) or time.monotonic() > deadline:
                     raise
             time.sleep(0.005)
     except (sqlite3.Error, OSError) as error:

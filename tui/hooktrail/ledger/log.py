@@ -54,6 +54,13 @@ class _Log:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
+    async def _write(self, statement: str, values: Sequence[object]) -> aiosqlite.Cursor:
+        try:
+            async with self._turn:
+                return await self._db.execute(statement, values)
+        except sqlite3.Error as error:
+            raise failure(self.path, error) from error
+
     async def _run(self, statement: str, values: Sequence[object]) -> Sequence[Any]:
         try:
             async with self._turn:
@@ -80,7 +87,7 @@ class DecisionLog(_Log):
     async def append(self, decision: Decision) -> bool:
         """Stores the decision, unless one with its identity is there. Returns whether it did."""
         statement = sql.INSERT if decision.tool_digest is not None else sql.INSERT_ONCE
-        return bool(await self._run(statement + " RETURNING id", columns_of(decision)))
+        return (await self._write(statement, columns_of(decision))).rowcount > 0
 
     async def append_many(self, decisions: Iterable[Decision]) -> int:
         """Appends in one transaction, so all or none are stored. Returns how many were new."""
@@ -99,8 +106,8 @@ class DecisionLog(_Log):
 
     async def insert(self, decision: Decision) -> int | None:
         """Stores a digestless decision even if an identical one is there. Returns the new row's id."""
-        rows = await self._run(sql.INSERT + " RETURNING id", columns_of(decision))
-        return rows[0][0] if rows else None
+        cursor = await self._write(sql.INSERT, columns_of(decision))
+        return cursor.lastrowid if cursor.rowcount else None
 
     async def for_session(self, session_id: str) -> tuple[Decision, ...]:
         """The session's decisions, oldest first."""
@@ -136,7 +143,7 @@ class HeartbeatLog(_Log):
 
     async def beat(self, session_id: str, event: str, ts_ms: int) -> None:
         """Keeps the first time, replaces the last, and raises the count."""
-        await self._run(sql.BEAT, (session_id, event, ts_ms))
+        await self._write(sql.BEAT, (session_id, event, ts_ms))
 
     async def for_session(self, session_id: str) -> tuple[Heartbeat, ...]:
         return tuple(Heartbeat(*row) for row in await self._run(sql.BEATS_FOR_SESSION, (session_id,)))

@@ -4,9 +4,9 @@ import os
 import sys
 import time
 
-from hooktrail.ledger.file import open_for_writing
 from hooktrail.ledger.statements import BEAT
-from hooktrail.recorder.payload import BUSY_SECONDS, Payload, split_options
+from hooktrail.recorder.payload import Payload, split_options
+from hooktrail.recorder.writing import write
 
 
 def _has_other_dispatcher(payload: Payload) -> bool:
@@ -27,9 +27,6 @@ def run(arguments: list[str]) -> None:
         now_ms = int(time.time() * 1000)
         payload = Payload(sys.stdin.buffer.read(), split_options(arguments)[0])
         if not _has_other_dispatcher(payload):
-            db = open_for_writing(payload.ledger, BUSY_SECONDS)
-            db.execute("PRAGMA synchronous = NORMAL")
-            db.execute(BEAT, (payload.session_id, payload.event, now_ms))
-            db.close()
+            write(payload.ledger, lambda db: db.execute(BEAT, (payload.session_id, payload.event, now_ms)))
     finally:
         os._exit(0)

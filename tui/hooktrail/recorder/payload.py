@@ -7,8 +7,6 @@ from hooktrail.claude.hook_output import as_object, as_text
 from hooktrail.claude.settings import Hook, Wiring
 from hooktrail.paths import absolute, default_claude_dirs, default_ledger
 
-BUSY_SECONDS = 0.15
-
 
 def split_options(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
     """The leading `--db` and `--claude-dir`, and what follows them and any `--`."""

@@ -3,16 +3,17 @@
 import json
 import os
 import shlex
+import sqlite3
 import time
 
 from hooktrail.claude.calls import files_of, gist
 from hooktrail.claude.commands import program_of, script_of, short_name, unwrapped
 from hooktrail.claude.hook_output import Verdict, as_object, without_prompt
 from hooktrail.ledger.digest import digest_or_none
-from hooktrail.ledger.file import open_for_writing
 from hooktrail.ledger.statements import INSERT
 from hooktrail.masking import mask_secrets
-from hooktrail.recorder.payload import BUSY_SECONDS, Payload, split_options
+from hooktrail.recorder.payload import Payload, split_options
+from hooktrail.recorder.writing import write
 from hooktrail.text import clip, one_line, well_formed
 
 MESSAGE_CHARS, SUMMARY_CHARS = 2000, 200
@@ -39,6 +40,11 @@ def _about_call(payload: Payload, tool: str) -> dict[str, object]:
         "summary": one_line(_masked(first_line + " …" * bool(has_more), SUMMARY_CHARS)),
         "entity_refs": [f"file:{well_formed(file)}" for file in files],
     }
+
+
+def _insert(db: sqlite3.Connection, ts_ms: int, rest: tuple[object, ...]) -> None:
+    while not db.execute(INSERT, (ts_ms, *rest)).rowcount:
+        ts_ms += 1  # an identical call took the UNIQUE key in this millisecond
 
 
 def record(
@@ -81,8 +87,4 @@ def record(
         _masked(message, MESSAGE_CHARS) or None,
         json.dumps(stored | {"duration_ms": duration_ms, "exit_code": status}),
     )
-    db = open_for_writing(payload.ledger, BUSY_SECONDS)
-    db.execute("PRAGMA synchronous = NORMAL")
-    while not db.execute(INSERT, (now_ms, *row, *rest)).rowcount:
-        now_ms += 1  # an identical call took the UNIQUE key in this millisecond
-    db.close()
+    write(payload.ledger, lambda db: _insert(db, now_ms, (*row, *rest)))

@@ -9,7 +9,7 @@ import os
 import select
 import time
 
-RECORDING_SECONDS = 0.2
+RECORDING_SECONDS = 3  # for a disk that hangs; a locked, full or foreign ledger is given up on much sooner
 KEPT_OUTPUT = 1 << 20
 _FORWARDED = (_signal.SIGTERM, _signal.SIGINT, _signal.SIGHUP, _signal.SIGQUIT, _signal.SIGUSR1, _signal.SIGUSR2)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
+import msgspec
+
 from hooktrail.claude.discover import session_of, walk
 from hooktrail.errors import LedgerError
 from hooktrail.index.build.extend import Job, stamp
@@ -36,12 +38,12 @@ def _stats(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
 
 def changed_transcripts(index: Index, troubles: list[str], paths: set[str] | None = None) -> dict[str, Job]:
     """Looks at these paths, or at every transcript. A session that lost a file is forgotten, to be read again."""
-    query = "SELECT path, stamp FROM files"
+    query = "SELECT CAST(json_group_object(path, stamp) AS BLOB) FROM files"  # one value is read faster than many rows
     if paths is None:
-        stamps = dict(index.all(query))
+        stamps = msgspec.json.decode(index.one(query))
         found = chain.from_iterable(walk(root, troubles.append) for root in index.sources.roots)
     else:
-        stamps = dict(index.all(query + _AMONG, as_json(list(paths))))
+        stamps = msgspec.json.decode(index.one(query + _AMONG, as_json(list(paths))))
         found = chain(_stats(paths))
     changed = {p: s for p, s in found if stamps.pop(p, None) != stamp(s.st_ino, s.st_size, s.st_mtime_ns)}
     for (session_id,) in index.all("SELECT DISTINCT session_id FROM files" + _AMONG, as_json(list(stamps))):

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
+from itertools import accumulate
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
@@ -17,7 +18,7 @@ from hooktrail.index.build.workers import Done, Pool
 from hooktrail.index.changes import EVERYTHING, LEDGER, Status, current_rev
 from hooktrail.index.sessions import skipped_lines
 from hooktrail.index.store import Index
-from hooktrail.times import HOUR, LATEST, now_ms
+from hooktrail.times import EARLIEST, HOUR, LATEST, now_ms
 
 if TYPE_CHECKING:  # these are imported after the first session is on screen
     from hooktrail.index.live.chores import Chores
@@ -162,21 +163,21 @@ class Follower:
         jobs = changed_transcripts(self.index, self._file_troubles, paths) if paths is None or paths else {}
         if paths is None:
             self._last_scan, self._scan_cost = started, time.monotonic() - started
-        # A scan finds the whole backlog again. What a file event finds is live, and is not left to wait behind it.
-        since = LATEST if self._ledger_troubles else now_ms() - HOUR if self._queued and paths is not None else -LATEST
+        since = EARLIEST
+        if self._ledger_troubles:
+            since = LATEST  # rows cannot be copied now
+        elif self._queued and paths is not None:
+            since = now_ms() - HOUR  # the older sessions are queued already
+        # A queued session that a file event names is live, and does not wait behind the backlog.
+        live = {job.session_id for job in jobs.values() if paths and job.size < INLINE_BYTES}
         work = with_ledger_work(self.index, jobs, since)
-        work = [
-            j
-            for j in work
-            if j.session_id not in self._queued or (paths and j.session_id in jobs and j.size < INLINE_BYTES)
-        ]
-        room, backlog = INLINE_BYTES, []
-        for job in work:
-            room -= job.size
-            if room < 0:
-                backlog.append(job)
-        self._note(catch_up(self.index, work[: len(work) - len(backlog)]))
-        for batch in batches(backlog):
+        self._do([job for job in work if job.session_id in live or job.session_id not in self._queued])
+
+    def _do(self, jobs: list[Job]) -> None:
+        """The newest here and now, and the rest through the workers."""
+        inline = sum(total <= INLINE_BYTES for total in accumulate(job.size for job in jobs))
+        self._note(catch_up(self.index, jobs[:inline]))
+        for batch in batches(jobs[inline:]):
             self._pool = self._pool or Pool(self.index.sources, self.inbox.put, niceness=10)
             self._pool.submit(batch)
             self._queued |= {job.session_id: job for job in batch}
@@ -195,7 +196,8 @@ class Follower:
         if not self._queued:
             self._close_pool()
             self._done = 0
-            self._last_scan = 0.0 if not done.troubles else self._last_scan
+            if not done.troubles:  # a scan picks up what changed meanwhile; with a broken source it would never end
+                self._last_scan = 0.0
 
     def _close_pool(self) -> None:
         if self._pool:
