@@ -1,6 +1,7 @@
 """Prints each speed figure beside its peer or floor, as Markdown. Linux only.
 
-It writes its corpora (about 6 GB) into FOLDER and installs the peers there, each in an environment of its own.
+It writes its corpora (13 GB with their indexes) into FOLDER and installs the peers there, each in an
+    environment of its own.
 """
 
 import argparse
