@@ -56,6 +56,11 @@ def is_transcript(path: str) -> bool:
     return path.endswith(".jsonl") and (path.isascii() or well_formed(path) == path)
 
 
+def folder_name(project: str) -> str:
+    """How the client names the folder of a project's transcripts."""
+    return re.sub(r"[^A-Za-z0-9]", "-", project)
+
+
 def home_folder(path: str) -> str:
     """The project's folder of transcripts that holds this file, however deep it is nested."""
     above, nested, _ = path.partition("/subagents/")

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from hooktrail.claude import runs
 from hooktrail.claude.calls import PATH_KEYS, SPAWNING_TOOLS, expand, files_of, gist
+from hooktrail.claude.discover import folder_name
 from hooktrail.claude.events import Event, Kind, Place, Run, combine, key_of
 from hooktrail.claude.hook_output import STOP_EVENTS, TOOL_EVENTS, as_text
 from hooktrail.claude.lines import Attachment, Block, Line, text_of
@@ -52,7 +53,7 @@ def _project_of(cwd: str, folder: str) -> str:
     """The agent may have changed directory; the transcript's folder still spells the project."""
     path = cwd
     while len(path) > 1:
-        if re.sub(r"[^A-Za-z0-9]", "-", path) == folder:
+        if folder_name(path) == folder:
             return path
         path = path[: max(path.rfind("/"), 0)]
     return cwd

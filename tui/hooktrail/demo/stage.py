@@ -4,11 +4,11 @@ import asyncio
 import json
 import os
 import random
-import re
 import uuid
 from dataclasses import dataclass
 from typing import Any
 
+from hooktrail.claude.discover import folder_name
 from hooktrail.ledger.digest import tool_digest
 from hooktrail.ledger.log import DecisionLog, HeartbeatLog
 from hooktrail.ledger.records import Action, Decision
@@ -41,7 +41,7 @@ class Session:
         self.id, self.cwd = self._uuid(), f"{stage.home}/{project}"
         self.agent: str | None = None
         self.has_dispatcher = True
-        self._path = f"{stage.home}/.claude/projects/{re.sub('[^A-Za-z0-9]', '-', self.cwd)}/{self.id}"
+        self._path = f"{stage.home}/.claude/projects/{folder_name(self.cwd)}/{self.id}"
 
     def _uuid(self) -> str:
         return str(uuid.UUID(int=self._random.getrandbits(128), version=4))

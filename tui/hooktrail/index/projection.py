@@ -1,12 +1,13 @@
 """A ledger row as an entry. It is SQL, so that a million rows need not pass through Python."""
 
+from hooktrail.claude.hook_output import GATE_EVENTS
 from hooktrail.text import SUMMARY_CHARS
 from hooktrail.trail.entry import Entry
 
 COLUMNS = ", ".join(Entry.__struct_fields__)
 
 _HAS_DETAIL = "detail_json != '{}' AND json_valid(detail_json)"
-_STOPS_CALL = "action = 'block' AND event IN ('PreToolUse', 'PermissionRequest')"
+_STOPS_CALL = f"action = 'block' AND event IN {GATE_EVENTS}"
 
 
 def _field(name: str, kind: str = "text") -> str:

@@ -40,6 +40,10 @@ class Session(Struct, frozen=True, gc=False):
         return "(a blocked prompt)" if self.blocks and not self.calls else "(no prompt)"
 
     @property
+    def heading(self) -> str:
+        return f"{self.name} · {self.label}"
+
+    @property
     def is_live(self) -> bool:
         return abs(now_ms() - self.last_ms) < LIVE_MS
 

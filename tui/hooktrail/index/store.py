@@ -5,7 +5,6 @@ import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import partial
 from typing import Any, Self
 
 import msgspec
@@ -13,7 +12,7 @@ import msgspec
 from hooktrail.errors import LedgerError
 from hooktrail.index.schema import DDL, TABLES, VERSION
 from hooktrail.index.sources import Sources
-from hooktrail.ledger.file import failure, is_ready, read_only_uri
+from hooktrail.ledger.file import failure, is_ready, lenient_text, read_only_uri, result_code
 from hooktrail.paths import touch_private
 from hooktrail.times import DAY, EARLIEST, now_ms
 
@@ -25,9 +24,8 @@ _SETTINGS = """PRAGMA synchronous = NORMAL; PRAGMA secure_delete = OFF; PRAGMA w
 
 def is_damage(error: BaseException) -> bool:
     """Whether the error means that the index must be rebuilt. The ledger's errors are LedgerErrors by now."""
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     return (
-        code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        result_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
         or isinstance(error, msgspec.DecodeError)
         or (isinstance(error, sqlite3.OperationalError) and str(error).startswith("no such table"))
     )
@@ -48,15 +46,15 @@ def _remove(index: str) -> None:
 class Database:
     """A connection that can look into the ledger. By itself it is empty, and the library queries through it."""
 
-    def __init__(self, ledger: str, path: str = ":memory:") -> None:
+    def __init__(self, ledger: str) -> None:
         self.ledger_path = ledger
         self.ledger_busy_ms = LEDGER_BUSY_MS
         self._is_attached = self._is_sound = False
-        self._connect(path)
+        self._connect(":memory:")
 
     def _connect(self, path: str) -> None:
         self.db = sqlite3.connect(path, timeout=60, isolation_level=None, uri=True, check_same_thread=False)
-        self.db.text_factory = partial(str, encoding="utf-8", errors="replace")
+        self.db.text_factory = lenient_text
 
     def __enter__(self) -> Self:
         return self
@@ -106,7 +104,7 @@ class Database:
     def _is_own_fault(self, error: sqlite3.Error) -> bool:
         """SQLite does not say which of the two files is damaged."""
         if not is_damage(error):
-            return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_INTERRUPT)
+            return result_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_INTERRUPT)
         with suppress(sqlite3.Error):  # the check is slow, and a broken ledger is tried again and again
             self._is_sound = self._is_sound or self.one("PRAGMA main.quick_check(1)") == "ok"
         return not self._is_sound or "no such table" in str(error)
@@ -196,14 +194,13 @@ class Index(Database):
         if rows:
             self.db.executemany(f"INSERT OR REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
-    def note_change(self, session_id: str | None, ts_ms: int) -> int:
+    def note_change(self, session_id: str | None, ts_ms: int) -> None:
         """Logs that a session's entries, or with None all entries, differ from this time on."""
         rev: int = self.one("INSERT INTO changes VALUES (NULL, ?, ?) RETURNING rev", session_id, ts_ms)
         self.all("UPDATE sessions SET rev = ? WHERE id = ?", rev, session_id)
         self.all("DELETE FROM zones WHERE end_ms >= ?", ts_ms)
         if rev % 256 == 0:
             self.all("DELETE FROM changes WHERE rev < ?", rev - KEPT_CHANGES)
-        return rev
 
     def clear(self) -> None:
         for table in TABLES:

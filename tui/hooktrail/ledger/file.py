@@ -3,22 +3,26 @@
 import os
 import sqlite3
 import time
+from functools import partial
 
 from hooktrail.errors import LedgerError
 from hooktrail.ledger.schema import MARKER, MARKER_TABLE, STATEMENTS, VERSION
 from hooktrail.paths import touch_private
+
+lenient_text = partial(str, encoding="utf-8", errors="replace")  # other writers' text need not be valid
 
 
 def failure(path: str, error: Exception) -> LedgerError:
     return LedgerError(f"cannot use the ledger {path}: {error}")
 
 
+def result_code(error: BaseException) -> int:
+    """SQLite's primary result code, or 0 for another kind of error."""
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
 def is_busy(error: BaseException) -> bool:
-    return bool(getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY)
-
-
-def lenient_text(data: bytes) -> str:
-    return data.decode(errors="replace")
+    return result_code(error) == sqlite3.SQLITE_BUSY
 
 
 def is_ready(db: sqlite3.Connection, path: str, schema: str = "main") -> bool:

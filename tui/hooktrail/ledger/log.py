@@ -12,7 +12,8 @@ import aiosqlite
 
 from hooktrail.ledger import statements as sql
 from hooktrail.ledger.file import failure, lenient_text, open_for_writing, read_only_uri
-from hooktrail.ledger.records import WINDOW_MS, Decision, Heartbeat, columns_of, decision_from
+from hooktrail.ledger.records import Decision, Heartbeat, columns_of, decision_from
+from hooktrail.ledger.statements import WINDOW_MS
 from hooktrail.paths import absolute, default_ledger
 
 BUSY_SECONDS = 30

@@ -10,7 +10,6 @@ from hooktrail.text import well_formed
 
 Action = Literal["allow", "block", "warn", "nudge", "note"]
 ACTIONS: tuple[str, ...] = get_args(Action)
-WINDOW_MS = 300_000
 
 _encode = json.JSONEncoder(allow_nan=False).encode
 

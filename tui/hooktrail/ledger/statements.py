@@ -1,5 +1,7 @@
 """The SQL that the library, the recorder and the viewer share."""
 
+WINDOW_MS = 300_000  # how far a row may be from its event, unless the caller says otherwise
+
 COLUMNS = (
     "ts_ms, session_id, source, kind, source_file, event, action, tool_name, tool_digest, event_uuid, message,"
     " detail_json"

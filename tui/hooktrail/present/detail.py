@@ -11,7 +11,7 @@ from hooktrail.present.entries import mark_of, speaker_of, verdict
 from hooktrail.present.lines import LINK, Line, field, flat, paragraph, section
 from hooktrail.times import local, span
 from hooktrail.trail.aftermath import in_words
-from hooktrail.trail.entry import PERMISSION, TRACE, Entry
+from hooktrail.trail.entry import FAULTS, PERMISSION, TRACE, Entry
 from hooktrail.trail.merge import distinct_runs
 
 _BLOCKED = {
@@ -36,7 +36,7 @@ _OUTCOMES |= {"pending": "The call has no result yet.", "blocked": "The call did
 def headline(entry: Entry) -> str:
     if entry.event == TRACE:
         return f"{entry.tool_name}, recorded by {entry.agent_id or entry.source}"
-    if entry.kind == PERMISSION and entry.row_id is None:
+    if entry.is_permission:
         if entry.outcome == "pending":
             return "Waiting for a result"
         return _BLOCKED.get(entry.blocked_by or "") or _ALLOWED.get(
@@ -45,15 +45,14 @@ def headline(entry: Entry) -> str:
     file = os.path.basename(entry.source_file)
     who = entry.kind + f" ({file})" * (file not in ("", entry.kind))
     who = "a hook" if who == "hook" else who
-    if entry.hook_status in ("crashed", "timed_out"):
-        unguarded = entry.event == "PreToolUse" and entry.outcome in ("ran", "failed")
+    if entry.hook_status in FAULTS:
+        unguarded = entry.event == "PreToolUse" and entry.has_run
         return f"{who} {entry.hook_status.replace('_', ' ')}" + ", and the call ran unguarded" * unguarded
     if entry.action != "block":
         return f"{_VERBS.get(entry.action, entry.action)} {who}" + "; no result yet" * (entry.outcome == "pending")
     if entry.event.startswith("PostToolUse"):
         return f"{who} objected after the call"
-    has_run = entry.outcome in ("ran", "failed")
-    return f"{_BLOCKS.get(entry.event, 'Blocked')} by {who}" + ", but the call ran" * has_run
+    return f"{_BLOCKS.get(entry.event, 'Blocked')} by {who}" + ", but the call ran" * entry.has_run
 
 
 def short_path(path: str, project: str) -> str:

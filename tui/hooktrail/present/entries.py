@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from hooktrail.claude.calls import tool_label
-from hooktrail.present.lines import Line, fit, flat
+from hooktrail.present.lines import Line, Span, fit, flat
 from hooktrail.times import local
-from hooktrail.trail.entry import PERMISSION, TRACE, Entry
+from hooktrail.trail.entry import TRACE, Entry
 
 
 class Mark(NamedTuple):
@@ -24,6 +24,10 @@ _ACTIONS = {
 _FAULTS = {"crashed": Mark("⚠", "crash", "bold magenta"), "timed_out": Mark("⚠", "timeout", "bold magenta")}
 _BLOCKERS = {"rule": "rule", "user": "the user", "approval": "no approval", "classifier": "classifier"}
 _SHORT_EVENTS = {"UserPromptSubmit": "Prompt", "SessionStart": "Session"}
+
+
+def session_marker(is_live: bool, is_waiting: bool) -> Span:
+    return ("◆ ", "bold yellow") if is_waiting else ("● ", "green") if is_live else ("○ ", "dim")
 
 
 def short_id(entry_id: str) -> str:
@@ -50,7 +54,7 @@ def speaker_of(entry: Entry) -> str:
     """Who spoke, or for a plain allow whatever is worth a glance."""
     if entry.event == TRACE:
         return entry.agent_id or ""
-    if entry.kind != PERMISSION or entry.row_id is not None:
+    if not entry.is_permission:
         return entry.kind
     if entry.blocked_by:
         return _BLOCKERS.get(entry.blocked_by, entry.blocked_by)

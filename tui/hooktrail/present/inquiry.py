@@ -29,7 +29,7 @@ def event_head(event: Event) -> tuple[str, str]:
 
 def event_line(event: Event, entries: list[Entry], width: int, fold: str, depth: int) -> Line:
     """A row of the transcript. The gutter marks an event that a hook, rule or person spoke about."""
-    spoken = [entry for entry in entries if entry.kind != PERMISSION or entry.action != "allow"]
+    spoken = [entry for entry in entries if entry.says_something]
     mark = mark_of(lead_of(spoken)) if spoken else None
     gutter = (f"{mark.symbol}{min(len(spoken), 9) if len(spoken) > 1 else ' '} ", mark.style) if mark else ("   ", "")
     head, style = event_head(event)

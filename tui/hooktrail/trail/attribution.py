@@ -3,14 +3,14 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from hooktrail.claude.events import Event, key_of
 from hooktrail.claude.hook_output import GATE_EVENTS, TOOL_EVENTS
+from hooktrail.ledger.statements import WINDOW_MS
 from hooktrail.trail.entry import TRACE, Entry
 
-WINDOW_MS = 300_000
 EARLY_MS = 2000  # how long before its call's line a row may be stamped
 MAX_TWINS = 64
 
@@ -128,7 +128,7 @@ class Attributor:
         return min(reversed(calls), key=lambda call: (self._is_taken(call, row), -_fit(call, row), end_of(call)))
 
     def _holders(self, spans: _Spans, row: Entry) -> list[Event]:
-        return [call for call, _ in zip(spans.holding(row.ts_ms), range(MAX_TWINS), strict=False)]
+        return list(islice(spans.holding(row.ts_ms), MAX_TWINS))
 
     def _call(self, row: Entry) -> Link | None:
         twins, same_tool = self._among("digest", row.tool_digest), self._among("tool", row.tool_name)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from hooktrail.claude.events import Event, key_of
 from hooktrail.claude.hook_output import STOP_EVENTS
 from hooktrail.trail.aftermath import MOVED_ON, RETRIED, aftermath
-from hooktrail.trail.entry import PERMISSION, Entry
+from hooktrail.trail.entry import Entry
 
 _SEVERITY = {"block": 0, "warn": 2, "nudge": 3, "note": 4, "allow": 5}
 
@@ -54,7 +54,7 @@ def decision_node(entry: Entry) -> Node:
 
 def call_node(entries: list[Entry]) -> Node:
     lead = lead_of(entries)
-    spoken = [decision_node(entry) for entry in entries if entry.kind != PERMISSION or entry.action != "allow"]
+    spoken = [decision_node(entry) for entry in entries if entry.says_something]
     return Node("call", f"call:{lead.tool_use_id}", ts_ms=entries[0].ts_ms, entry=lead, children=spoken)
 
 

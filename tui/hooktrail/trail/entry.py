@@ -103,6 +103,21 @@ class Entry(Struct, gc=False):
         return self.action == "block" or self.hook_status in FAULTS
 
     @property
+    def has_run(self) -> bool:
+        """Whether its call ran, well or not."""
+        return self.outcome in ("ran", "failed")
+
+    @property
+    def is_permission(self) -> bool:
+        """Whether this is the client's own verdict on a call, and not a hook's."""
+        return self.kind == PERMISSION and self.row_id is None
+
+    @property
+    def says_something(self) -> bool:
+        """False for the allow that stands in where nothing spoke about a call."""
+        return self.kind != PERMISSION or self.action != "allow"
+
+    @property
     def stops_call(self) -> bool:
         """Whether this is a verdict against a call that has yet to run."""
         return self.action == "block" and self.event in GATE_EVENTS

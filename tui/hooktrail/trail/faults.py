@@ -38,13 +38,9 @@ def _times(entries: list[Entry]) -> str:
     return "once" if len(entries) == 1 else plural(len(entries), "time")
 
 
-def _has_run(entry: Entry) -> bool:
-    return entry.outcome in ("ran", "failed")
-
-
 def _failures(entries: list[Entry]) -> Iterator[Finding]:
     for group in groups((e for e in entries if e.hook_status in FAULTS), lambda e: (e.hook_status, e.kind, e.event)):
-        last, unguarded = group[-1], sum(map(_has_run, group))
+        last, unguarded = group[-1], sum(entry.has_run for entry in group)
         after = ""
         if last.event in GATE_EVENTS and unguarded:
             after = f", and {'the call' if len(group) == 1 else plural(unguarded, 'call')} ran unguarded"
@@ -66,7 +62,7 @@ def _is_certain(entry: Entry) -> bool:
 
 
 def _ignored_denials(entries: list[Entry]) -> Iterator[Finding]:
-    denials = (e for e in entries if e.action == "block" and e.event == "PreToolUse" and _has_run(e) and _is_certain(e))
+    denials = (e for e in entries if e.action == "block" and e.event == "PreToolUse" and e.has_run and _is_certain(e))
     for group in groups(denials, lambda e: e.kind):
         message = f"{group[0].kind} denied {plural(len(group), 'call')} that ran anyway"
         fix = 'To block, exit 2 or print `permissionDecision: "deny"`, in time and without `async`.'

@@ -116,8 +116,8 @@ def _absorb(rows: Sequence[Entry], spoken: list[tuple[Entry, Run | None]]) -> li
     """Folds each of the transcript's records into the row that is the same verdict, and returns the others."""
     pairs = [(_affinity(row, *said), -r, -s) for r, row in enumerate(rows) for s, said in enumerate(spoken)]
     used_rows, used_records = set(), set()
-    for affinity, r, s in sorted((pair for pair in pairs if pair[0]), reverse=True):
-        if affinity and r not in used_rows and s not in used_records:
+    for _, r, s in sorted((pair for pair in pairs if pair[0]), reverse=True):
+        if r not in used_rows and s not in used_records:
             used_rows.add(r)
             used_records.add(s)
             row, said = rows[-r], spoken[-s][0]

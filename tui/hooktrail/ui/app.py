@@ -154,12 +154,12 @@ class Hooktrail(OrderlyApp):
 
     def _follow_newest(self, is_starting: bool = True) -> bool:
         """Until a session is chosen, a newly begun one takes the screen. Returns whether one has."""
-        shown = self.monitor.session(self.session_id)
         if self._is_session_chosen:
             return False
         newest = self.data.read(lambda index: newest_session(index, os.getcwd()))
         if not newest or newest.id == self.session_id:
             return False
+        shown = self.monitor.session(self.session_id)
         if shown and not is_starting and shown.is_live and newest.first_ms < shown.last_ms:
             return False
         self.session_id = newest.id

@@ -38,7 +38,8 @@ def _identity(index: Index, last_id: int) -> str:
     return f"{os.stat(index.ledger_path).st_ino} {crc32(repr(first).encode())} {crc32(repr(last).encode())}"
 
 
-def _mark(index: Index) -> tuple[int, str, bool]:
+def ledger_mark(index: Index) -> tuple[int, str, bool]:
+    """The last row that was seen, the ledger's identity then, and whether every session was surveyed."""
     return next(iter(index.all("SELECT * FROM ledger_mark")), (0, "", False))
 
 
@@ -49,10 +50,10 @@ def survey(index: Index, first: str | None = None) -> bool:
     """
     with index.ledger() as is_there:
         last_id = (is_there and index.one(_LAST_ID)) or 0
-        if _mark(index) == ((last_id, _identity(index, last_id), True) if last_id else (0, "", False)):
+        if ledger_mark(index) == ((last_id, _identity(index, last_id), True) if last_id else (0, "", False)):
             return False
         with index.writing():
-            seen, identity, is_whole = _mark(index)
+            seen, identity, is_whole = ledger_mark(index)
             is_replaced = bool(seen) and not (is_there and identity == _identity(index, seen))
             if is_replaced:
                 index.clear()
@@ -77,7 +78,7 @@ def copy_rows(index: Index, session_ids: Iterable[str]) -> None:
     wanted = as_json(list(session_ids))
     while index.all(marked, wanted):
         with index.ledger() as is_there, index.writing():
-            last_id, identity, _ = _mark(index)
+            last_id, identity, _ = ledger_mark(index)
             if not is_there or identity != _identity(index, last_id):
                 return  # the next survey starts over
             room = SLICE_ROWS

@@ -10,8 +10,9 @@ from hooktrail.index.events import clamped
 from hooktrail.index.projection import UNATTRIBUTED
 from hooktrail.index.schema import ENTRIES_AT, IS_ADRIFT
 from hooktrail.index.store import Index, as_json
+from hooktrail.ledger.statements import WINDOW_MS
 from hooktrail.times import LATEST
-from hooktrail.trail.attribution import EARLY_MS, WINDOW_MS, Attributor, names_of
+from hooktrail.trail.attribution import EARLY_MS, Attributor, names_of
 from hooktrail.trail.entry import Entry
 from hooktrail.trail.merge import entries_of
 

@@ -79,7 +79,7 @@ def cover(index: Index, terms: Filter, since: int = EARLIEST, progress: Progress
     """Copies the sessions that could hold a match from this time on. Returns whether there were any."""
     jobs = with_ledger_work(index, {}, EARLIEST if has_key(terms, "entity") else max(since, earliest(terms)))
     run_jobs(index, jobs, progress)
-    if since == EARLIEST == earliest(terms):  # the whole history is about to be searched, or just has been
+    if terms and since == EARLIEST == earliest(terms):  # the whole history is about to be searched, or just was
         while add_zone(index):
             pass
     return bool(jobs)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from queue import SimpleQueue
 
+from hooktrail.index.build.intake import ledger_mark
 from hooktrail.index.changes import changes_since, current_rev
 from hooktrail.index.live.follow import Follower
 from hooktrail.index.query.filter import Filter
@@ -27,7 +28,7 @@ class Feed:
         self._is_pending: dict[int | None, bool] = dict(index.all(known))
 
     def _ledger_state(self) -> tuple[int, str]:
-        last_id, identity = next(iter(self.index.all("SELECT last_id, identity FROM ledger_mark")), (0, ""))
+        last_id, identity, _ = ledger_mark(self.index)
         return last_id, identity.rpartition(" ")[0]
 
     def fresh(self, entries: list[Entry]) -> list[Entry]:

@@ -1,7 +1,6 @@
 """Keeps the index current for as long as someone watches: the newest session first, then the rest, then each change."""
 
 import os
-import re
 import sys
 import time
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from hooktrail.claude.discover import folder_name
 from hooktrail.index.build.backlog import batches, changed_transcripts, survey_ledger, with_ledger_work
 from hooktrail.index.build.extend import Job, catch_up
 from hooktrail.index.build.workers import Done, Pool
@@ -71,7 +71,7 @@ class Follower:
     def first(self, folder: str, session_id: str | None) -> Status:
         """Reads the session that will be shown: the one asked for, else the folder's newest, else the newest."""
         jobs = changed_transcripts(self.index, self._file_troubles)
-        spelled = re.sub(r"[^A-Za-z0-9]", "-", folder)
+        spelled = folder_name(folder)
 
         def rank(job: Job) -> tuple[bool, bool, int]:
             is_here = any(f"/{spelled}/" in path for path in job.paths)

@@ -35,7 +35,7 @@ class Explanation(Struct, frozen=True):
 
 
 def _hooks(entry: Entry, wiring: Wiring) -> list[Hook]:
-    if entry.event == TRACE or (entry.kind == PERMISSION and entry.row_id is None):
+    if entry.event == TRACE or entry.is_permission:
         return []
     wired = [hook for hook in wiring.hooks if hook.event == entry.event and not is_our_beat(hook.command)]
     wired = [hook for hook in wired if not entry.tool_name or matches(hook.matcher, hook.event, entry.tool_name)]

@@ -15,7 +15,8 @@ from hooktrail.index.query.checkup import beats_of
 from hooktrail.index.query.queries import Entries
 from hooktrail.index.store import Index
 from hooktrail.ledger import statements
-from hooktrail.trail.attribution import WINDOW_MS, names_of
+from hooktrail.ledger.statements import WINDOW_MS
+from hooktrail.trail.attribution import names_of
 from hooktrail.trail.inquiry import Candidate, hook_event_of, likeliest_cause, reason_for, weigh
 
 

@@ -22,6 +22,7 @@ PAGE = 5000
 OLDEST_FIRST, NEWEST_FIRST = "ORDER BY ts_ms, seq", "ORDER BY ts_ms DESC, seq DESC"
 AMONG = "(ts_ms, seq) IN (SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?))"
 
+_ROWS = "row_id IN (SELECT value FROM json_each(?))"
 _ID = re.compile(r"(?:decision:)?(?:d?([0-9]{1,18})|t([0-9a-f]{1,14}))")
 
 
@@ -101,7 +102,7 @@ class Entries:
         query = "SELECT CAST(ts_ms AS INTEGER), id FROM ledger.decisions WHERE id IN (SELECT value FROM json_each(?))"
         with suppress(LedgerError), self.db.ledger() as is_there:
             return self.select(AMONG, as_json(self.db.all(query, as_json(row_ids)))) if is_there else []
-        return self.select("row_id IN (SELECT value FROM json_each(?))", as_json(row_ids))
+        return self.select(_ROWS, as_json(row_ids))
 
     def _by_key(self, digits: str) -> list[Entry]:
         """An id outlives its entry: a call's plain allow gives way when a hook speaks, and then names that verdict."""
@@ -183,7 +184,7 @@ class LedgerEntries(Entries):
     table = f"({FROM_LEDGER} FROM ledger.decisions)"
 
     def _among(self, entries: list[Entry]) -> Sql:
-        return "row_id IN (SELECT value FROM json_each(?))", [as_json([entry.row_id for entry in entries])]
+        return _ROWS, [as_json([entry.row_id for entry in entries])]
 
     def _newest(self, sql: str, bound: list[object], limit: int) -> list[Entry]:
         last = self.select(f"{sql} ORDER BY row_id DESC LIMIT ?", *bound, limit)
@@ -194,13 +195,13 @@ class LedgerEntries(Entries):
         return sorted(last, key=lambda entry: entry.position, reverse=True)[: limit if limit > 0 else None]
 
     def by_rows(self, row_ids: list[int]) -> list[Entry]:
-        return self.select("row_id IN (SELECT value FROM json_each(?))", as_json(row_ids))
+        return self.select(_ROWS, as_json(row_ids))
 
     def _by_key(self, digits: str) -> list[Entry]:
         return []
 
     def _having(self, link: str, clauses: str, bound: list[object]) -> list[Entry]:
-        return self.select(f"row_id IN (SELECT value FROM json_each(?)) AND {clauses}", self._linked, *bound)
+        return self.select(f"{_ROWS} AND {clauses}", self._linked, *bound)
 
     @cached_property
     def _linked(self) -> str:

@@ -20,7 +20,7 @@ PART = 400  # entries in one branch; a longer turn is cut into parts
 
 
 def session_node(one: Session) -> Node:
-    return Node("session", f"session:{one.id}", f"{one.name} · {one.label}", one.first_ms or one.last_ms)
+    return Node("session", f"session:{one.id}", one.heading, one.first_ms or one.last_ms)
 
 
 def subagent_starters(index: Index, session_id: str) -> dict[str, str]:

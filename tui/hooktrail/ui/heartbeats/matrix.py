@@ -4,6 +4,7 @@ from textual import events
 from textual.binding import Binding
 
 from hooktrail.index.query.checkup import Checkup, Health
+from hooktrail.present.entries import session_marker
 from hooktrail.present.health import CELL_WIDTH, cell_span
 from hooktrail.present.lines import Line, fit
 from hooktrail.trail.health import NOT_WIRED, Cell
@@ -77,7 +78,7 @@ class Matrix(Rows):
     def row(self, at: int, width: int) -> list[Line]:
         health, (name, shown) = self._sessions[at], self._layout()
         one = health.session
-        marker = ("◆ ", "bold yellow") if health.waiting else ("● ", "green") if one.is_live else ("○ ", "dim")
+        marker = session_marker(one.is_live, bool(health.waiting))
         title = fit(one.name, min(len(one.name), name - 4)) + " "
         line = [marker, (title, "bold"), (fit(one.label, name - 3 - len(title)) + " ", "dim")]
         for event in shown:

@@ -110,7 +110,7 @@ class HeartbeatsView(View):
         if self._is_on_findings and finding:
             self.side.show(finding_lines(finding), finding.key)
         elif health and cell:
-            about: Line = [(flat(f"{health.session.name} · {health.session.label} · {health.session.id}"), "dim")]
+            about: Line = [(flat(f"{health.session.heading} · {health.session.id}"), "dim")]
             self.side.show([*cell_lines(cell), [], about], f"{health.session.id} {cell.event}")
 
     async def action_escape(self) -> None:

@@ -90,7 +90,7 @@ class HooksView(View):
                 self._show,
             )
         one = self.shell.monitor.session(session_id)
-        self.side.set_title(f"{one.name} · {one.label}" if one else "All sessions")
+        self.side.set_title(one.heading if one else "All sessions")
 
     def _show(self, rows: list[Figures]) -> None:
         shown = self.main.current if self.main.cursor else None

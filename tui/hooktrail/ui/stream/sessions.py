@@ -1,6 +1,7 @@
 """The list of sessions, by recency, with those that wait for their user on top."""
 
 from hooktrail.index.sessions import Session
+from hooktrail.present.entries import session_marker
 from hooktrail.present.lines import Line, fit
 from hooktrail.text import plural
 from hooktrail.times import age, now_ms, span
@@ -41,7 +42,7 @@ class SessionList(Rows):
             return [[("≡ All sessions", "bold")], [("  " + plural(len(self._sessions), "session"), "dim")]]
         one = self._sessions[at - 1]
         findings, waiting = self._monitor.badges.get(one.id, 0), self._monitor.waiting.get(one.id)
-        marker = ("◆ ", "bold yellow") if waiting else ("● ", "green") if one.is_live else ("○ ", "dim")
+        marker = session_marker(one.is_live, bool(waiting))
         tail = [
             (f" {age(one.last_ms)}", "dim"),
             (f" {one.blocks}✗" * bool(one.blocks), "red"),

@@ -103,7 +103,7 @@ class StreamView(View):
         self.sessions.update(
             shell.monitor.sessions, self.sessions.selected if self.sessions.is_current else shell.session_id
         )
-        title = f"{one.name} · {one.label}" if one else "All sessions"
+        title = one.heading if one else "All sessions"
         if one and (day := local(one.last_ms, "%b %d")) != local(now_ms(), "%b %d"):
             title = f"{day} · {title}"
         self.main.set_title(

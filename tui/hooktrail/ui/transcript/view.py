@@ -11,11 +11,11 @@ from hooktrail.index.query.inquire import inquire
 from hooktrail.index.query.outline import Outline, search
 from hooktrail.index.query.queries import Entries
 from hooktrail.index.store import Index
+from hooktrail.ledger.statements import WINDOW_MS
 from hooktrail.present.detail import body_sections, hook_work, raw_section
 from hooktrail.present.inquiry import inquiry_lines
 from hooktrail.present.lines import Line, section
 from hooktrail.times import HOUR, MINUTE, SECOND, span
-from hooktrail.trail.attribution import WINDOW_MS
 from hooktrail.trail.chain import lead_of
 from hooktrail.trail.entry import Entry
 from hooktrail.ui.transcript.events import EventList
@@ -62,7 +62,7 @@ class TranscriptView(View):
 
     def _open(self, session_id: str | None, anchor: int | None) -> None:
         one = self.shell.monitor.session(session_id)
-        self.main.set_title(f"{one.name} · {one.label}" if one else "Transcript")
+        self.main.set_title(one.heading if one else "Transcript")
         self.main.why_empty = "Choose a session in the Stream view: press 1, then s."
         if one:
             self.main.why_empty = (
