@@ -1,0 +1,157 @@
+"""Tells the errors of a hook's own shell or interpreter from what the hook itself has to say.
+
+A linter or a test run quotes such errors about other files. So an error counts only where it names the hook's own
+script, or is the first thing on standard error.
+"""
+
+import os
+import re
+
+from hooktrail.model.verdict import Breakage
+
+SEARCHED_CHARS = 8000
+SUBJECT_CHARS = 200
+
+Found = tuple[Breakage, str]
+
+_SHELLS = ("sh", "bash", "dash", "zsh", "env")
+# `guard.sh: 3: …` from dash, `guard.sh: line 3: …` from bash, `guard.sh:3: …` from zsh, `sh: …` from any of them
+_SHELL_LINE = re.compile(r"(?P<speaker>[^:]{1,500}):(?: -c:| eval:)?(?P<number> line \d+:| ?\d+:)? (?P<error>.+)")
+_STEP = re.compile(r"^(?:(?:eval|exec|source|\.): )+")
+_NOT_FOUND = re.compile(r"command not found: (.+)|(.+): (?:command )?not found")
+_NO_FILE = re.compile(
+    r"cannot open (.+?): No such file.*|(?:Can't open|can't open input file:) (.+)"
+    r"|no such file or directory: (.+)|(.+): No such file or directory"
+)
+_BAD_INTERPRETER = re.compile(r"(?:.*: )?(.+?): (?:bad interpreter|cannot execute: required file not found).*")
+_NOT_EXECUTABLE = re.compile(r"permission denied: (.+)|(.+): (?:Permission denied|[Ii]s a directory)")
+_CARRIAGE_RETURN = re.compile(r"\r|\\r['’]|\^M")
+_BASH_ONLY = re.compile(
+    r'\[\[: not found|source: not found|Bad substitution|Illegal option -o pipefail|"\(" unexpected'
+    r"|redirection unexpected|unexpected operator"
+)
+_SYNTAX = re.compile(r"syntax error|parse error|unexpected EOF", re.IGNORECASE)
+_MISUSE = re.compile(r"unbound variable|parameter not set|(?:operator|expression) expected|too many arguments")
+
+_NO_SCRIPT = re.compile(
+    r"\S*[Pp]ython[\d.]*: can't open file '(.+)': \[Errno 2]|error: Failed to spawn: `(.+)`"
+    r"|\S*ruby: No such file or directory -- (.+) \(LoadError\)"
+)
+_NO_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '?([^'\n]+)")
+_PYTHON_FRAME = re.compile(r' *File "(.+)", line \d+')
+_NODE_PLACE = re.compile(r"(?:file://)?(/.+\.[cm]?[jt]s):\d+")
+_EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
+_BAD_ARGUMENTS = re.compile(r"^(\S+): error: .+", re.MULTILINE)
+_JQ_ERROR = re.compile(r"jq: (?:error|parse error)|parse error: .* at line \d+, column \d+")
+_WORD = re.compile(r"""[^\s"';&|]+""")
+_UNQUOTED_VARIABLE = re.compile(r"(?:^|\s)(?:\$\{?\w+}?)(/[^\s;&|]+)")
+
+
+def _captured(found: re.Match[str]) -> str:
+    return next(group for group in found.groups() if group).strip("'‘’")
+
+
+def _is_named(path: str, command: str) -> bool:
+    name = os.path.basename(path)
+    return any(os.path.basename(word) == name for word in _WORD.findall(command))
+
+
+def _is_cut_at_a_space(path: str, command: str) -> bool:
+    if not path.startswith("/"):
+        return False
+    if re.search(rf"(?:^|\s){re.escape(path)} [^\s/$~\"'-]\S*/", command):
+        return True
+    after_variables = _UNQUOTED_VARIABLE.findall(command)
+    return bool(after_variables) and not _is_named(path, command) and not os.path.splitext(path)[1]
+
+
+def _missing(path: str, command: str) -> Found:
+    if _is_cut_at_a_space(path, command):
+        return Breakage.UNQUOTED_SPACE, path
+    # Python and Node report the absolute path, whatever they were given.
+    for word in re.findall(r"""(?:^|\s)["']?([\w.][^\s"';&|]*)""", command):
+        names_a_file = "/" in word or "." in word
+        if names_a_file and (path == word or path.endswith("/" + word.removeprefix("./"))):
+            return Breakage.RELATIVE_PATH, word
+    if "/" not in path:
+        return Breakage.MISSING_COMMAND, path
+    return Breakage.MISSING_FILE, path
+
+
+def _shell_error(line: str, command: str, is_first: bool) -> Found | None:
+    parts = _SHELL_LINE.fullmatch(line)
+    if not parts:
+        return None
+    speaker, error = parts["speaker"], _STEP.sub("", parts["error"])
+    is_shell = os.path.basename(speaker) in _SHELLS
+    is_own = bool(parts["number"]) and _is_named(speaker, command)
+    if not (is_own or (is_first and (is_shell or parts["number"]))):
+        return None
+    not_found = _NOT_FOUND.fullmatch(error)
+    if not (is_own or is_shell or not_found):
+        return None
+    if _CARRIAGE_RETURN.search(error.removesuffix("\r")):
+        return Breakage.CRLF, line.replace("\r", "\\r")
+    if _BASH_ONLY.search(parts["error"]):
+        return Breakage.NEEDS_BASH, line
+    if found := not_found or _BAD_INTERPRETER.fullmatch(error) or _NO_FILE.fullmatch(error):
+        return _missing(_captured(found), command)
+    if found := _NOT_EXECUTABLE.fullmatch(error):
+        path = _captured(found)
+        if _is_cut_at_a_space(path, command):
+            return Breakage.UNQUOTED_SPACE, path
+        if _is_named(path, command):
+            return Breakage.NOT_EXECUTABLE, path
+        return Breakage.SCRIPT_ERROR, line
+    if _SYNTAX.search(error):
+        return Breakage.SYNTAX_ERROR, line
+    if _MISUSE.search(error):
+        return Breakage.SCRIPT_ERROR, line
+    return None
+
+
+def _exception(stderr: str, command: str) -> Found | None:
+    """An exception that nothing caught, in Python or Node."""
+    first_line = stderr.partition("\n")[0]
+    if first_line.startswith("Traceback (most recent call last)"):
+        place = _PYTHON_FRAME.search(stderr)
+    else:
+        place = _PYTHON_FRAME.match(first_line) or _NODE_PLACE.fullmatch(first_line)
+    is_loading = first_line.startswith("node:internal/modules/")
+    is_own = place is not None and (place[1] == "<string>" or _is_named(place[1], command))
+    errors = _EXCEPTION.findall(stderr)
+    if not errors or not (is_own or is_loading):
+        return None
+    if module := _NO_MODULE.search(errors[-1]):
+        if module[1].startswith("/"):
+            return _missing(module[1], command)
+        return Breakage.MISSING_MODULE, module[1]
+    if errors[-1].startswith(("SyntaxError", "IndentationError", "TabError")) and "JSON" not in errors[-1]:
+        return Breakage.SYNTAX_ERROR, errors[-1]
+    return Breakage.SCRIPT_ERROR, errors[-1]
+
+
+def _interpreter_error(stderr: str, command: str) -> Found | None:
+    first_line = stderr.partition("\n")[0]
+    if found := _NO_SCRIPT.match(first_line):
+        return _missing(_captured(found), command)
+    if found := re.fullmatch(r"\S*[Pp]ython[\d.]*: No module named (\S+)", first_line):
+        return Breakage.MISSING_MODULE, found[1]
+    if _JQ_ERROR.match(first_line):
+        return Breakage.SCRIPT_ERROR, first_line
+    if first_line.startswith("usage: "):
+        found = _BAD_ARGUMENTS.search(stderr)
+        if found and _is_named(found[1], command):
+            return Breakage.SCRIPT_ERROR, found[0]
+    return _exception(stderr, command)
+
+
+def find_breakage(stderr: str, command: str) -> Found | None:
+    """The kind of error, and its subject. Less is found where the hook's command is not known."""
+    stderr = stderr[:SEARCHED_CHARS].strip()
+    found = _interpreter_error(stderr, command)
+    for number, line in enumerate(stderr.split("\n")):
+        found = found or _shell_error(line[:1000], command, is_first=number == 0)
+    if found is None:
+        return None
+    return found[0], found[1][:SUBJECT_CHARS]

@@ -1,0 +1,1 @@
+"""The types that cross layers. Hooks import a few of its modules, so this file imports nothing."""

@@ -1,0 +1,72 @@
+"""What the client makes of one run of a hook. Hooks import this, so it stays light."""
+
+from enum import StrEnum
+
+from hooktrail.model.enums import Action, HookStatus
+
+
+class Effect(StrEnum):
+    """What a run of a hook does to the call, prompt or stop that it was asked about."""
+
+    PASS = "pass"
+    BLOCK = "block"
+    ASK = "ask"
+    ALLOW = "allow"  # it skips the permission prompt
+    REWRITE = "rewrite"
+    IGNORED = "ignored"  # it tried to block, and the client did not take it so
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+
+
+class Mistake(StrEnum):
+    """Why the client ignored a hook that tried to block."""
+
+    WRONG_EXIT = "wrong-exit"  # only exit status 2 blocks
+    TEXT_AROUND_JSON = "text-around-json"
+    INVALID_JSON = "invalid-json"
+    WRONG_STREAM = "wrong-stream"  # the JSON went to standard error
+    MISSING_EVENT_NAME = "missing-event-name"
+    WRONG_EVENT_NAME = "wrong-event-name"
+    WRONG_VALUE = "wrong-value"  # such as `"decision": "deny"`, or a null where a text belongs
+    WRONG_FIELD = "wrong-field"  # misspelt, at the wrong level, or another event's
+    NEEDS_JSON = "needs-json"  # on this event exit status 2 does not block, but JSON does
+    CANNOT_BLOCK = "cannot-block"  # nothing blocks on this event
+    ASYNC = "async"  # the client had not waited for the answer
+
+
+class Breakage(StrEnum):
+    """The kind of error that a hook's shell or interpreter reported. Each comment says what its subject is."""
+
+    MISSING_COMMAND = "missing-command"  # the command
+    MISSING_FILE = "missing-file"  # the path
+    RELATIVE_PATH = "relative-path"  # the path, as the hook's command spells it
+    UNQUOTED_SPACE = "unquoted-space"  # the path, as far as the space
+    NOT_EXECUTABLE = "not-executable"  # the path
+    MISSING_MODULE = "missing-module"  # the module
+    CRLF = "crlf"  # the error's line
+    NEEDS_BASH = "needs-bash"  # the error's line: `sh` ran a script that uses what only bash has
+    SYNTAX_ERROR = "syntax-error"  # the error's line
+    SCRIPT_ERROR = "script-error"  # the error's line: an exception, a bad argument, an unset variable
+
+
+class Verdict:
+    """`claude.answers.read_answer` fills this in."""
+
+    def __init__(self) -> None:
+        self.effect = Effect.PASS
+        self.action = Action.ALLOW  # as the ledger spells it
+        self.status = HookStatus.OK
+        self.message = ""
+        self.context = ""  # that it added for the model
+        self.rewrite: dict[str, object] = {}  # the input that it put in the call's place
+        self.grants = False  # it skips the permission prompt, with or without a rewrite
+        self.defers = False  # it leaves the call for a later run to decide; the effect is ASK
+        self.ends_turn = False
+        self.mistake: Mistake | None = None
+        self.mistake_subject = ""  # the field or exit status that is wrong, such as `decision: "deny"`
+        self.correction = ""  # the JSON that would have worked; empty where JSON is not the remedy
+        self.breakage: Breakage | None = None
+        self.breakage_subject = ""
+
+    def __repr__(self) -> str:
+        return f"Verdict({vars(self)})"
