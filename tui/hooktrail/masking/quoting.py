@@ -1,0 +1,103 @@
+"""Takes out of a hook's message what it quotes from a prompt, a here-document or a file's body."""
+
+import json
+import re
+from collections.abc import Iterable
+from itertools import groupby
+
+from hooktrail.masking.text import secret_spans
+
+QUOTED = "[quoted]"
+
+_WORD = r"[^\W_\u2e80-\U0010ffff]+|[^\W_]"  # in scripts that use no spaces, each character is a word
+_ESCAPE = r"\\[nrt]|\x1b\[[0-9;]{0,40}m"
+_SCANNED_CHARS = 20_000  # of the source, for labelled secrets that are ordinary words
+
+
+def _words(text: str) -> list[re.Match[str]]:
+    return list(re.finditer(_WORD, _without_escapes(text)))
+
+
+def _without_escapes(text: str) -> str:
+    return re.sub(_ESCAPE, lambda escape: " " * len(escape[0]), text)
+
+
+def _spaced(text: str) -> str:
+    """The words alone, so that a quotation is found however it was escaped, wrapped or capitalised."""
+    return " ".join(re.findall(_WORD, _without_escapes(text))).lower()
+
+
+class _Source:
+    def __init__(self, text: str, message_words: set[str]) -> None:
+        self.text = _spaced(text)
+        words = self.text.split()
+        self.words = message_words.intersection(words)
+        self.phrases: set[tuple[str, ...]] = set()  # only those that the message could hold
+        for index, word in enumerate(words):
+            if word in self.words:
+                self.phrases.update((tuple(words[index : index + 2]), tuple(words[index : index + 3])))
+        start = text[:_SCANNED_CHARS]
+        self.secret_words = {word for begin, end in secret_spans(start) for word in _spaced(start[begin:end]).split()}
+        self.lone_words = {_spaced(line) for line in start.splitlines() if len(line) < 40}
+
+
+def without_quoted(message: str, sources: Iterable[str]) -> str:
+    """The message, with `[quoted]` for each stretch that one of the sources has too, whole or in part.
+
+    A single ordinary word, such as "the", is taken for a quotation only where the message sets it apart.
+    """
+    text = "\n".join(sources)
+    if not (text.strip() and message):
+        return message
+    if "\\u" in message:  # the hook printed JSON
+        text += "\n" + json.dumps(text)
+    found = _words(message)
+    words = [word[0].lower() for word in found]
+    source = _Source(text, set(words))
+    is_quoted = [_is_quoted_alone(message, word, source) for word in found]
+    for index in range(len(words) - 1):
+        phrase = tuple(words[index : index + 3])
+        if len(phrase) == 3 and phrase in source.phrases:
+            is_quoted[index : index + 3] = [True, True, True]
+        elif phrase[:2] in source.phrases and _is_telling(message[found[index].start() : found[index + 1].end()]):
+            is_quoted[index : index + 2] = [True, True]
+    _add_cut_words(words, is_quoted, source)
+    return _replaced(message, found, is_quoted)
+
+
+def _is_telling(two_words: str) -> bool:
+    """Whether two words in a row are more than chance, as "of the" is not."""
+    return " " not in two_words or all(len(word) >= 4 or word.isdigit() for word in two_words.split())
+
+
+def _is_quoted_alone(message: str, found: re.Match[str], source: _Source) -> bool:
+    word = found[0].lower()
+    if len(word) < 4:
+        return False
+    if len(word) >= 12 or not word.isalpha():
+        return word in source.text  # the hook may show only a piece of it
+    before, after = message[max(found.start() - 2, 0) : found.start()], message[found.end() : found.end() + 3]
+    if after.startswith(("...", "…", "***")) or before.endswith(("..", "…", "**")):
+        return word in source.text
+    is_set_apart = before.endswith(("'", '"', "`", "“", "‘", "(", "[", "=", ": "))
+    is_notable = is_set_apart or word in source.secret_words or word in source.lone_words
+    return is_notable and word in source.words
+
+
+def _add_cut_words(words: list[str], is_quoted: list[bool], source: _Source) -> None:
+    """A quotation that was cut to a length starts or ends inside a word."""
+    edges = [index for index in range(len(words) - 1) if is_quoted[index] != is_quoted[index + 1]]
+    for index in edges:
+        if f"{words[index]} {words[index + 1]}" in source.text:
+            is_quoted[index : index + 2] = [True, True]
+
+
+def _replaced(message: str, words: list[re.Match[str]], is_quoted: list[bool]) -> str:
+    pieces = []
+    position = 0
+    for is_quotation, run in groupby(zip(words, is_quoted, strict=True), key=lambda pair: pair[1]):
+        if is_quotation:
+            stretch = [word for word, _ in run]
+            pieces += [message[position : stretch[0].start()], QUOTED]
+            position = stretch[-1].end()
+    return "".join(pieces) + message[position:]

@@ -1,0 +1,65 @@
+"""Masks a command or a message: it finds where the secrets are, and replaces those places alone."""
+
+import os
+import re
+
+from hooktrail.masking.arguments import secret_arguments
+from hooktrail.masking.labelled import labelled_values
+from hooktrail.masking.shapes import recognisable_secrets
+from hooktrail.masking.words import MASK as MASK
+from hooktrail.masking.words import Span, Text
+
+# As a terminal gets one, and as source code or JSON spells it.
+_COLOUR_CODE = re.compile(r"(?:\x1b|␛|\\(?:033|e|x1[bB]|u001[bB]))\[[0-9;]{0,40}[mK]")
+
+
+def _find(source: str) -> list[Span]:
+    text = Text(source)
+    return [*recognisable_secrets(source), *labelled_values(text), *secret_arguments(text)]
+
+
+def _find_between_colour_codes(source: str) -> list[Span]:
+    """A colour code can stand inside a secret, or between it and its label."""
+    kept: list[int] = []
+    position = 0
+    for code in _COLOUR_CODE.finditer(source):
+        kept.extend(range(position, code.start()))
+        position = code.end()
+    kept.extend(range(position, len(source)))
+    found = _find(_COLOUR_CODE.sub("", source))
+    return [(kept[start], kept[end - 1] + 1) for start, end in found if start < end]
+
+
+def secret_spans(text: str) -> list[Span]:
+    """Where the secrets are, in order. None touches another."""
+    found = _find_between_colour_codes(text) if _COLOUR_CODE.search(text) else _find(text)
+    merged: list[Span] = []
+    for start, end in sorted(found):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        elif start < end:
+            merged.append((start, end))
+    return merged
+
+
+def mask_secrets(text: str) -> str:
+    """Masks labelled values, keys of known shapes and words that look random. The rest stays as it was typed."""
+    pieces = []
+    position = 0
+    for start, end in secret_spans(text):
+        pieces += [text[position:start], MASK]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def mask_home(text: str) -> str:
+    """Writes home folders as `~`: this user's, and those in transcripts that came from another machine."""
+    homes = r"/(?:home|Users)/[\w.-]+"
+    if own := os.path.expanduser("~").rstrip("/"):
+        homes = f"{re.escape(own)}|{homes}"
+    text = re.sub(rf"(?<![\w.~-])(?:{homes})(?![\w-])", "~", text)
+    return re.sub(r"(?<=/)-(?:home|Users)-\w+", "-~", text)  # the client's folder names spell the path with dashes
+
+
+def mask(text: str) -> str:
+    return mask_home(mask_secrets(text))

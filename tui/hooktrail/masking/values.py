@@ -1,0 +1,72 @@
+"""Masks JSON data: by key at any depth, and then each text as any other."""
+
+from collections.abc import Callable
+
+from hooktrail.masking.arguments import secret_words
+from hooktrail.masking.names import is_id_name, is_secret, is_secret_name
+from hooktrail.masking.text import MASK, mask
+from hooktrail.text import clip
+
+MAX_DEPTH, MAX_ITEMS_SHOWN = 100, 100
+
+
+def mask_json(value: object, hide: Callable[[str], str] = mask, limit: int | None = None) -> object:
+    """A masked copy, of the same shape. `hide` masks each text.
+
+    With a `limit`, it is a copy to show: each text is cut to that length, and each list and object to 100 items.
+    """
+    return _Masker(hide, limit).value(value, name="", depth=0)
+
+
+class _Masker:
+    def __init__(self, hide: Callable[[str], str], limit: int | None) -> None:
+        self.hide = hide
+        self.limit = limit
+        self.max_items = None if limit is None else MAX_ITEMS_SHOWN
+
+    def text(self, text: str) -> str:
+        if self.limit is None:
+            return self.hide(text)
+        return clip(self.hide(text[: self.limit * 4]), self.limit)  # a secret that is cut first may not be known
+
+    def value(self, value: object, name: str, depth: int) -> object:
+        if depth > MAX_DEPTH:
+            return MASK
+        if isinstance(value, dict):
+            return self.mapping(value, name, depth + 1)
+        if isinstance(value, list | tuple):
+            return self.sequence(list(value[: self.max_items]), name, depth + 1)
+        if value is None or isinstance(value, bool):
+            return value
+        if not isinstance(value, str):
+            return MASK if name != "tokens" and is_secret(name, str(value)) else value
+        if is_secret(name, value):
+            return MASK
+        if is_id_name(name):  # an id may look random, and its name says so
+            return self.text(f"id {value}").removeprefix("id ")
+        return self.text(value)
+
+    def mapping(self, mapping: dict[object, object], name: str, depth: int) -> dict[str, object]:
+        label = mapping.get("name") or mapping.get("key") or mapping.get("Name") or mapping.get("Key")
+        masked: dict[str, object] = {}
+        for key, item in list(mapping.items())[: self.max_items]:
+            item_name = str(key)
+            if is_secret_name(name):
+                item_name = name
+            elif key in ("value", "Value") and isinstance(label, str):  # {"name": "TOKEN", "value": "x"}
+                item_name = label
+            shown_key = self.text(str(key))
+            if shown_key in masked:
+                shown_key = f"{shown_key} {len(masked)}"
+            masked[shown_key] = self.value(item, item_name, depth)
+        return masked
+
+    def sequence(self, items: list[object], name: str, depth: int) -> list[object]:
+        masked = [self.value(item, name, depth) for item in items]
+        words = [item for item in items if isinstance(item, str)]
+        if len(words) == len(items):  # it may be a command's arguments, or a header and its value
+            for index, offset in secret_words(words):
+                masked[index] = self.text(words[index][:offset]) + MASK
+            if len(words) == 2 and words[0].replace("-", "_").isidentifier() and is_secret_name(words[0]):
+                masked[1] = MASK
+        return masked
