@@ -1,0 +1,99 @@
+"""A change to one settings file: made in memory, shown as a diff, and then written in one step."""
+
+import json
+from difflib import unified_diff
+from typing import Any
+
+from hooktrail.claude.settings import SettingsFile
+from hooktrail.errors import InputError
+from hooktrail.paths import write_atomically
+from hooktrail.recorder import json_text
+from hooktrail.recorder.json_text import Path
+
+_BYTE_ORDER_MARK = "\ufeff"
+
+
+class SettingsEdit:
+    """Changes only the bytes that must change. Raises InputError for a file that it could not keep whole.
+
+    A place in the file is a path of keys and indexes, such as `("permissions", "allow", 0)`.
+    """
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        file = SettingsFile(path, "user")
+        if file.error:
+            raise self._refusal(file.error)
+        self._bytes_before = file.raw
+        text = file.raw.decode()
+        self._mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
+        self._text_before = text.removeprefix(_BYTE_ORDER_MARK)
+        self._text = self._text_before if self._text_before.strip() else "{}\n"
+        self._unchanged = self._text
+        json.loads(self._text, object_pairs_hook=self._refuse_repeated_key)
+
+    def _refusal(self, reason: str) -> InputError:
+        return InputError(f"{self.path} was left alone: {reason}")
+
+    def _refuse_repeated_key(self, pairs: list[tuple[str, object]]) -> None:
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise self._refusal(f"it has the key {key!r} twice")
+            seen.add(key)
+
+    def get(self, place: Path = ()) -> Any:
+        """The value there, with the changes so far, or None."""
+        value = json.loads(self._text)
+        for key in place:
+            try:
+                value = value[key]
+            except (LookupError, TypeError):
+                return None
+        return value
+
+    def append(self, place: tuple[str, ...], item: object) -> None:
+        """Adds an item to the list there. The list, and the objects around it, are made if they are missing."""
+        container = self.get()
+        for depth, key in enumerate(place):
+            if not isinstance(container, dict):
+                raise self._refusal(f"`{'.'.join(place[:depth])}` is not an object")
+            if key not in container:
+                value: object = [item]
+                for inner_key in reversed(place[depth + 1 :]):
+                    value = {inner_key: value}
+                self._text = json_text.add(self._text, place[:depth], value, key)
+                return
+            container = container[key]
+        if not isinstance(container, list):
+            raise self._refusal(f"`{'.'.join(place)}` is not a list")
+        self._text = json_text.add(self._text, place, item)
+
+    def remove(self, place: Path) -> None:
+        """Removes a list's item, or an object's key with its value."""
+        self._text = json_text.remove(self._text, place)
+
+    def remove_if_empty(self, place: Path) -> None:
+        if self.get(place) in ([], {}):
+            self.remove(place)
+
+    def replace_string(self, place: Path, new: str) -> None:
+        self._text = json_text.replace_string(self._text, place, new)
+
+    @property
+    def is_needed(self) -> bool:
+        return self._text != self._unchanged
+
+    def diff(self) -> list[str]:
+        if not self.is_needed:
+            return []
+        before, after = self._text_before.splitlines(), self._text.splitlines()
+        return list(unified_diff(before, after, self.path, self.path, lineterm=""))
+
+    def apply(self) -> None:
+        if not self.is_needed:
+            return
+        if SettingsFile(self.path, "user").raw != self._bytes_before:
+            raise InputError(f"{self.path} has just changed, so it was left alone; run this again")
+        # A lone surrogate has no UTF-8 form, and this writes it as JSON's own escape.
+        write_atomically(self.path, (self._mark + self._text).encode(errors="backslashreplace"))
