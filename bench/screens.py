@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from threading import Event, Thread
 
 from corpus import NEWEST, Corpus, Writer
-from hooktrail.times import now_ms
+from hooktrail.clock import now_ms
 from measure import HOOKTRAIL, build_index, drop_index, medians, p95, report, totals
 from terminal import Terminal, cpu_seconds, megabytes
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest import mock
 
 from hooktrail.demo.play import sources_in, tell
-from hooktrail.index.process import start_keeper
+from hooktrail.service.indexing import LiveIndexer
 from hooktrail.ui.app import Hooktrail
 
 STORY_MS = 1_775_052_000_000  # 2026-04-01 14:00 UTC
@@ -40,12 +40,11 @@ SCENES = {
 
 @contextmanager
 def app_on(sources, session_id=None):
-    keeper = start_keeper(sources, session_id)
+    indexer = LiveIndexer(sources, session_id)
     try:
-        yield Hooktrail(sources, keeper, session_id)
+        yield Hooktrail(sources, indexer, session_id)
     finally:
-        keeper.kill()
-        keeper.communicate()
+        indexer.close()
 
 
 async def until(pilot, condition, seconds=30):
@@ -76,7 +75,7 @@ def story_app(home, theme):
     """The demo's story, told to its end, on a stopped clock."""
     asyncio.run(tell(home, STORY_MS))
     with (
-        mock.patch("hooktrail.times.time", mock.Mock(time=lambda: STORY_MS / 1000 + 55)),
+        mock.patch("hooktrail.clock.time", mock.Mock(time=lambda: STORY_MS / 1000 + 55)),
         app_on(sources_in(home)) as app,
     ):
         app.theme = theme

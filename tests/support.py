@@ -13,13 +13,12 @@ from pathlib import Path
 from unittest import mock
 
 from hooktrail import tool_digest
-from hooktrail.index.build.refresh import refresh
-from hooktrail.index.query.filter import parse
-from hooktrail.index.query.queries import Entries
-from hooktrail.index.sources import locate
-from hooktrail.index.store import Index
 from hooktrail.ledger.file import open_for_writing
 from hooktrail.ledger.statements import BEAT, INSERT
+from hooktrail.service.entries import newest_entries
+from hooktrail.service.filter import parse
+from hooktrail.service.history import History
+from hooktrail.service.sources import locate
 from hooktrail.times import iso
 
 HOOKTRAIL = str(Path(sys.executable).with_name("hooktrail"))
@@ -172,14 +171,20 @@ class Home:
             return locate()
 
     @contextmanager
+    def history(self):
+        with closing(History(self.sources)) as history:
+            history.ask(History.complete)
+            self.troubles = history.troubles
+            yield history
+
+    @contextmanager
     def index(self):
-        with Index(self.sources) as index:
-            self.troubles = refresh(index)
-            yield index
+        with self.history() as history:
+            yield history.index
 
     def entries(self, text=""):
-        with self.index() as index:
-            return Entries(index).newest(parse(text), 0)
+        with self.history() as history:
+            return newest_entries(history, parse(text), 0)
 
     def drop_index(self):
         shutil.rmtree(Path(self.sources.index).parent, ignore_errors=True)

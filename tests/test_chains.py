@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 import pytest
 
 from hooktrail import Decision, DecisionLog, query_decisions, record_decision
-from hooktrail.index.query.trees import SessionTree
-from hooktrail.index.sessions import session as session_by_id
+from hooktrail.service.trees import SessionTree
+from hooktrail.store.sessions import session as session_by_id
 from support import HOUR_AGO
 
 

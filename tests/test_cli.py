@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from hooktrail import __version__
 from hooktrail.masking import mask
-from hooktrail.trail.entry import PUBLIC_FIELDS
+from hooktrail.model.entry import PUBLIC_FIELDS
 from support import HOOKTRAIL, wired
 
 COMMANDS = (
@@ -111,7 +111,7 @@ def test_follow_prints_each_entry_as_it_arrives(home):
 
 
 def test_following_needs_no_watches(home, monkeypatch):
-    from hooktrail.index.live.feed import Feed
+    from hooktrail.service.feed import Feed
 
     def refuse(*_, **__):
         raise OSError(28, "inotify watch limit reached")

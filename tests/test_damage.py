@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from hooktrail.claude.tail import MAX_LINE_BYTES
-from hooktrail.index.sessions import skipped_lines
+from hooktrail.indexer.troubles import skipped_lines
 from support import HOOKTRAIL, HOUR_AGO
 
 

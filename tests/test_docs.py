@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from hooktrail.demo.play import tell
-from hooktrail.index.query.filter import KEYS
+from hooktrail.service.filter import KEYS
 from scenes import SCENES, STORY_MS
 from support import ROOT
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hooktrail import tool_digest
-from hooktrail.index.query.queries import Entries
+from hooktrail.store.entries import Entries
 from support import HOUR_AGO, REFUSAL
 
 

@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hooktrail.index.build.zones import ALWAYS, add_zone, periods
-from hooktrail.index.query.completion import completions
-from hooktrail.index.query.conditions import where
-from hooktrail.index.query.filter import KEYS, FilterError, parse, quoted
-from hooktrail.index.schema import DDL
-from hooktrail.times import HOUR, now_ms, parse_duration, parse_time
+from hooktrail.clock import now_ms, parse_duration, parse_time
+from hooktrail.service.completion import completions
+from hooktrail.service.filter import KEYS, FilterError, parse, quoted
+from hooktrail.store.conditions import where
+from hooktrail.store.schema import DDL
+from hooktrail.store.zones import ALWAYS, add_zone, periods
+from hooktrail.times import HOUR
 from support import HOUR_AGO, REFUSAL
 
 

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from hooktrail.claude.commands import short_name
-from hooktrail.index.query.checkup import checkup, with_beats_only
-from hooktrail.times import now_ms
+from hooktrail.clock import now_ms
+from hooktrail.service.health import checkup, with_beats_only
 from support import HOUR_AGO, REFUSAL, wired
 
 

@@ -7,8 +7,8 @@ from contextlib import closing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hooktrail.index.sessions import sessions
 from hooktrail.ledger.statements import COLUMNS, INSERT
+from hooktrail.store.sessions import sessions
 from support import RECORDINGS, Home
 
 NAMES = sorted(path.name for path in RECORDINGS.iterdir())

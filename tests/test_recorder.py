@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hooktrail import tool_digest
-from hooktrail.claude.commands import installed_original, wrapped
+from hooktrail.claude.installed import installed_original, wrapped
 from support import HOOKTRAIL, eventually, wired
 from terminal import Terminal
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from hooktrail.times import now_ms
+from hooktrail.clock import now_ms
 from support import FORBIDDEN, HOOKTRAIL, HOSTILE, eventually, wired
 from terminal import Terminal, is_running
 

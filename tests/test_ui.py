@@ -8,7 +8,7 @@ import shutil
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from hooktrail.times import now_ms
+from hooktrail.clock import now_ms
 from scenes import app_on, press, settle, until
 from support import HOSTILE, HOUR_AGO, wired
 

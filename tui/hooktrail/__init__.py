@@ -5,8 +5,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hooktrail.errors import HooktrailError as HooktrailError
     from hooktrail.errors import LedgerError as LedgerError
-    from hooktrail.index.traces import query_decisions as query_decisions
-    from hooktrail.index.traces import record_decision as record_decision
     from hooktrail.ledger.digest import tool_digest as tool_digest
     from hooktrail.ledger.log import DecisionLog as DecisionLog
     from hooktrail.ledger.log import HeartbeatLog as HeartbeatLog
@@ -14,7 +12,9 @@ if TYPE_CHECKING:
     from hooktrail.ledger.records import Decision as Decision
     from hooktrail.ledger.records import Heartbeat as Heartbeat
     from hooktrail.ledger.schema import DECISIONS_DDL as DECISIONS_DDL
-    from hooktrail.trail.entry import Entry as Entry
+    from hooktrail.model.entry import Entry as Entry
+    from hooktrail.service.traces import query_decisions as query_decisions
+    from hooktrail.service.traces import record_decision as record_decision
 
 __version__ = "0.1.0"
 
@@ -23,13 +23,13 @@ _MODULES = {
     "DECISIONS_DDL": "ledger.schema",
     "Decision": "ledger.records",
     "DecisionLog": "ledger.log",
-    "Entry": "trail.entry",
+    "Entry": "model.entry",
     "Heartbeat": "ledger.records",
     "HeartbeatLog": "ledger.log",
     "HooktrailError": "errors",
     "LedgerError": "errors",
-    "query_decisions": "index.traces",
-    "record_decision": "index.traces",
+    "query_decisions": "service.traces",
+    "record_decision": "service.traces",
     "tool_digest": "ledger.digest",
 }
 

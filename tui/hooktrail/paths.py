@@ -7,6 +7,14 @@ def absolute(path: str | os.PathLike[str]) -> str:
     return os.path.realpath(os.path.expanduser(path))
 
 
+def current_folder() -> str:
+    """Where we were started. It can be removed under us, as a worktree is."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return os.environ.get("PWD") or "/"
+
+
 def default_ledger() -> str:
     return absolute(os.environ.get("CAPT_HOOK_DECISIONS_DB") or "~/.cc-transcript/decisions.db")
 

@@ -4,22 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec import Struct
-
-from hooktrail.claude.events import Event, Place
-from hooktrail.claude.hook_output import as_object, as_text
-from hooktrail.claude.lines import mended, records_in, text_of
-from hooktrail.claude.settings import as_list
+from hooktrail.claude.lines import records_in, text_of
 from hooktrail.claude.tail import MAX_LINE_BYTES
-
-
-class Body(Struct, frozen=True):
-    """`raw` can hold a blocked prompt, so only the detail pane may show it."""
-
-    text: str = ""
-    input: dict[str, Any] = {}
-    output: str = ""
-    raw: tuple[dict[str, Any], ...] = ()
+from hooktrail.model.events import Body, Event, Place
+from hooktrail.values import as_list, as_object, as_text, mended
 
 
 def _line(paths: Mapping[str, str], place: Place) -> bytes:

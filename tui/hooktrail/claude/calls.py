@@ -10,6 +10,7 @@ _MAIN_KEYS = ("command", "file_path", "notebook_path", "pattern", "url", "query"
 _FILE_KEYS = ("file_path", "notebook_path")
 _MCP_FILE_KEYS = (*PATH_KEYS, "paths", "file", "files", "filename", "filePath", "relative_path")
 _BODY_KEYS = ("content", "body", "text", "new_string", "old_string", "prompt", "plan", "data")
+_UNJUDGED_KEYS = frozenset((*_BODY_KEYS, "description", "edits", "new_source", "todos", "questions"))
 
 
 def tool_label(tool: str) -> str:
@@ -44,6 +45,11 @@ def files_of(tool: str, arguments: dict[str, object], cwd: str, project: str) ->
                 if isinstance(path, str) and len(path) < 4096 and "://" not in path:
                     files.append(relative(expand(path, cwd), project))
     return files
+
+
+def without_bodies(arguments: dict[str, object]) -> dict[str, object]:
+    """The part of a call's input that permission rules look at."""
+    return {key: value for key, value in arguments.items() if key not in _UNJUDGED_KEYS}
 
 
 def gist(arguments: dict[str, object], files: list[str]) -> str:

@@ -1,14 +1,8 @@
-"""Hook commands as settings spell them: their names, their scripts, and the recorder's own forms."""
+"""Hook commands as settings spell them: their names and their scripts."""
 
 import os
 import shlex
 from functools import lru_cache
-
-# The launcher is named through `~`, so a shared settings file holds no user's path. Where it is absent, the shell
-# runs the hook by itself, and the beat does nothing.
-LAUNCHER = "~/.hooktrail/hooktrail"
-BEAT_COMMAND = f"{LAUNCHER} hook 2>/dev/null || true"
-_WRAP_TAIL = f'; test -x {LAUNCHER} && exec {LAUNCHER} wrap -- "$hook_"; eval "$hook_"'
 
 _RUNNERS = {"bash", "sh", "zsh", "dash", "node", "deno", "bun", "ruby", "perl", "php", "tsx"}
 _LAUNCHERS = {"env", "exec", "uv", "uvx", "npx", "bunx", "pipx", "poetry", "pnpm", "run", "nice", "command"}
@@ -16,57 +10,17 @@ _TAKES_A_VALUE = {"--from", "--with", "--python", "--project", "--directory", "-
 _SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".bash", ".cmd")
 
 
-def _words(command: str) -> list[str]:
+def words_of(command: str) -> list[str]:
     try:
         return shlex.split(command[:4096])
     except ValueError:
         return command[:4096].split()
 
 
-def wrapped(command: str) -> str:
-    return f"hook_={shlex.quote(command)}{_WRAP_TAIL}"
-
-
-def installed_original(command: str) -> str | None:
-    """The command that `wrapped` was given, if this is its work."""
-    if not (command.startswith("hook_=") and command.endswith(_WRAP_TAIL)):
-        return None
-    quoted = command.removeprefix("hook_=").removesuffix(_WRAP_TAIL)
-    return quoted[1:-1].replace("'\"'\"'", "'") if quoted.startswith("'") else quoted
-
-
-def _after_hooktrail(command: str) -> list[str]:
-    words = _words(command) if "hooktrail" in command else []
-    return next((words[at + 1 :] for at, word in enumerate(words) if os.path.basename(word) == "hooktrail"), [])
-
-
-def unwrapped(command: str) -> str:
-    """The hook's own command, whether `install` or a person put `wrap` around it."""
-    if (original := installed_original(command)) is not None:
-        return original
-    rest = _after_hooktrail(command)
-    if rest[:1] != ["wrap"] or "--" not in rest:
-        return command
-    inner = rest[rest.index("--") + 1 :]
-    return inner[0] if len(inner) == 1 else shlex.join(inner)
-
-
-def is_our_beat(command: str) -> bool:
-    return [word.rstrip(";") for word in _after_hooktrail(command)[:1]] == ["hook"]
-
-
-def is_other_dispatcher(command: str) -> bool:
-    """Whether the command runs captain-hook, directly or from its plugin."""
-    if "capt" not in command:
-        return False
-    name, *_ = program_of(unwrapped(command)).lstrip("/").replace("@", "=").split("=")
-    return os.path.basename(name) in ("capt-hook", "captain-hook", "captain_hook") or "/captain-hook/" in command
-
-
 @lru_cache(maxsize=1024)
 def _leading_words(command: str) -> tuple[str, ...]:
     """The launchers and interpreters that start the command, then the program or script that they run."""
-    words, leading = iter(_words(command)), []
+    words, leading = iter(words_of(command)), []
     for word in words:
         name = os.path.basename(word)
         if word in _TAKES_A_VALUE:
@@ -124,7 +78,7 @@ def needs(command: str, project: str, plugin_root: str = "") -> list[tuple[str, 
             continue
         if at == 0 and "/" not in word:
             found.append((word, True))
-        elif word.startswith("/") or (project and not {"cd", "--directory"} & set(_words(command))):
+        elif word.startswith("/") or (project and not {"cd", "--directory"} & set(words_of(command))):
             found.append((os.path.normpath(os.path.join(project, word)), at == 0))
     return found
 

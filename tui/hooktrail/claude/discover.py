@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
-from hooktrail.claude.hook_output import as_text
 from hooktrail.claude.lines import salvage
 from hooktrail.claude.settings import SettingsFile
 from hooktrail.text import well_formed
+from hooktrail.values import as_text
 
 MAX_DEPTH = 8
 _SESSION_FILE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl")

@@ -2,18 +2,9 @@
 
 import json
 
-TOOL_EVENTS = ("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PermissionDenied")
-GATE_EVENTS = ("PreToolUse", "PermissionRequest")  # a block here keeps the call from running
-STOP_EVENTS = ("Stop", "SubagentStop")
+from hooktrail.values import as_object, as_text
+
 _STDOUT_IS_CONTEXT = ("SessionStart", "UserPromptSubmit")
-
-
-def as_object(value: object) -> dict[str, object]:
-    return value if isinstance(value, dict) else {}
-
-
-def as_text(value: object) -> str:
-    return value.strip() if isinstance(value, str) else ""
 
 
 def without_prompt(message: str, prompt: str) -> str:

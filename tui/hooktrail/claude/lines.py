@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from hooktrail.text import well_formed
+from hooktrail.values import mended
 
 _NULL = Raw(b"null")
 MAX_FALSE_STARTS = 1000  # in one damaged line
@@ -72,6 +72,7 @@ class Line(Struct, rename="camel", gc=False):
     cwd: str = ""
     version: str = ""
     entrypoint: str = ""
+    permission_mode: str = ""
     agent_id: str = ""
     is_sidechain: bool = False
     is_meta: bool = False
@@ -96,11 +97,6 @@ class Line(Struct, rename="camel", gc=False):
 
 
 decode = msgspec.json.Decoder(Line).decode
-
-
-def mended(value: Any) -> Any:
-    """The value with lone surrogates replaced."""
-    return json.loads(well_formed(json.dumps(value, ensure_ascii=False)))
 
 
 def _fitted(record: dict[str, Any]) -> Line:

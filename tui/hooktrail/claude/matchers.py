@@ -5,7 +5,8 @@ import re
 from fnmatch import fnmatchcase
 
 from hooktrail.claude.calls import SPAWNING_TOOLS, expand, home_of
-from hooktrail.claude.hook_output import TOOL_EVENTS, as_text
+from hooktrail.claude.hook_events import TOOL_EVENTS
+from hooktrail.values import as_text
 
 EVENTS = """PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit UserPromptExpansion
     SessionStart SessionEnd Stop StopFailure Interrupt SubagentStart SubagentStop PreCompact PostCompact PreModelSwitch

@@ -4,18 +4,21 @@ import os
 import re
 from datetime import datetime
 
+import msgspec
 from msgspec import Struct
 
 from hooktrail.claude import runs
-from hooktrail.claude.calls import PATH_KEYS, SPAWNING_TOOLS, expand, files_of, gist
+from hooktrail.claude.calls import PATH_KEYS, SPAWNING_TOOLS, expand, files_of, gist, without_bodies
 from hooktrail.claude.discover import folder_name
-from hooktrail.claude.events import Event, Kind, Place, Run, combine, key_of
-from hooktrail.claude.hook_output import STOP_EVENTS, TOOL_EVENTS, as_text
+from hooktrail.claude.hook_events import STOP_EVENTS, TOOL_EVENTS
 from hooktrail.claude.lines import Attachment, Block, Line, text_of
 from hooktrail.claude.results import read_result
 from hooktrail.ledger.digest import digest_or_none
+from hooktrail.model.events import Event, Kind, Place, Run, combine, key_of
 from hooktrail.text import one_line
+from hooktrail.values import as_text
 
+SHORT_INPUT_BYTES = 500
 REMEMBERED = 100  # recent calls and sidechain lines, which later lines refer to
 
 _NOTICES = ("<local-command-", "<bash-std", "[Request interrupted", "Caveat: The messages below")
@@ -29,6 +32,7 @@ class Thread(Struct, array_like=True):
     project: str = ""
     version: str = ""
     is_embedded: bool = False  # run by a program on the Agent SDK, which need not load any settings file
+    mode: str = ""
     first_prompt: str = ""
     title: str = ""
     is_named: bool = False  # the user gave the title
@@ -80,6 +84,7 @@ class Reader:
             thread.project = _project_of(line.cwd, self.folder)
             thread.is_embedded = line.entrypoint in ("sdk-ts", "sdk-py")
         thread.version = line.version or thread.version
+        thread.mode = line.permission_mode or thread.mode
         self.line, self.ts_ms = line, thread.last_ms
         self.place = Place(self.file, offset, line.uuid or f"{self.session_id}/{self.file}@{offset}")
         self.agent = self._sidechain(line) if line.is_sidechain else ""
@@ -147,6 +152,12 @@ class Reader:
             path = arguments.get(key)
             if isinstance(path, str) and (not path.startswith("/") or "/." in path) and expand(path, cwd) != path:
                 call.expanded_digest = digest_or_none(tool, arguments | {key: expand(path, cwd)})
+        call.mode = self.thread.mode
+        if cwd != self.thread.project:
+            call.cwd = cwd
+        short_input = msgspec.json.encode(without_bodies(arguments))
+        if len(short_input) <= SHORT_INPUT_BYTES:
+            call.short_input = short_input
         if tool in SPAWNING_TOOLS:
             call.brief = key_of(as_text(arguments.get("prompt")))
         _remember(self.thread.tools, call.id, tool)

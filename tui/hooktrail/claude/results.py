@@ -3,9 +3,9 @@
 import re
 
 from hooktrail.claude.calls import SPAWNING_TOOLS
-from hooktrail.claude.commands import unwrapped
-from hooktrail.claude.events import Place, Result
+from hooktrail.claude.installed import unwrapped
 from hooktrail.claude.lines import Block, Line, Permission, text_of
+from hooktrail.model.events import Place, Result
 from hooktrail.text import clip
 
 MESSAGE_CHARS = 4000

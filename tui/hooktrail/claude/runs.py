@@ -3,13 +3,14 @@
 import re
 
 from hooktrail.claude.calls import gist
-from hooktrail.claude.commands import is_our_beat, unwrapped
-from hooktrail.claude.events import Place, Run
-from hooktrail.claude.hook_output import Verdict, as_text, without_prompt
+from hooktrail.claude.hook_output import Verdict, without_prompt
+from hooktrail.claude.installed import is_our_beat, unwrapped
 from hooktrail.claude.lines import Attachment, HookInfo, text_of, value_of
 from hooktrail.claude.results import MESSAGE_CHARS, named_hook
 from hooktrail.ledger.digest import digest_or_none
+from hooktrail.model.events import Place, Run
 from hooktrail.text import clip, one_line, well_formed
+from hooktrail.values import as_text
 
 ORIGINAL_PROMPT = "Original prompt:"
 

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 
-from hooktrail.claude.hook_output import as_object, as_text
+from hooktrail.values import as_object, as_text
 
 MANAGED_DIR = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 MAX_BYTES = 16 << 20

@@ -4,14 +4,15 @@ import click
 
 from hooktrail.cli.output import pages, print_json, print_lines, print_text, width
 from hooktrail.cli.shared import Command, json_option, query
+from hooktrail.clock import parse_duration
 from hooktrail.errors import InputError
-from hooktrail.index.build.refresh import entry_by_id, session_by_id
-from hooktrail.index.query.queries import is_entry_id
-from hooktrail.index.sessions import Session, session
-from hooktrail.index.store import Index
+from hooktrail.model.entry import Entry
+from hooktrail.model.ids import is_entry_id
+from hooktrail.model.session import Session
+from hooktrail.service.entries import find_entry
+from hooktrail.service.history import History
+from hooktrail.service.sessions import find_session, session
 from hooktrail.text import well_formed
-from hooktrail.times import EARLIEST, LATEST, parse_duration
-from hooktrail.trail.entry import Entry
 
 
 @click.command("show", cls=Command, example="show d42")
@@ -22,17 +23,17 @@ def show_command(entry_id: str, as_json: bool) -> None:
 
     It tells who decided, on which call, and what came next.
     """
-    from hooktrail.index.query.explain import explain
     from hooktrail.present.detail import detail, explanation_dict
+    from hooktrail.service.explain import explain
 
-    def show(index: Index) -> None:
-        explained = explain(index, entry_by_id(index, entry_id))
+    def show(history: History) -> None:
+        explained = explain(history, find_entry(history, entry_id))
         if as_json:
             print_json([explanation_dict(explained)])
         else:
             print_lines(detail(explained, with_raw=False))
 
-    query(show, LATEST)
+    query(show)
 
 
 @click.command("attribute", cls=Command, example="attribute toolu_01A2b3 --window 30s")
@@ -45,30 +46,30 @@ def attribute_command(name: str, window: str, kind: str | None, as_json: bool) -
 
     It also tells which were passed over, and why.
     """
-    from hooktrail.index.query.inquire import find_event, inquire
     from hooktrail.present.inquiry import inquiry_dict, inquiry_lines
+    from hooktrail.service.inquiry import find_event, inquire
 
     window_ms = parse_duration(window)
 
-    def show(index: Index) -> None:
-        inquiry = inquire(index, *find_event(index, well_formed(name)), window_ms, kind and well_formed(kind))
+    def show(history: History) -> None:
+        inquiry = inquire(history, *find_event(history, well_formed(name)), window_ms, kind and well_formed(kind))
         if as_json:
             print_json([inquiry_dict(inquiry)])
         else:
             print_lines(inquiry_lines(inquiry, min(width(), 60)))
 
-    query(show, LATEST)
+    query(show)
 
 
-def _entry_or_session(index: Index, typed: str) -> Entry | Session:
+def _entry_or_session(history: History, typed: str) -> Entry | Session:
     """`d42` can start a session's id too. The entry wins; `session:d42` names the session."""
     if not is_entry_id(typed):
-        return session_by_id(index, typed)
+        return find_session(history, typed)
     try:
-        return entry_by_id(index, typed)
+        return find_entry(history, typed)
     except InputError as error:
         try:
-            return session_by_id(index, typed)
+            return find_session(history, typed)
         except InputError:
             raise error from None
 
@@ -78,24 +79,24 @@ def _entry_or_session(index: Index, typed: str) -> Entry | Session:
 @json_option
 def chain_command(target: str, as_json: bool) -> None:
     """Draw the tree for an entity, an entry or a session."""
-    from hooktrail.index.query.trees import SessionTree, branch_at, entity_tree
+    from hooktrail.analysis.chain import Node, parents_first
     from hooktrail.present.tree import row_line, rows
-    from hooktrail.trail.chain import Node, parents_first
+    from hooktrail.service.trees import SessionTree, branch_at, entity_tree
 
-    def tree(index: Index) -> list[Node]:
+    def tree(history: History) -> list[Node]:
         if target.lower().startswith(("decision:", "session:")) or ":" not in target:
             try:
-                found = _entry_or_session(index, target)
-                return branch_at(index, found) if isinstance(found, Entry) else [SessionTree(index, found).root]
+                found = _entry_or_session(history, target)
+                return branch_at(history, found) if isinstance(found, Entry) else [SessionTree(history, found).root]
             except InputError as error:
                 try:
-                    return entity_tree(index, target)
+                    return entity_tree(history, target)
                 except InputError:
                     raise error from None
-        return entity_tree(index, target)
+        return entity_tree(history, target)
 
-    def show(index: Index) -> None:
-        roots = tree(index)
+    def show(history: History) -> None:
+        roots = tree(history)
         if as_json:
             for entries in pages(parents_first(roots)):
                 print_json([entry.as_dict() for entry in entries])
@@ -103,7 +104,7 @@ def chain_command(target: str, as_json: bool) -> None:
             for page in pages(rows(roots, lambda _: True)):
                 print_lines(map(row_line, page))
 
-    query(show, EARLIEST)
+    query(show)
 
 
 @click.command("report", cls=Command, example="report d42 > bug.md")
@@ -113,9 +114,9 @@ def report_command(target: str, no_mask: bool) -> None:
     """Write Markdown for a bug report, with secrets masked."""
     from hooktrail.present.report import report
 
-    def write(index: Index) -> None:
-        found = _entry_or_session(index, target)
-        one, entry = (session(index, found.session_id), found) if isinstance(found, Entry) else (found, None)
-        print_text(report(index, one, entry, not no_mask))
+    def write(history: History) -> None:
+        found = _entry_or_session(history, target)
+        one, entry = (session(history, found.session_id), found) if isinstance(found, Entry) else (found, None)
+        print_text(report(history, one, entry, not no_mask))
 
-    query(write, LATEST)
+    query(write)

@@ -8,9 +8,7 @@ import click
 from hooktrail.cli.guard import FINDINGS
 from hooktrail.cli.output import print_json, print_lines, width
 from hooktrail.cli.shared import Command, json_option, query
-from hooktrail.index.build.vitals import hook_figures
-from hooktrail.index.query.checkup import checkup, chosen_sessions
-from hooktrail.index.store import Index
+from hooktrail.clock import age, parse_time
 from hooktrail.present.health import (
     CELL_WIDTH,
     COLUMNS,
@@ -21,8 +19,11 @@ from hooktrail.present.health import (
     sorted_figures,
 )
 from hooktrail.present.lines import Line, fit, flat
+from hooktrail.service.figures import hook_figures
+from hooktrail.service.health import checkup, chosen_sessions
+from hooktrail.service.history import History
 from hooktrail.text import plural
-from hooktrail.times import EARLIEST, LATEST, age, parse_time
+from hooktrail.times import EARLIEST, LATEST
 
 session_option = click.option("--session", "session_id", metavar="ID", help="Only this session.")
 
@@ -45,8 +46,8 @@ def heartbeats_command(session_id: str | None, since: str | None, limit: int, as
     """
     start = parse_time(since) if since else EARLIEST
 
-    def show(index: Index) -> None:
-        result = checkup(index, chosen_sessions(index, session_id, start, limit))
+    def show(history: History) -> None:
+        result = checkup(history, chosen_sessions(history, session_id, start, limit))
         if as_json:
             names = ("event", "state", "count", "last_ms", "expected", "hooks", "evidence")
             print_json(
@@ -77,7 +78,7 @@ def heartbeats_command(session_id: str | None, since: str | None, limit: int, as
                 )
         print_lines(lines if result.sessions else [[("No sessions yet.", "")]])
 
-    query(show, LATEST)
+    query(show)
 
 
 @click.command("hooks", cls=Command, example="hooks --since 7d --sort added")
@@ -97,16 +98,16 @@ def hooks_command(session_id: str | None, since: str | None, sort: str, as_json:
     """
     start = parse_time(since) if since else EARLIEST
 
-    def show(index: Index) -> None:
-        ids = [one.id for one in chosen_sessions(index, session_id, start)] if session_id or since else None
-        rows = sorted_figures(hook_figures(index, ids), sort)
+    def show(history: History) -> None:
+        ids = [one.id for one in chosen_sessions(history, session_id, start)] if session_id or since else None
+        rows = sorted_figures(hook_figures(history, ids), sort)
         if as_json:
             print_json(rows)
         else:
             table = [figures_head(width()), *(figures_line(row, width()) for row in rows)]
             print_lines(table if rows else [[("No hook, rule or permission prompt has left a trace.", "")]])
 
-    query(show, LATEST if session_id else start)
+    query(show)
 
 
 @click.command("doctor", cls=Command, example="doctor --since 30d")
@@ -117,9 +118,9 @@ def doctor_command(session_id: str | None, since: str | None, as_json: bool) -> 
     """Find hooks that are silent, dead, crashing, slow or miswired. Exits 1 if there are any."""
     start = parse_time(since or "7d")
 
-    def show(index: Index) -> bool:
-        chosen = chosen_sessions(index, session_id, start)
-        findings = checkup(index, chosen, None if session_id else os.getcwd(), with_cells=False).findings
+    def show(history: History) -> bool:
+        chosen = chosen_sessions(history, session_id, start)
+        findings = checkup(history, chosen, None if session_id else os.getcwd(), with_cells=False).findings
         if as_json:
             print_json(findings)
             return bool(findings)
@@ -132,4 +133,4 @@ def doctor_command(session_id: str | None, since: str | None, as_json: bool) -> 
         print_lines([*lines, [(f"{plural(len(findings), 'finding')} in {plural(len(chosen), 'session')}.", "bold")]])
         return bool(findings)
 
-    sys.exit(FINDINGS if query(show, LATEST if session_id else start) else 0)
+    sys.exit(FINDINGS if query(show) else 0)

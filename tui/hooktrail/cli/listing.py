@@ -8,14 +8,16 @@ import click
 from hooktrail.cli.guard import warn
 from hooktrail.cli.output import print_csv, print_json, print_lines, progress
 from hooktrail.cli.shared import Command, json_option, query, sources
-from hooktrail.index.build.refresh import cover, newest_entries, refresh, with_index
-from hooktrail.index.query.filter import Filter, from_options, from_words
-from hooktrail.index.query.queries import Entries, limit_for
-from hooktrail.index.sessions import Session, sessions
-from hooktrail.index.store import Index
+from hooktrail.clock import age
+from hooktrail.model.entry import PUBLIC_FIELDS, Entry
+from hooktrail.model.filter import Filter
+from hooktrail.model.session import Session
+from hooktrail.service.entries import entry_pages, newest_entries
+from hooktrail.service.filter import from_options, from_words, limit_for
+from hooktrail.service.history import History, ask
+from hooktrail.service.sessions import sessions
 from hooktrail.text import plural
-from hooktrail.times import EARLIEST, LATEST, age
-from hooktrail.trail.entry import PUBLIC_FIELDS, Entry
+from hooktrail.times import LATEST
 
 Printer = Callable[[list[Entry]], None]
 
@@ -45,28 +47,27 @@ def _printer(as_json: bool, as_csv: bool) -> Printer:
     return lambda entries: print_lines(map(list_line, entries))
 
 
-def _print_matches(index: Index, terms: Filter, limit: int, show: Printer) -> None:
-    if not limit:
-        cover(index, terms, progress=progress)
+def _print_matches(history: History, terms: Filter, limit: int, show: Printer) -> None:
+    pages = [newest_entries(history, terms, limit)] if limit else entry_pages(history, terms)
     is_empty = True
-    for page in [newest_entries(index, terms, limit, progress)] if limit else Entries(index).stream(terms):
+    for page in pages:
         show(page)
-        is_empty &= not page
+        if page:
+            is_empty = False
     if is_empty and sys.stderr.isatty():
         warn("nothing matches" if terms else "there are no transcripts or ledger rows yet; try `hooktrail demo`")
 
 
-def _follow(index: Index, terms: Filter, limit: int, show: Printer) -> None:
-    from hooktrail.index.live.feed import Feed
+def _follow(history: History, terms: Filter, limit: int, show: Printer) -> None:
+    from hooktrail.service.feed import Feed
 
-    refresh(index, EARLIEST, progress)
-    feed = Feed(index, terms)
+    feed = Feed(history, terms)
 
     def show_history(entries: list[Entry]) -> None:
         feed.fresh(entries)
         show(entries)
 
-    _print_matches(index, terms, limit, show_history)
+    _print_matches(history, terms, limit, show_history)
     told: list[str] = []
     for entries, troubles in feed:
         for trouble in set(troubles) - set(told):
@@ -99,9 +100,9 @@ def list_command(
     terms = from_words(words) + from_options(**named)
     count, show = limit_for(terms, limit), _printer(as_json, as_csv)
     if follow:
-        with_index(sources(), lambda index: _follow(index, terms, count, show))
+        ask(sources(), lambda history: _follow(history, terms, count, show), progress)
     else:
-        query(lambda index: _print_matches(index, terms, count, show), LATEST)
+        query(lambda history: _print_matches(history, terms, count, show))
 
 
 def _print_sessions(found: list[Session], as_json: bool) -> None:
@@ -132,10 +133,10 @@ def _print_sessions(found: list[Session], as_json: bool) -> None:
 def sessions_command(limit: int, as_json: bool) -> None:
     """Print the sessions, newest first."""
 
-    def show(index: Index) -> None:
-        first = sessions(index, min(limit or 200, 200))  # is printed before the rest is read
+    def show(history: History) -> None:
+        first = sessions(history, min(limit or 200, 200))  # is printed before the rest is read
         _print_sessions(first, as_json)
         if len(first) == 200 and limit != 200:
-            _print_sessions(sessions(index, limit and limit - 200, skip=200), as_json)
+            _print_sessions(sessions(history, limit and limit - 200, skip=200), as_json)
 
     query(show)

@@ -11,6 +11,11 @@ _MODULES = {
     "listing": ("list", "sessions"),
     "explaining": ("show", "attribute", "chain", "report"),
     "health": ("heartbeats", "hooks", "doctor"),
+    "check": ("check",),
+    "rules": ("rules",),
+    "replay": ("replay", "payload"),
+    "archive": ("archive",),
+    "export": ("export",),
     "recording": ("record", "install", "uninstall", "hook", "wrap"),
     "serving": ("demo", "mcp", "completion"),
 }
@@ -27,7 +32,9 @@ def _open(target: str) -> None:
 
 class _Commands(click.Group):
     def list_commands(self, context: click.Context) -> list[str]:
-        return [name for names in _MODULES.values() for name in names]
+        from importlib.util import find_spec
+
+        return [name for module, names in _MODULES.items() if find_spec(f"hooktrail.cli.{module}") for name in names]
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         module = next((module for module, names in _MODULES.items() if name in names), None)

@@ -9,7 +9,7 @@ import click
 from hooktrail.cli.output import print_json, print_lines
 from hooktrail.cli.shared import Command, json_option, sources
 from hooktrail.errors import InputError
-from hooktrail.trail.entry import Entry
+from hooktrail.model.entry import Entry
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -57,8 +57,8 @@ def record_command(
     """Store a trace in the ledger, and print its id."""
     import asyncio
 
-    from hooktrail.index.traces import record_decision
     from hooktrail.ledger.log import DecisionLog
+    from hooktrail.service.traces import record_decision
 
     given, returned, where = _parsed("--input", input_text), _parsed("--output", output_text), sources()
 

@@ -4,12 +4,12 @@ import os
 import shutil
 import signal
 import sys
-from contextlib import ExitStack, suppress
-from subprocess import Popen
+from contextlib import ExitStack, closing, suppress
 
 from hooktrail.errors import InputError
-from hooktrail.index.process import start_keeper
-from hooktrail.index.sources import Sources, single_file
+from hooktrail.model.sources import Sources
+from hooktrail.service.indexing import LiveIndexer
+from hooktrail.service.sources import single_file
 
 
 def watch(sources: Sources, target: str | None = None, scratch: str | None = None) -> None:
@@ -24,25 +24,23 @@ def watch(sources: Sources, target: str | None = None, scratch: str | None = Non
             sources, target = single_file(sources, target, scratch), None
         if not sys.stdout.isatty() and not target:
             raise InputError("the UI needs a terminal; `hooktrail list` prints to a pipe")
-        # The keeper reads the newest session on another core while Textual is imported on this one.
-        keeper = start_keeper(sources, target)
-        stack.callback(keeper.wait)
-        stack.callback(keeper.kill)
+        # The indexer reads the newest session on another core while Textual is imported on this one.
+        indexer = LiveIndexer(sources, target)
+        stack.callback(indexer.close)
         if scratch:
-            _remove_when_ended(scratch, keeper)
+            _remove_when_ended(scratch, indexer)
         if target:
             target = _session_id(sources, target)
         from hooktrail.ui.run import run
 
-        run(sources, keeper, target)
+        run(sources, indexer, target)
 
 
-def _remove_when_ended(scratch: str, keeper: "Popen[bytes]") -> None:
+def _remove_when_ended(scratch: str, indexer: LiveIndexer) -> None:
     """On a closed terminal or a `kill`. An exception raised inside the event loop would not surely end the program."""
 
     def end(number: int, _: object) -> None:
-        keeper.kill()
-        keeper.wait()
+        indexer.close()
         shutil.rmtree(scratch, ignore_errors=True)
         os._exit(128 + number)
 
@@ -51,18 +49,15 @@ def _remove_when_ended(scratch: str, keeper: "Popen[bytes]") -> None:
 
 
 def _session_id(sources: Sources, typed: str) -> str:
-    from hooktrail.index.build.refresh import refresh, with_index
-    from hooktrail.index.sessions import find_session
-    from hooktrail.index.store import Index
-    from hooktrail.times import LATEST
+    from hooktrail.service.history import History, ask
+    from hooktrail.service.sessions import find_session
 
-    def find(index: Index) -> str:
-        with suppress(InputError):
-            return find_session(index, typed).id
-        refresh(index, LATEST)
-        return find_session(index, typed).id
+    def find(history: History) -> str:
+        return find_session(history, typed).id
 
+    with suppress(InputError), closing(History(sources, is_followed=True)) as known:
+        return known.ask(find)
     try:
-        return with_index(sources, find)
+        return ask(sources, find)
     except InputError as error:
         raise InputError(f"{error}, and `hooktrail --help` the commands") from None

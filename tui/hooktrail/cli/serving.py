@@ -31,7 +31,7 @@ def mcp_command(all_projects: bool) -> None:
     """
     if find_spec("mcp") is None:
         raise HooktrailError("the MCP server needs the `mcp` extra: in hooktrail's folder, run pip install '.[mcp]'")
-    from hooktrail.mcp_server import serve
+    from hooktrail.mcp.server import serve
 
     serve(sources(), os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()), all_projects)
 

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from hooktrail.cli.guard import BAD_SOURCE, warn
-from hooktrail.index.sources import Sources, locate
-from hooktrail.times import EARLIEST
+from hooktrail.model.sources import Sources
+from hooktrail.service.sources import locate
 
 if TYPE_CHECKING:
-    from hooktrail.index.store import Index
+    from hooktrail.service.history import History
 
 T = TypeVar("T")
+LISTED_FILES = 10
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 
@@ -53,28 +54,37 @@ def sources() -> Sources:
     return locate(given.get("db"), given.get("claude_dir"))
 
 
-def query(work: Callable[["Index"], T], since: int = EARLIEST) -> T:
-    """Refreshes the index and does the work. If a source could not be read, it says so and exits 3 afterwards."""
+def _warnings(history: "History") -> list[str]:
+    given = click.get_current_context().meta
+    found = list(history.troubles)
+    for path in (given.get("db"), given.get("claude_dir")):
+        if path and not os.path.exists(os.path.expanduser(path)):
+            found.append(f"there is nothing at {path} yet")
+    skipped = history.skipped_lines()
+    found += skipped[:LISTED_FILES]
+    if len(skipped) > LISTED_FILES:
+        found.append(f"{len(skipped) - LISTED_FILES} more files have damaged lines")
+    return found
+
+
+def query(work: Callable[["History"], T]) -> T:
+    """Does the work on the user's history. If a source could not be read, it says so and exits 3 afterwards."""
     from hooktrail.cli.output import progress
-    from hooktrail.index.build.refresh import refresh, with_index
-    from hooktrail.index.sessions import skipped_lines
+    from hooktrail.service.history import ask
 
     gc.disable()  # what a query makes has no cycles, and there can be a million of them
 
-    def run(index: "Index") -> tuple[T, list[str]]:
-        troubles = refresh(index, since, progress)
-        given, skipped = click.get_current_context().meta, skipped_lines(index)
-        absent = [
-            f"there is nothing at {path} yet"
-            for path in map(given.get, ("db", "claude_dir"))
-            if path and not os.path.exists(os.path.expanduser(path))
-        ]
-        more = [f"{len(skipped) - 10} more files have damaged lines"] * (len(skipped) > 10)
-        for message in (*troubles, *absent, *skipped[:10], *more):
+    def run(history: "History") -> tuple[T, list[str]]:
+        told = _warnings(history)
+        for message in told:
             warn(message)
-        return work(index), troubles
+        result = work(history)
+        for trouble in history.troubles:
+            if trouble not in told:
+                warn(trouble)
+        return result, history.troubles
 
-    result, troubles = with_index(sources(), run)
+    result, troubles = ask(sources(), run, progress)
     if troubles:
         sys.exit(BAD_SOURCE)
     return result

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
 
+from hooktrail.clock import now_ms
 from hooktrail.demo import story
 from hooktrail.demo.stage import HOOKS, Stage
-from hooktrail.index.sources import Sources, locate
 from hooktrail.ledger.log import DecisionLog, HeartbeatLog
+from hooktrail.model.sources import Sources
 from hooktrail.paths import write_atomically
-from hooktrail.times import DAY, now_ms
+from hooktrail.service.sources import locate
+from hooktrail.times import DAY
 
 _WIRING = {
     "UserPromptSubmit": [("", "prompt.sh"), ("", "capt-hook")],

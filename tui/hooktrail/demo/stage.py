@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from hooktrail.claude.discover import folder_name
+from hooktrail.clock import now_ms
 from hooktrail.ledger.digest import tool_digest
 from hooktrail.ledger.log import DecisionLog, HeartbeatLog
 from hooktrail.ledger.records import Action, Decision
-from hooktrail.times import iso, now_ms
+from hooktrail.times import iso
 
 HOOKS = '"$CLAUDE_PROJECT_DIR"/.claude/hooks/'
 REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"

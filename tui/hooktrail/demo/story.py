@@ -3,7 +3,7 @@
 import json
 
 from hooktrail.demo.stage import HOOKS, REFUSAL, Call, Session, Stage
-from hooktrail.index.traces import trace_decision
+from hooktrail.service.traces import trace_decision
 from hooktrail.times import DAY, HOUR, SECOND
 
 CART = 'def total(items):\n    """The price of the cart."""\n    return sum(i.price * i.count for i in items)\n'

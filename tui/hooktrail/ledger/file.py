@@ -76,8 +76,25 @@ def open_for_writing(path: str, timeout: float) -> sqlite3.Connection:
         raise failure(path, error) from error
 
 
+def uri_of(path: str) -> str:
+    return "file:" + path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+
+
+def stamp_of(path: str) -> str:
+    """Differs once the ledger has been written to. Readers come and go without changing it."""
+    stamps = []
+    for file in (path, path + "-wal"):
+        try:
+            stat = os.stat(file)
+        except OSError:
+            continue
+        if stat.st_size:
+            stamps.append(f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns}")
+    return ", ".join(stamps)
+
+
 def read_only_uri(path: str) -> str:
-    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     # A WAL database in a read-only folder opens only as immutable; with no WAL file there, no writer has it open.
-    frozen = not os.access(os.path.dirname(path), os.W_OK) and not os.path.exists(path + "-wal")
-    return f"file:{escaped}?mode=ro" + "&immutable=1" * frozen
+    if not os.access(os.path.dirname(path), os.W_OK) and not os.path.exists(path + "-wal"):
+        return uri_of(path) + "?mode=ro&immutable=1"
+    return uri_of(path) + "?mode=ro"

@@ -7,20 +7,12 @@ from typing import Any, Literal, get_args
 
 from hooktrail.errors import InputError
 from hooktrail.text import well_formed
+from hooktrail.values import detail_from
 
 Action = Literal["allow", "block", "warn", "nudge", "note"]
 ACTIONS: tuple[str, ...] = get_args(Action)
 
 _encode = json.JSONEncoder(allow_nan=False).encode
-
-
-def detail_from(text: str) -> dict[str, Any]:
-    """A row's detail. What is not a JSON object is kept under `unparsed`."""
-    try:
-        detail = {} if text == "{}" else json.loads(text)
-    except (ValueError, RecursionError):
-        detail = None
-    return detail if isinstance(detail, dict) else {"unparsed": text}
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,9 @@ from difflib import unified_diff
 from typing import Any
 
 from hooktrail.claude.calls import tool_label
-from hooktrail.claude.hook_output import as_object
-from hooktrail.claude.settings import as_list
 from hooktrail.present.lines import Line, excerpt, flat, paragraph
 from hooktrail.text import visible
+from hooktrail.values import as_list, as_object
 
 _TOKEN_STYLES = {"Comment": "dim", "Keyword": "blue", "String": "green", "Number": "cyan", "Builtin": "cyan"}
 _TOKEN_STYLES |= {"Variable": "magenta", "Tag": "blue", "Operator": "yellow", "Punctuation": "yellow"}

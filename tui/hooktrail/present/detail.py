@@ -2,17 +2,17 @@
 
 import os
 
-from hooktrail.claude.bodies import Body
-from hooktrail.claude.commands import short_name, unwrapped, without_project_variable
-from hooktrail.claude.events import Event
-from hooktrail.index.query.explain import Explanation
+from hooktrail.analysis.aftermath import in_words
+from hooktrail.analysis.merge import distinct_runs
+from hooktrail.claude.commands import short_name, without_project_variable
+from hooktrail.claude.installed import unwrapped
+from hooktrail.model.entry import FAULTS, PERMISSION, TRACE, Entry
+from hooktrail.model.events import Body, Event
 from hooktrail.present.calls import as_json, call_lines
 from hooktrail.present.entries import mark_of, speaker_of, verdict
 from hooktrail.present.lines import LINK, Line, field, flat, paragraph, section
+from hooktrail.service.explain import Explanation
 from hooktrail.times import local, span
-from hooktrail.trail.aftermath import in_words
-from hooktrail.trail.entry import FAULTS, PERMISSION, TRACE, Entry
-from hooktrail.trail.merge import distinct_runs
 
 _BLOCKED = {
     "rule": "Blocked by a permission rule",

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from hooktrail.claude.calls import tool_label
+from hooktrail.model.entry import TRACE, Entry
 from hooktrail.present.lines import Line, Span, fit, flat
 from hooktrail.times import local
-from hooktrail.trail.entry import TRACE, Entry
 
 
 class Mark(NamedTuple):

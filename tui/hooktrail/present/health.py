@@ -5,15 +5,16 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hooktrail.analysis import health
+from hooktrail.analysis.figures import HOOK, Figures
+from hooktrail.analysis.health import Cell
 from hooktrail.claude.commands import without_project_variable
+from hooktrail.clock import age
+from hooktrail.model.finding import Finding
 from hooktrail.present.entries import short_id
 from hooktrail.present.lines import LINK, Line, fit, flat
 from hooktrail.text import plural
-from hooktrail.times import age, local, span
-from hooktrail.trail import health
-from hooktrail.trail.figures import HOOK, Figures
-from hooktrail.trail.findings import Finding
-from hooktrail.trail.health import Cell
+from hooktrail.times import local, span
 
 CELL_WIDTH = 14
 _STATES = {

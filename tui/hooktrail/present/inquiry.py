@@ -1,15 +1,15 @@
 """A transcript event with its attribution: what is attached, what was passed over, and when."""
 
+from hooktrail.analysis.chain import lead_of
+from hooktrail.analysis.inquiry import Candidate
 from hooktrail.claude.calls import tool_label
 from hooktrail.claude.commands import short_name
-from hooktrail.claude.events import Event
-from hooktrail.index.query.inquire import Inquiry
+from hooktrail.model.entry import PERMISSION, Entry
+from hooktrail.model.events import Event
 from hooktrail.present.entries import mark_of, short_id, speaker_of, verdict
 from hooktrail.present.lines import LINK, Line, field, fit, flat, section
+from hooktrail.service.inquiry import Inquiry
 from hooktrail.times import local, span
-from hooktrail.trail.chain import lead_of
-from hooktrail.trail.entry import PERMISSION, Entry
-from hooktrail.trail.inquiry import Candidate
 
 _KINDS = {
     "prompt": ("❯ prompt", "bold blue"),

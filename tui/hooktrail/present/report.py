@@ -5,20 +5,20 @@ import re
 from collections.abc import Callable
 
 from hooktrail import __version__
-from hooktrail.index.query.checkup import checkup
-from hooktrail.index.query.explain import Explanation, explain
-from hooktrail.index.query.filter import term
-from hooktrail.index.query.queries import Entries
-from hooktrail.index.sessions import Session
-from hooktrail.index.store import Index
+from hooktrail.analysis.aftermath import in_words
 from hooktrail.masking import mask
+from hooktrail.model.entry import Entry
+from hooktrail.model.session import Session
 from hooktrail.present.detail import headline
 from hooktrail.present.health import finding_lines
 from hooktrail.present.lines import plain
+from hooktrail.service.entries import newest_entries
+from hooktrail.service.explain import Explanation, explain
+from hooktrail.service.filter import term
+from hooktrail.service.health import checkup
+from hooktrail.service.history import History
 from hooktrail.text import clip, one_line, plural, visible
 from hooktrail.times import iso, span
-from hooktrail.trail.aftermath import in_words
-from hooktrail.trail.entry import Entry
 
 MAX_PROBLEMS, MAX_CHARS = 20, 4000
 
@@ -90,7 +90,7 @@ class _Writer:
         self.block("Aftermath (inferred)", in_words(it.aftermath))
 
 
-def report(index: Index, one: Session | None, entry: Entry | None = None, is_masked: bool = True) -> str:
+def report(history: History, one: Session | None, entry: Entry | None = None, is_masked: bool = True) -> str:
     """On one entry, or on a session's latest problems."""
     writer = _Writer(is_masked)
     writer.parts.append("# hooktrail report")
@@ -100,12 +100,12 @@ def report(index: Index, one: Session | None, entry: Entry | None = None, is_mas
         writer.facts({"Session": one.id, "Project": one.project, "Totals": counts})
     entries = [entry] if entry else []
     if one and not entry:
-        entries = Entries(index).newest((term("session", [one.id]), term("is", ["problem"])), MAX_PROBLEMS)
+        entries = newest_entries(history, (term("session", [one.id]), term("is", ["problem"])), MAX_PROBLEMS)
         if len(entries) < one.blocks + one.faults:
             writer.parts.append(f"The latest {len(entries)} problems follow.")
     for each in entries:
-        writer.entry(explain(index, each))
-    findings = checkup(index, [one]).findings if one else []
+        writer.entry(explain(history, each))
+    findings = checkup(history, [one]).findings if one else []
     writer.parts.append("## Findings" + "\n\nNone." * (not findings))
     for finding in findings:
         writer.block(finding.finding, plain(finding_lines(finding)))

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from hooktrail.analysis.chain import Node, walk
+from hooktrail.model.entry import TRACE
 from hooktrail.present.entries import mark_of, speaker_of, subject_of
 from hooktrail.present.lines import Line, flat
 from hooktrail.times import local
-from hooktrail.trail.chain import Node, walk
-from hooktrail.trail.entry import TRACE
 
 MAX_INDENT = 12  # deeper nodes show their depth as a number
 

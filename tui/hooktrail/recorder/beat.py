@@ -13,7 +13,7 @@ def _has_other_dispatcher(payload: Payload) -> bool:
     suspects = [hook.command for hook in payload.wired() if "capt" in hook.command]
     if not suspects:
         return False
-    from hooktrail.claude.commands import is_other_dispatcher
+    from hooktrail.claude.installed import is_other_dispatcher
 
     return any(map(is_other_dispatcher, suspects))
 

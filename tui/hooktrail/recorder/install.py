@@ -11,13 +11,13 @@ from difflib import unified_diff
 from typing import Any
 
 import hooktrail
-from hooktrail.claude.commands import (
+from hooktrail.claude.commands import short_name
+from hooktrail.claude.installed import (
     BEAT_COMMAND,
     LAUNCHER,
     installed_original,
     is_other_dispatcher,
     is_our_beat,
-    short_name,
     unwrapped,
     wrapped,
 )

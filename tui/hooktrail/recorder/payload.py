@@ -3,9 +3,9 @@
 import json
 import os
 
-from hooktrail.claude.hook_output import as_object, as_text
 from hooktrail.claude.settings import Hook, Wiring
 from hooktrail.paths import absolute, default_claude_dirs, default_ledger
+from hooktrail.values import as_object, as_text
 
 
 def split_options(arguments: list[str]) -> tuple[dict[str, str], list[str]]:

@@ -7,14 +7,16 @@ import sqlite3
 import time
 
 from hooktrail.claude.calls import files_of, gist
-from hooktrail.claude.commands import program_of, script_of, short_name, unwrapped
-from hooktrail.claude.hook_output import Verdict, as_object, without_prompt
+from hooktrail.claude.commands import program_of, script_of, short_name
+from hooktrail.claude.hook_output import Verdict, without_prompt
+from hooktrail.claude.installed import unwrapped
 from hooktrail.ledger.digest import digest_or_none
 from hooktrail.ledger.statements import INSERT
 from hooktrail.masking import mask_secrets
 from hooktrail.recorder.payload import Payload, split_options
 from hooktrail.recorder.writing import write
 from hooktrail.text import clip, one_line, well_formed
+from hooktrail.values import as_object
 
 MESSAGE_CHARS, SUMMARY_CHARS = 2000, 200
 DEFAULT_TIMEOUT_SECONDS = 60

@@ -1,21 +1,23 @@
-"""The app: it holds the views, the selected session and the way back, and passes the keeper's news on."""
+"""The app: it holds the views, the selected session and the way back, and passes the indexer's news on."""
 
 import gc
 import os
 from collections.abc import Callable, Iterable
 from importlib import import_module
-from subprocess import Popen
 
 from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding
 from textual.screen import Screen
 
 from hooktrail.errors import HooktrailError
-from hooktrail.index.changes import Status, changes_since, current_rev
-from hooktrail.index.query.queries import Entries, is_entry_id
-from hooktrail.index.sessions import newest_session
-from hooktrail.index.sources import Sources
+from hooktrail.model.ids import is_entry_id
+from hooktrail.model.sources import Sources
+from hooktrail.model.status import Status
 from hooktrail.present.lines import flat
+from hooktrail.service.changes import changes_since, current_rev
+from hooktrail.service.entries import find_entry
+from hooktrail.service.indexing import LiveIndexer
+from hooktrail.service.sessions import newest_session
 from hooktrail.ui import chrome, colours
 from hooktrail.ui.base import OrderlyApp
 from hooktrail.ui.data import Data
@@ -53,9 +55,9 @@ class Hooktrail(OrderlyApp):
         Binding("q", "quit", "quit", tooltip="Quit"),
     ]
 
-    def __init__(self, sources: Sources, keeper: "Popen[bytes]", session_id: str | None = None) -> None:
+    def __init__(self, sources: Sources, indexer: LiveIndexer, session_id: str | None = None) -> None:
         super().__init__()
-        self._sources, self._keeper = sources, keeper
+        self._sources, self._indexer = sources, indexer
         self.session_id, self._is_session_chosen = session_id, session_id is not None
         self.view_name = "stream"
         self.history: list[tuple[str, object]] = []
@@ -81,7 +83,7 @@ class Hooktrail(OrderlyApp):
         return monitor.status.is_settled and not (is_due or self._is_list_due)
 
     def compose(self) -> ComposeResult:
-        self.data = Data(self._sources, self._keeper, self.call_later, self.say)
+        self.data = Data(self._sources, self._indexer, self.call_later, self.say)
         self.monitor = Monitor(self.data, self.preferences, self._monitor_updated, self._alert)
         self._banner.display = False
         yield from (self._tabs, self.stream, self._banner, self._hints)
@@ -135,7 +137,7 @@ class Hooktrail(OrderlyApp):
             monitor.status.is_settled,
         )
         monitor.status, monitor.has_status = status, True
-        self._rev, changes = self.data.read(lambda index: changes_since(index, self._rev))
+        self._rev, changes = self.data.read(lambda history: changes_since(history, self._rev))
         if not self._is_list_due:  # the entries are drawn first, and many live sessions reorder their list once
             self._is_list_due = True
             self.set_timer(LIST_SECONDS, self._update_list)
@@ -156,7 +158,7 @@ class Hooktrail(OrderlyApp):
         """Until a session is chosen, a newly begun one takes the screen. Returns whether one has."""
         if self._is_session_chosen:
             return False
-        newest = self.data.read(lambda index: newest_session(index, os.getcwd()))
+        newest = self.data.read(lambda history: newest_session(history, os.getcwd()))
         if not newest or newest.id == self.session_id:
             return False
         shown = self.monitor.session(self.session_id)
@@ -254,7 +256,7 @@ class Hooktrail(OrderlyApp):
             await self.visit("chain", target)
             return
         try:
-            entry = self.data.read(lambda index: Entries(index).find(target))
+            entry = self.data.read(lambda history: find_entry(history, target))
         except HooktrailError as error:
             self.say(str(error))
         else:

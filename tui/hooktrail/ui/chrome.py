@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 
+from hooktrail.clock import now_ms
 from hooktrail.present.lines import flat
-from hooktrail.times import now_ms, span
+from hooktrail.times import span
 from hooktrail.ui.widgets.bar import Item
 
 if TYPE_CHECKING:

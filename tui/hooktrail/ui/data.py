@@ -1,61 +1,41 @@
-"""The UI's way to the index: quick reads at once, slow ones on threads, and news from the keeper."""
+"""The UI's way to the index: quick reads at once, slow ones on threads, and news from the indexer."""
 
 import asyncio
-import select
-import sqlite3
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
-from subprocess import Popen
 from threading import Thread
 from typing import Any, TypeVar
 
-import msgspec
-
 from hooktrail.errors import HooktrailError
-from hooktrail.index.changes import Status
-from hooktrail.index.sources import Sources
-from hooktrail.index.store import Index, is_damage
+from hooktrail.model.sources import Sources
+from hooktrail.model.status import Status
+from hooktrail.service.history import History
+from hooktrail.service.indexing import LiveIndexer
 
 T = TypeVar("T")
 BURST, BURST_SECONDS = 6, 0.1  # at most so many statuses in so long
 Post = Callable[..., object]  # runs a function with arguments on the UI's thread
 
 
-def _open(sources: Sources) -> Index:
-    index = Index(sources)
-    index.ledger_busy_ms = 50
-    return index
-
-
-def _attempt(index: Index, query: Callable[[Index], T]) -> T:
-    """A damaged index is replaced by an empty one, which the keeper fills."""
-    index.reopen_if_replaced()
-    try:
-        return query(index)
-    except (sqlite3.Error, msgspec.DecodeError) as error:
-        if not is_damage(error):
-            raise
-    index.start_over()
-    return query(index)
-
-
 class Lane:
     """A thread with its own connection. Only the latest question counts, and it interrupts the one before."""
 
     def __init__(self, data: "Data") -> None:
-        self._data, self._index = data, _open(data.sources)
-        self._questions: SimpleQueue[tuple[int, Callable[[Index], Any], Callable[[Any], object]] | None] = SimpleQueue()
+        self._data, self._history = data, History(data.sources, is_followed=True)
+        self._questions: SimpleQueue[tuple[int, Callable[[History], Any], Callable[[Any], object]] | None] = (
+            SimpleQueue()
+        )
         self._asked = self._answered = self._running = 0
-        self._index.db.set_progress_handler(lambda: self._running != self._asked, 20_000)
+        self._history.interrupt_when(lambda: self._running != self._asked)
         Thread(target=self._work, daemon=True).start()
 
     @property
     def is_busy(self) -> bool:
         return self._answered != self._asked
 
-    def ask(self, query: Callable[[Index], T], then: Callable[[T], object]) -> None:
+    def ask(self, query: Callable[[History], T], then: Callable[[T], object]) -> None:
         self._asked += 1
         self._questions.put((self._asked, query, then))
 
@@ -75,10 +55,10 @@ class Lane:
             self._running, query, then = question
             if self._running == self._asked:
                 try:
-                    self._data.post(self._deliver, self._running, then, _attempt(self._index, query), True)
+                    self._data.post(self._deliver, self._running, then, self._history.ask(query), True)
                 except Exception as error:  # it is raised again on the UI's thread
                     self._data.post(self._deliver, self._running, self._data.fail, error, True)
-        self._index.close()
+        self._history.close()
 
     def _deliver(self, number: int, then: Callable[[Any], object], answer: object, is_last: bool) -> None:
         if number == self._asked:
@@ -88,16 +68,16 @@ class Lane:
 
 class Data:
     def __init__(
-        self, sources: Sources, keeper: "Popen[bytes]", call_later: Post, complain: Callable[[str], None]
+        self, sources: Sources, indexer: LiveIndexer, call_later: Post, complain: Callable[[str], None]
     ) -> None:
-        self.sources, self._keeper, self._call_later, self._complain = sources, keeper, call_later, complain
+        self.sources, self._indexer, self._call_later, self._complain = sources, indexer, call_later, complain
         self._loop = asyncio.get_running_loop()
-        self._index = _open(sources)
+        self._history = History(sources, is_followed=True)
         self._lanes: dict[str, Lane] = {}
         self._unread = b""
 
-    def read(self, query: Callable[[Index], T]) -> T:
-        return _attempt(self._index, query)
+    def read(self, query: Callable[[History], T]) -> T:
+        return self._history.ask(query)
 
     def lane(self, name: str) -> Lane:
         if name not in self._lanes:
@@ -118,22 +98,13 @@ class Data:
         self._complain(str(error))
 
     def prefer(self, session_id: str) -> None:
-        """Has the keeper read this session before the rest of its backlog."""
-        assert self._keeper.stdin
-        with suppress(OSError):
-            self._keeper.stdin.write(msgspec.json.encode(session_id) + b"\n")
+        self._indexer.prefer(session_id)
 
     def news(self, wait_seconds: float = 0.0) -> Status | None:
-        """The keeper's latest status, if it has sent one."""
-        pipe = self._keeper.stdout
-        assert pipe
-        if not select.select([pipe], [], [], wait_seconds)[0]:
-            return None
-        if not (data := pipe.read(1 << 20)):
-            self._loop.remove_reader(pipe)
-            return Status(troubles=["the process that follows the sources has stopped; restart hooktrail"])
-        *lines, self._unread = (self._unread + data).split(b"\n")
-        return msgspec.json.decode(lines[-1], type=Status) if lines else None
+        status = self._indexer.news(wait_seconds)
+        if self._indexer.has_stopped:
+            self._loop.remove_reader(self._indexer)
+        return status
 
     def listen(self, then: Callable[[Status], None]) -> None:
         """A status replaces one that is waiting. In a burst they are spaced out, which leaves time for keys."""
@@ -150,12 +121,10 @@ class Data:
                     self._loop.call_at(handled[0] + BURST_SECONDS, self._call_later, handle)
                 waiting[:] = [status]
 
-        assert self._keeper.stdout
-        self._loop.add_reader(self._keeper.stdout, read)
+        self._loop.add_reader(self._indexer, read)
 
     def close(self) -> None:
-        assert self._keeper.stdout
-        self._loop.remove_reader(self._keeper.stdout)
+        self._loop.remove_reader(self._indexer)
         for lane in self._lanes.values():
             lane.close()
-        self._index.close()
+        self._history.close()

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from textual.app import SuspendNotSupported
 
 from hooktrail.errors import HooktrailError
-from hooktrail.index.query.explain import explain
-from hooktrail.index.sessions import Session
-from hooktrail.index.store import Index
+from hooktrail.model.session import Session
 from hooktrail.present.lines import flat, paragraph
+from hooktrail.service.explain import explain
+from hooktrail.service.history import History
 from hooktrail.text import visible
 from hooktrail.ui import desktop
 from hooktrail.ui.widgets.sheet import Sheet
@@ -45,10 +45,10 @@ def copy_resume(app: "Hooktrail") -> None:
 def show_report(app: "Hooktrail") -> None:
     entry, one = app.view.entry, _session(app)
 
-    def write(index: Index) -> str:
+    def write(history: History) -> str:
         from hooktrail.present.report import report
 
-        return report(index, one, entry)
+        return report(history, one, entry)
 
     def show(text: str) -> None:
         copy(app, text, "the report, with secrets masked")
@@ -61,7 +61,7 @@ def open_editor(app: "Hooktrail") -> None:
     """On the deciding hook's file; for a rule or a hook with no file of its own, on its settings."""
     path = app.view.settings_file
     if not path and (entry := app.view.entry):
-        it = app.data.read(lambda index: explain(index, entry))
+        it = app.data.read(lambda history: explain(history, entry))
         path = next(
             filter(None, (it.file, *(hook.file.path for hook in it.hooks), *(file for _, file in it.rules))), ""
         )

@@ -8,8 +8,8 @@ from textual.app import SystemCommand
 from textual.binding import Binding
 from textual.dom import DOMNode
 
-from hooktrail.index.query.filter import CHOICES, KEYS
 from hooktrail.present.lines import Line, section
+from hooktrail.service.filter import KEYS
 from hooktrail.ui.chrome import key_name
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.view import View
@@ -54,8 +54,10 @@ def help_lines(app: "Hooktrail") -> list[Line]:
     language = [
         [("Terms are ANDed, a comma is OR, - negates, values take * and ?, and bare words search the text.", "")]
     ]
-    language += [_row(key, " ".join(values)) for key, values in CHOICES.items()]
-    language += [_row("also", " ".join(f"{key}:" for key in KEYS if key not in CHOICES))]
+    language += [
+        _row(key, " ".join(values)) for key, values in ((key.name, key.choices) for key in KEYS.values()) if values
+    ]
+    language += [_row("also", " ".join(f"{key}:" for key in KEYS if not KEYS[key].choices))]
     return (
         section(app.view_name.title(), _keys(_explained(type(app.view))))[1:]
         + section("Everywhere", [*_keys(_explained(type(app))), _row("ctrl+p", "The command palette, with themes")])

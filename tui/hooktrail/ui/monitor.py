@@ -4,15 +4,16 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from hooktrail.index.changes import Status
-from hooktrail.index.sessions import Session, session, sessions
-from hooktrail.index.store import Index
-from hooktrail.times import now_ms
+from hooktrail.clock import now_ms
+from hooktrail.model.session import Session
+from hooktrail.model.status import Status
+from hooktrail.service.history import History
+from hooktrail.service.sessions import session, sessions
 from hooktrail.ui.data import Data
 from hooktrail.ui.preferences import Preferences
 
 if TYPE_CHECKING:
-    from hooktrail.index.query.checkup import Checkup, Waiting
+    from hooktrail.service.health import Checkup, Waiting
 
 FIRST_SESSIONS, CHECKED_SESSIONS = 60, 200
 
@@ -38,14 +39,14 @@ class Monitor:
 
     def session(self, session_id: str | None) -> Session | None:
         if session_id is not None and session_id not in self._by_id:
-            return self._data.read(lambda index: session(index, session_id))
+            return self._data.read(lambda history: session(history, session_id))
         return self._by_id.get(session_id or "")
 
     def _hold(self, found: list[Session]) -> None:
         self.sessions, self._by_id = found, {one.id: one for one in found}
 
     def start(self) -> None:
-        self._hold(self._data.read(lambda index: sessions(index, FIRST_SESSIONS)))
+        self._hold(self._data.read(lambda history: sessions(history, FIRST_SESSIONS)))
 
     def changed(self, session_ids: list[str | None]) -> None:
         """A few sessions are read at once. Many wait for `catch_up`."""
@@ -65,7 +66,7 @@ class Monitor:
             self._data.lane("sessions").ask(sessions, self._listed)
         if self.needs_checkup and not self._data.lane("health").is_busy:
             self.needs_checkup = False
-            self._data.lane("health").ask(lambda index: _check(index, selected), self._checked)
+            self._data.lane("health").ask(lambda history: _check(history, selected), self._checked)
 
     def _listed(self, found: list[Session]) -> None:
         self._hold(found)
@@ -95,12 +96,12 @@ class Monitor:
                 self.badges[finding.session_id] = self.badges.get(finding.session_id, 0) + 1
 
 
-def _check(index: Index, selected: str | None) -> "Checkup":
+def _check(history: History, selected: str | None) -> "Checkup":
     """The last week's sessions, or the newest few if it was quiet, and the selected one."""
-    from hooktrail.index.query.checkup import RECENT_MS, checkup, with_beats_only
+    from hooktrail.service.health import RECENT_MS, checkup, with_beats_only
 
-    newest = with_beats_only(index, CHECKED_SESSIONS)
+    newest = with_beats_only(history, CHECKED_SESSIONS)
     chosen = [one for at, one in enumerate(newest) if at < 20 or now_ms() - one.last_ms < RECENT_MS]
     if selected and all(one.id != selected for one in chosen):
-        chosen += filter(None, [session(index, selected)])
-    return checkup(index, chosen, os.getcwd(), may_lag=True)
+        chosen += filter(None, [session(history, selected)])
+    return checkup(history, chosen, os.getcwd())

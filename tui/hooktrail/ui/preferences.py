@@ -5,9 +5,10 @@ import os
 
 from platformdirs import user_config_dir
 
-from hooktrail.claude.settings import SettingsFile, as_list
+from hooktrail.claude.settings import SettingsFile
 from hooktrail.errors import HooktrailError
 from hooktrail.paths import write_atomically
+from hooktrail.values import as_list
 
 MAX_DISMISSED = 5000
 

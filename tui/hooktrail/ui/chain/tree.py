@@ -3,9 +3,9 @@
 from textual import events
 from textual.binding import Binding
 
+from hooktrail.analysis.chain import Node
 from hooktrail.present.lines import Line
 from hooktrail.present.tree import Row, row_line, rows
-from hooktrail.trail.chain import Node
 from hooktrail.ui.data import Data
 from hooktrail.ui.widgets.rows import Rows
 

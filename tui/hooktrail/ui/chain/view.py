@@ -8,13 +8,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
+from hooktrail.analysis.chain import Node
 from hooktrail.errors import InputError
-from hooktrail.index.query.trees import SessionTree, entity_tree, linked_tree, tree_at
-from hooktrail.index.sessions import session
-from hooktrail.index.store import Index
+from hooktrail.model.entry import TRACE, Entry
 from hooktrail.present.lines import paragraph
-from hooktrail.trail.chain import Node
-from hooktrail.trail.entry import TRACE, Entry
+from hooktrail.service.history import History
+from hooktrail.service.sessions import session
+from hooktrail.service.trees import SessionTree, entity_tree, linked_tree, tree_at
 from hooktrail.ui.chain.tree import ChainTree
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
@@ -26,21 +26,21 @@ REFRESH_SECONDS = 0.3
 class _Place(NamedTuple):
     title: str
     session_id: str | None  # None for a chain that spans sessions
-    grow: Callable[[Index], list[Node]]
+    grow: Callable[[History], list[Node]]
     key: str | None = None
 
 
 def _session_place(session_id: str) -> _Place:
-    def grow(index: Index) -> list[Node]:
-        return [SessionTree(index, one).root] if (one := session(index, session_id)) else []
+    def grow(history: History) -> list[Node]:
+        return [SessionTree(history, one).root] if (one := session(history, session_id)) else []
 
     return _Place("Chain", session_id, grow)
 
 
 def _entity_place(entity: str) -> _Place:
-    def grow(index: Index) -> list[Node]:
+    def grow(history: History) -> list[Node]:
         with suppress(InputError):
-            return entity_tree(index, entity)
+            return entity_tree(history, entity)
         return []
 
     return _Place(entity, None, grow)
@@ -92,11 +92,11 @@ class ChainView(View):
         roots = None
         if isinstance(target, Entry):
             entry = target
-            roots, path = self.shell.data.read(lambda index: tree_at(index, entry))
+            roots, path = self.shell.data.read(lambda history: tree_at(history, entry))
             self.main.chosen |= {node.key: True for node in path}
             is_linked = entry.event == TRACE or entry.parent_id
             place = (
-                _Place(entry.id, None, lambda index: linked_tree(index, [entry]))
+                _Place(entry.id, None, lambda history: linked_tree(history, [entry]))
                 if is_linked
                 else _session_place(entry.session_id)
             )

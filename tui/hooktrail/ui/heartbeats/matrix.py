@@ -3,11 +3,11 @@
 from textual import events
 from textual.binding import Binding
 
-from hooktrail.index.query.checkup import Checkup, Health
+from hooktrail.analysis.health import NOT_WIRED, Cell
 from hooktrail.present.entries import session_marker
 from hooktrail.present.health import CELL_WIDTH, cell_span
 from hooktrail.present.lines import Line, fit
-from hooktrail.trail.health import NOT_WIRED, Cell
+from hooktrail.service.health import Checkup, Health
 from hooktrail.ui.widgets.bar import Bar
 from hooktrail.ui.widgets.rows import Rows
 

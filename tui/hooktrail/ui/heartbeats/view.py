@@ -7,12 +7,12 @@ from textual.binding import Binding
 from textual.containers import Container
 
 from hooktrail.errors import InputError
-from hooktrail.index.query.queries import Entries
+from hooktrail.model.entry import Entry
+from hooktrail.model.finding import Finding
 from hooktrail.present.health import cell_lines, finding_head, finding_lines
 from hooktrail.present.lines import Line, fit, flat
+from hooktrail.service.entries import find_entry
 from hooktrail.text import plural
-from hooktrail.trail.entry import Entry
-from hooktrail.trail.findings import Finding
 from hooktrail.ui.heartbeats.matrix import Matrix
 from hooktrail.ui.stream.view import StreamPlace
 from hooktrail.ui.widgets.bar import Bar
@@ -68,7 +68,7 @@ class HeartbeatsView(View):
     def entry(self) -> Entry | None:
         with suppress(InputError):
             for name in self._finding.decision_ids[-1:] if self._finding else ():
-                return self.shell.data.read(lambda index: Entries(index).find(name))  # noqa: B023
+                return self.shell.data.read(lambda history: find_entry(history, name))  # noqa: B023
         return None
 
     @property

@@ -5,13 +5,14 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.binding import Binding
 
-from hooktrail.index.build.vitals import hook_figures
-from hooktrail.index.query.filter import Term, parse, quoted
-from hooktrail.index.query.queries import Entries
+from hooktrail.analysis.figures import HOOK, PROMPT, Figures
+from hooktrail.model.entry import Entry
+from hooktrail.model.filter import Term
 from hooktrail.present.health import COLUMNS, figures_head, figures_line, figures_lines, sorted_figures
 from hooktrail.present.lines import Line
-from hooktrail.trail.entry import Entry
-from hooktrail.trail.figures import HOOK, PROMPT, Figures
+from hooktrail.service.entries import newest_entries
+from hooktrail.service.figures import hook_figures
+from hooktrail.service.filter import parse, quoted
 from hooktrail.ui.stream.view import StreamPlace
 from hooktrail.ui.widgets.bar import Bar
 from hooktrail.ui.widgets.pager import Pager
@@ -75,7 +76,7 @@ class HooksView(View):
         if (row := self.main.current) is None:
             return None
         terms = (*parse(_filter_for(row)), Term("until", (str(row.last_ms),)))
-        return next(iter(self.shell.data.read(lambda index: Entries(index).newest(terms, 1))), None)
+        return next(iter(self.shell.data.read(lambda history: newest_entries(history, terms, 1))), None)
 
     def enter(self) -> None:
         self.health_changed()
@@ -86,7 +87,7 @@ class HooksView(View):
         if state != self._counted and not lane.is_busy:
             self._counted = state
             lane.ask(
-                lambda index: hook_figures(index, None if session_id is None else [session_id], may_lag=True),
+                lambda history: hook_figures(history, None if session_id is None else [session_id]),
                 self._show,
             )
         one = self.shell.monitor.session(session_id)

@@ -4,21 +4,21 @@ from collections.abc import Callable
 
 from textual.binding import Binding
 
-from hooktrail.index.build.zones import ALWAYS
-from hooktrail.index.changes import changes_since, current_rev
-from hooktrail.index.query.conditions import Sql
-from hooktrail.index.query.filter import Filter, has_key
-from hooktrail.index.query.positions import FIRST_SLICE, MAX_ROWS, Matches, Position, Positions
-from hooktrail.index.query.queries import Entries
-from hooktrail.index.store import Index
+from hooktrail.analysis.chain import lead_of
+from hooktrail.model.entry import Entry
+from hooktrail.model.filter import Filter, has_key
+from hooktrail.model.positions import END, START, Position, Positions
+from hooktrail.model.stream import StreamRow
 from hooktrail.present.entries import stream_line
 from hooktrail.present.lines import Line
+from hooktrail.service import stream
+from hooktrail.service.changes import changes_since, current_rev
+from hooktrail.service.history import History
+from hooktrail.service.stream import FIRST_SLICE, MAX_ROWS, Selection
 from hooktrail.times import EARLIEST, LATEST
-from hooktrail.trail.entry import Entry
 from hooktrail.ui.data import Data
 from hooktrail.ui.widgets.rows import Rows
 
-START, END = (EARLIEST, EARLIEST), (LATEST, LATEST)
 PAGE, CACHED, QUICK_ROWS = 64, 1500, 20_000
 RELOAD_SECONDS = 1.0
 
@@ -33,8 +33,8 @@ class EntryList(Rows):
         self.terms: Filter = ()
         self.is_following, self.is_loading = True, False
         self._positions, self._floor = Positions(), START  # nothing before the floor has been looked at
-        self._condition: Sql = ("1", [])
-        self._cache: dict[Position, Entry] = {}
+        self._selection = Selection(None)
+        self._cache: dict[Position, StreamRow] = {}
         self._wanted: Position | None = None
         self._seen = END  # the last position when following stopped
         self._is_reload_due = False
@@ -63,9 +63,6 @@ class EntryList(Rows):
     def is_cut(self) -> bool:
         return not self.is_loading and self._floor != START
 
-    def _matches(self, index: Index) -> Matches:
-        return Matches(index, self.session_id, self._condition)
-
     def _entry(self, at: int) -> Entry | None:
         if self._positions[at] not in self._cache:
             if len(self._cache) > CACHED:
@@ -73,9 +70,11 @@ class EntryList(Rows):
             near = (self._positions[each] for each in range(max(at - PAGE // 2, 0), min(at + PAGE, self.count)))
             missing = [position for position in near if position not in self._cache]
             self._cache |= {
-                entry.position: entry for entry in self._data.read(lambda index: self._matches(index).at(missing))
+                entry.position: entry
+                for entry in self._data.read(lambda history: stream.rows_at(history, self._selection, missing))
             }
-        return self._cache.get(self._positions[at])
+        row = self._cache.get(self._positions[at])
+        return lead_of(row.entries) if row and row.entries else None
 
     def row(self, at: int, width: int) -> list[Line]:
         entry = self._entry(at)  # it may just have been replaced, and the news is on its way
@@ -88,7 +87,7 @@ class EntryList(Rows):
         self._cache.clear()
         self._seen = END
         if has_key(terms, "entity"):  # its chain is worked out off the UI's thread
-            self._show(("0", []), END, Positions())
+            self._show(Selection(session_id, terms, ("0", [])), END, Positions())
         else:
             self._show(*self._data.read(self._first_slice))
         if self._floor == START:
@@ -97,18 +96,18 @@ class EntryList(Rows):
         else:
             self._reload(is_new=True)
 
-    def _first_slice(self, index: Index) -> tuple[Sql, Position, Positions]:
-        condition = Entries(index).condition(self.terms, bool(self.session_id))
-        return condition, *next(Matches(index, self.session_id, condition).slices(ALWAYS))
+    def _first_slice(self, history: History) -> tuple[Selection, Position, Positions]:
+        condition = stream.select(history, self.session_id, self.terms)
+        return condition, *stream.first_slice(history, condition)
 
     def _reload(self, is_new: bool = False) -> None:
         lane, session_id, terms = self._data.lane("entries"), self.session_id, self.terms
         self.is_loading, self._is_reload_due, shown = True, False, self.count if is_new else LATEST
 
-        def read(index: Index) -> tuple[int, Sql, Position, Positions]:
-            rev, condition, found = current_rev(index), Entries(index).condition(terms, bool(session_id)), Positions()
+        def read(history: History) -> tuple[int, Selection, Position, Positions]:
+            rev, condition, found = current_rev(history), stream.select(history, session_id, terms), Positions()
             floor, told = START, shown
-            for floor, older in Matches(index, session_id, condition).slices(Entries(index).periods(terms)):
+            for floor, older in stream.slices(history, condition):
                 found.put(0, 0, older)
                 if len(found) >= MAX_ROWS:
                     break
@@ -118,11 +117,11 @@ class EntryList(Rows):
                     lane.tell(lambda answer: self._show(*answer), (condition, floor, part))
             return rev, condition, floor, found
 
-        def loaded(answer: tuple[int, Sql, Position, Positions]) -> None:
+        def loaded(answer: tuple[int, Selection, Position, Positions]) -> None:
             self._cache.clear()
             self._show(*answer[1:])
             self._finish()
-            self.changed(self._data.read(lambda index: changes_since(index, answer[0]))[1])
+            self.changed(self._data.read(lambda history: changes_since(history, answer[0]))[1])
 
         lane.ask(read, loaded)
 
@@ -130,9 +129,9 @@ class EntryList(Rows):
         self.is_loading, self._wanted = False, None
         self.post_message(self.Moved(self))
 
-    def _show(self, condition: Sql, floor: Position, positions: Positions) -> None:
+    def _show(self, condition: Selection, floor: Position, positions: Positions) -> None:
         at = self.position
-        self._condition, self._floor, self._positions = condition, floor, positions
+        self._selection, self._floor, self._positions = condition, floor, positions
         self._settle(at)
 
     def _settle(self, at: Position | None) -> None:
@@ -156,14 +155,7 @@ class EntryList(Rows):
             return
         wanted = max((min(times), EARLIEST), START if self.is_loading else self._floor)
 
-        def read(index: Index) -> tuple[Position, Positions]:
-            matches = self._matches(index)
-            start = max(wanted, self._floor)
-            if matches.back(END, FIRST_SLICE) > start:  # too much to read between two frames
-                start = max(matches.back(END, FIRST_SLICE if self.session_id is None else QUICK_ROWS), start)
-            return start, matches.between(start, END)
-
-        start, found = self._data.read(read)
+        start, found = self._data.read(lambda history: stream.tail(history, self._selection, max(wanted, self._floor)))
         at = self.position
         self._positions.put(self._positions.place_of(start), self.count, found)
         self._cache = {position: entry for position, entry in self._cache.items() if position < wanted}
@@ -207,4 +199,6 @@ class EntryList(Rows):
                 self._wanted = found if self.is_loading else None
 
         if at := self.position:
-            self._data.lane("seek").ask(lambda index: self._matches(index).next_problem(at, is_forward), land)
+            self._data.lane("seek").ask(
+                lambda history: stream.next_problem(history, self._selection, at, is_forward), land
+            )

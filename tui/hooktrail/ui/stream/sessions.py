@@ -1,10 +1,11 @@
 """The list of sessions, by recency, with those that wait for their user on top."""
 
-from hooktrail.index.sessions import Session
+from hooktrail.clock import age, now_ms
+from hooktrail.model.session import Session
 from hooktrail.present.entries import session_marker
 from hooktrail.present.lines import Line, fit
 from hooktrail.text import plural
-from hooktrail.times import age, now_ms, span
+from hooktrail.times import span
 from hooktrail.ui.monitor import Monitor
 from hooktrail.ui.widgets.rows import Rows
 

@@ -6,12 +6,15 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
-from hooktrail.index.query.filter import Filter, FilterError, parse, term
-from hooktrail.index.query.positions import MAX_ROWS, Position
-from hooktrail.index.query.queries import Entries
+from hooktrail.clock import now_ms
+from hooktrail.model.entry import Entry
+from hooktrail.model.filter import Filter
+from hooktrail.model.positions import Position
 from hooktrail.present.lines import Line
-from hooktrail.times import local, now_ms
-from hooktrail.trail.entry import Entry
+from hooktrail.service.entries import is_match
+from hooktrail.service.filter import FilterError, parse, term
+from hooktrail.service.stream import MAX_ROWS, position_of
+from hooktrail.times import local
 from hooktrail.ui.stream.entries import EntryList
 from hooktrail.ui.stream.sessions import SessionList
 from hooktrail.ui.widgets.pager import Pager
@@ -147,9 +150,10 @@ class StreamView(View):
     async def go_to(self, target: object) -> None:
         if isinstance(target, Entry):
             entry = target
-            shown = self.shell.data.read(lambda index: Entries(index).is_match(entry, self.main.terms))
+            shown = self.shell.data.read(lambda history: is_match(history, entry, self.main.terms))
             kept = (self._filter, self._hides_allows) if shown else ("", False)
-            target = StreamPlace(target.session_id, *kept, target.position)
+            position = self.shell.data.read(lambda history: position_of(history, entry))
+            target = StreamPlace(target.session_id, *kept, position)
         assert isinstance(target, StreamPlace)
         self.shell.choose_session(target.session_id)
         self._filter, self._terms, self._hides_allows, self._explained = (
@@ -222,7 +226,7 @@ class StreamView(View):
 
     async def _show_prompt(self) -> "Prompt":
         if self._prompt is None:
-            from hooktrail.index.query.completion import completions
+            from hooktrail.service.completion import completions
             from hooktrail.ui.widgets.prompt import Prompt
 
             example = 'outcome:blocked tool:Bash since:2h "force push"'

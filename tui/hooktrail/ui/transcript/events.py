@@ -2,14 +2,14 @@
 
 from textual.binding import Binding
 
-from hooktrail.claude.events import Event
-from hooktrail.index import events as stored
-from hooktrail.index.query.outline import Outline
-from hooktrail.index.query.queries import Entries
-from hooktrail.index.store import Index
+from hooktrail.model.entry import Entry
+from hooktrail.model.events import Event
 from hooktrail.present.inquiry import event_line
 from hooktrail.present.lines import Line
-from hooktrail.trail.entry import Entry
+from hooktrail.service.entries import entries_on
+from hooktrail.service.events import events_at
+from hooktrail.service.history import History
+from hooktrail.service.outline import Outline
 from hooktrail.ui.data import Data
 from hooktrail.ui.widgets.rows import Rows
 
@@ -54,12 +54,12 @@ class EventList(Rows):
         outline = self.outline
         assert outline
 
-        def read(index: Index) -> None:
+        def read(history: History) -> None:
             anchors = list(outline.anchors[max(at - PAGE // 2, 0) : at + PAGE])
             page: dict[int | None, tuple[Event, list[Entry]]] = {
-                anchor: (event, []) for anchor, event in stored.by_anchors(index, outline.session_id, anchors).items()
+                anchor: (event, []) for anchor, event in events_at(history, outline.session_id, anchors).items()
             }
-            for entry in Entries(index).on_events(outline.session_id, anchors):
+            for entry in entries_on(history, outline.session_id, anchors):
                 if entry.anchor in page:
                     page[entry.anchor][1].append(entry)
             self._cache = (self._cache if len(self._cache) < CACHED else {}) | page  # type: ignore[assignment]

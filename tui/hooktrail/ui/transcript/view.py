@@ -6,18 +6,18 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
-from hooktrail.index import events as stored
-from hooktrail.index.query.inquire import inquire
-from hooktrail.index.query.outline import Outline, search
-from hooktrail.index.query.queries import Entries
-from hooktrail.index.store import Index
+from hooktrail.analysis.chain import lead_of
 from hooktrail.ledger.statements import WINDOW_MS
+from hooktrail.model.entry import Entry
 from hooktrail.present.detail import body_sections, hook_work, raw_section
 from hooktrail.present.inquiry import inquiry_lines
 from hooktrail.present.lines import Line, section
+from hooktrail.service.entries import entries_on
+from hooktrail.service.events import read_body
+from hooktrail.service.history import History
+from hooktrail.service.inquiry import inquire
+from hooktrail.service.outline import Outline, search
 from hooktrail.times import HOUR, MINUTE, SECOND, span
-from hooktrail.trail.chain import lead_of
-from hooktrail.trail.entry import Entry
 from hooktrail.ui.transcript.events import EventList
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.prompt import Prompt
@@ -74,11 +74,11 @@ class TranscriptView(View):
                 )
             )
 
-        def read(index: Index) -> Outline | None:
+        def read(history: History) -> Outline | None:
             if one is None:
                 return None
-            self.main.opened |= Outline.agents_above(index, one.id, anchor)
-            return Outline(index, one.id, self.main.opened)
+            self.main.opened |= Outline.agents_above(history, one.id, anchor)
+            return Outline(history, one.id, self.main.opened)
 
         self.shell.data.lane("outline").cancel()
         self.main.show(self.shell.data.read(read), anchor, is_jump=True)
@@ -111,7 +111,7 @@ class TranscriptView(View):
 
         if session_id and self._is_stale and not lane.is_busy:
             self._is_stale = False
-            lane.ask(lambda index: Outline(index, session_id, opened), show)
+            lane.ask(lambda history: Outline(history, session_id, opened), show)
 
     def status(self) -> Line:
         return [(f"window {span(self._window_ms)} · kind {self._kind or 'any'}", "dim")] * (
@@ -122,13 +122,13 @@ class TranscriptView(View):
         found, outline, window_ms, kind = self.main.current, self.main.outline, self._window_ms, self._kind
         width = min((self.side.size.width or 50) - 2, 70)
 
-        def make(index: Index) -> list[Line]:
+        def make(history: History) -> list[Line]:
             if not (found and outline):
                 return []
             event, entries = found
-            body = stored.read_body(index, outline.session_id, event)
+            body = read_body(history, outline.session_id, event)
             outcome = next((entry.outcome for entry in entries if entry.outcome), None)
-            lines = inquiry_lines(inquire(index, outline.session_id, event, window_ms, kind), width)
+            lines = inquiry_lines(inquire(history, outline.session_id, event, window_ms, kind), width)
             return (
                 lines
                 + body_sections(event, body, outcome)
@@ -148,7 +148,7 @@ class TranscriptView(View):
         if not ((found := self.main.current) and (outline := self.main.outline)):
             return
         near = list(outline.anchors[max(self.main.cursor - 50, 0) : self.main.cursor + 50])
-        others = self.shell.data.read(lambda index: Entries(index).on_events(outline.session_id, near))
+        others = self.shell.data.read(lambda history: entries_on(history, outline.session_id, near))
         kinds = [
             None,
             *dict.fromkeys(entry.kind for entry in (*found[1], *(e for e in others if e.row_id is not None))),
@@ -187,4 +187,6 @@ class TranscriptView(View):
             elif outline.session_id == self.shell.session_id:
                 self._open(outline.session_id, anchor)
 
-        self.shell.data.lane("seek").ask(lambda index: search(index, outline.session_id, word, start, is_forward), land)
+        self.shell.data.lane("seek").ask(
+            lambda history: search(history, outline.session_id, word, start, is_forward), land
+        )

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from textual.binding import Binding
 
-from hooktrail.index.store import Index
+from hooktrail.model.entry import Entry
 from hooktrail.present.lines import Line, plain
-from hooktrail.trail.entry import Entry
+from hooktrail.service.history import History
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.part import Part
 from hooktrail.ui.widgets.rows import Rows
@@ -61,7 +61,7 @@ class View(Part):
         """The side pane, without the raw records: they can hold a blocked prompt."""
         return plain(self.side.lines).partition("\n\nRaw records\n")[0]
 
-    def fill_side(self, subject: str, make: Callable[[Index], list[Line]]) -> None:
+    def fill_side(self, subject: str, make: Callable[[History], list[Line]]) -> None:
         def ask() -> None:
             query, self._side_query = self._side_query, None
             if query:
@@ -72,11 +72,11 @@ class View(Part):
         self._side_query = lambda: self.shell.data.lane("side").ask(make, lambda lines: self.side.show(lines, subject))
 
     def explain_in_side(self, entry: Entry | None) -> None:
-        def make(index: Index) -> list[Line]:
-            from hooktrail.index.query.explain import explain
+        def make(history: History) -> list[Line]:
             from hooktrail.present.detail import detail
+            from hooktrail.service.explain import explain
 
-            return detail(explain(index, entry), with_raw=True) if entry else []
+            return detail(explain(history, entry), with_raw=True) if entry else []
 
         self.side.set_title(entry.id if entry else "Detail")
         self.fill_side(entry.id if entry else "", make)

@@ -1,1 +1,0 @@
-"""Fills the index from the ledger and the transcripts."""

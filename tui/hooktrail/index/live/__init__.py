@@ -1,1 +1,0 @@
-"""Keeps the index current while someone watches."""

@@ -1,1 +1,0 @@
-"""Reads the index: the filter language, and what each view and command asks."""

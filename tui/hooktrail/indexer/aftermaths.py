@@ -1,0 +1,36 @@
+"""Infers the aftermath of each block, for the filter's `after:`."""
+
+from hooktrail.analysis.aftermath import aftermath
+from hooktrail.model.enums import Outcome
+from hooktrail.store import events
+from hooktrail.store.aftermaths import Aftermaths, blocked_anchors, save_aftermaths, stale_sessions, stored_aftermaths
+from hooktrail.store.index import Index
+from hooktrail.store.sessions import progress_of
+from hooktrail.times import EARLIEST
+
+FOLLOWING = 200  # events, in which to look for the aftermath
+
+
+def infer(index: Index, session_id: str, rev: int) -> None:
+    found: Aftermaths = set()
+    with index.reading():
+        blocked = events.by_anchors(index, session_id, blocked_anchors(index, session_id))
+        for anchor, call in blocked.items():
+            if call.kind == "call" and not (call.result and call.result.outcome == Outcome.RAN):
+                steps = aftermath(call, events.following(index, session_id, call, FOLLOWING))
+                found |= {(anchor, str(step.how).replace(" ", "-")) for step in steps}
+    with index.writing():
+        if progress_of(index, session_id).rev != rev:
+            return  # it is stale again already
+        differing = found ^ stored_aftermaths(index, session_id)
+        if times := [blocked[anchor].ts_ms for anchor, _ in differing if anchor in blocked]:
+            index.tell_viewers(session_id, min(times))
+        save_aftermaths(index, session_id, found)
+
+
+def infer_stale(index: Index, since: int = EARLIEST) -> bool:
+    """Returns whether any session needed it."""
+    stale = stale_sessions(index, since)
+    for session_id, rev in stale:
+        infer(index, session_id, rev)
+    return bool(stale)

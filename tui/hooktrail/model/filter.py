@@ -1,0 +1,32 @@
+"""A filter, once it has been read."""
+
+from msgspec import Struct
+
+from hooktrail.times import EARLIEST, LATEST
+
+TEXT = "text"  # the key of bare words
+AMONG_SESSIONS = "sessions"  # a key that programs alone use: its values are whole session ids, any number of them
+
+
+class Term(Struct, frozen=True):
+    """Holds for an entry whose `key` matches any of the values. A time is in milliseconds."""
+
+    key: str
+    values: tuple[str, ...]
+    is_negated: bool = False
+
+
+Filter = tuple[Term, ...]
+
+
+def has_key(terms: Filter, key: str) -> bool:
+    return any(one.key == key and not one.is_negated for one in terms)
+
+
+def earliest(terms: Filter) -> int:
+    """No entry before this time can match."""
+    return max((int(one.values[0]) for one in terms if one.key == "since" and not one.is_negated), default=EARLIEST)
+
+
+def latest(terms: Filter) -> int:
+    return min((int(one.values[0]) for one in terms if one.key == "until" and not one.is_negated), default=LATEST)

@@ -1,0 +1,30 @@
+"""Places in a list of entries."""
+
+from array import array
+from bisect import bisect_left, bisect_right
+
+from hooktrail.times import EARLIEST, LATEST
+
+Position = tuple[int, int]  # an entry's `ts_ms` and `seq`
+START, END = (EARLIEST, EARLIEST), (LATEST, LATEST)
+
+
+class Positions:
+    """Oldest first."""
+
+    def __init__(self) -> None:
+        self.times, self.seqs = array("q"), array("q")
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, at: int) -> Position:
+        return self.times[at], self.seqs[at]
+
+    def place_of(self, position: Position) -> int:
+        """Where the position is, or would go."""
+        ts_ms, seq = position
+        return bisect_left(self.seqs, seq, bisect_left(self.times, ts_ms), bisect_right(self.times, ts_ms))
+
+    def put(self, start: int, end: int, other: "Positions") -> None:
+        self.times[start:end], self.seqs[start:end] = other.times, other.seqs

@@ -1,0 +1,51 @@
+"""The UI's end of the indexer's process. It is started before Textual is imported, so this stays light."""
+
+import os
+import select
+from contextlib import suppress
+
+import msgspec
+
+from hooktrail.indexer.process import spawn
+from hooktrail.model.sources import Sources
+from hooktrail.model.status import Status
+from hooktrail.paths import current_folder
+from hooktrail.text import well_formed
+
+
+class LiveIndexer:
+    """Keeps the index current, and sends a Status after each change. It ends when this process does."""
+
+    def __init__(self, sources: Sources, session_id: str | None = None) -> None:
+        """It reads first the session that is named, or else this folder's newest."""
+        first = session_id and well_formed(session_id)
+        self._process = spawn("hooktrail.indexer.live", (sources, well_formed(current_folder()), first))
+        self._unread = b""
+        self.has_stopped = False
+
+    def fileno(self) -> int:
+        """Readable when there is news."""
+        assert self._process.stdout
+        return self._process.stdout.fileno()
+
+    def news(self, wait_seconds: float = 0.0) -> Status | None:
+        """The latest status, if one has come."""
+        if not select.select([self], [], [], wait_seconds)[0]:
+            return None
+        data = os.read(self.fileno(), 1 << 20)
+        if not data:
+            self.has_stopped = True
+            return Status(troubles=["the process that follows the sources has stopped; restart hooktrail"])
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        return msgspec.json.decode(lines[-1], type=Status) if lines else None
+
+    def prefer(self, session_id: str) -> None:
+        """Has this session read before the rest of the backlog."""
+        assert self._process.stdin
+        with suppress(OSError):  # it has stopped, and `news` says so
+            self._process.stdin.write(msgspec.json.encode(session_id) + b"\n")
+
+    def close(self) -> None:
+        self._process.kill()
+        with self._process:  # closes the pipes, and waits
+            pass

@@ -1,0 +1,39 @@
+"""Finds the sources."""
+
+import os
+from hashlib import blake2b
+
+from hooktrail.errors import InputError
+from hooktrail.model.sources import Sources
+from hooktrail.paths import absolute, default_claude_dirs, default_ledger
+from hooktrail.store.version import VERSION
+
+
+def locate(ledger: str | None = None, claude_dir: str | None = None, cache_dir: str | None = None) -> Sources:
+    from platformdirs import user_cache_dir
+
+    path = absolute(ledger) if ledger else default_ledger()
+    if os.path.isdir(path):
+        raise InputError(f"the ledger {path} is a folder; name the database file")
+    folders = (absolute(claude_dir),) if claude_dir else default_claude_dirs()
+    is_projects = bool(claude_dir) and os.path.basename(folders[0]) == "projects"
+    if is_projects and not os.path.isdir(os.path.join(folders[0], "projects")):
+        folders = (os.path.dirname(folders[0]),)
+    roots = tuple(dict.fromkeys(absolute(os.path.join(folder, "projects")) for folder in folders))
+    settings = next(filter(os.path.isdir, folders), folders[0])
+    name = blake2b(repr((path, roots)).encode(), digest_size=8).hexdigest()
+    return Sources(
+        path, settings, roots, os.path.join(cache_dir or user_cache_dir("hooktrail"), f"index-v{VERSION}-{name}.db")
+    )
+
+
+def single_file(sources: Sources, file: str, cache_dir: str) -> Sources:
+    """One transcript with its subagents. Its index belongs in a folder that is removed afterwards."""
+    from hooktrail.claude.discover import session_of
+
+    file = absolute(file)
+    folder, session_id = os.path.dirname(file), session_of(file)
+    beside = (os.path.join(folder, name) for name in os.listdir(folder) if name.startswith("agent-"))
+    agents = [path for path in beside if path.endswith(".jsonl") and path != file and session_of(path) == session_id]
+    roots = (file, os.path.join(file.removesuffix(".jsonl"), "subagents"), *agents)
+    return Sources(sources.ledger, sources.claude_dir, roots, os.path.join(cache_dir, "index.db"))

@@ -1,0 +1,1 @@
+"""The index, a cache in SQLite, and all of its SQL."""

@@ -1,0 +1,82 @@
+"""The entries that the indexer makes from a session's events, and the copied ledger rows that it attributes to them."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from hooktrail.analysis.kinds import ABOUT_A_CALL
+from hooktrail.model.condition import Not
+from hooktrail.model.entry import Entry
+from hooktrail.model.enums import Grade
+from hooktrail.store.events import clamped
+from hooktrail.store.index import Index
+from hooktrail.store.projection import UNATTRIBUTED
+from hooktrail.store.schema import ENTRIES_AT, IS_ADRIFT
+from hooktrail.store.sql import as_json, sql_of
+from hooktrail.store.tables import as_entries
+from hooktrail.times import LATEST
+
+
+class StoredRow(NamedTuple):
+    """A ledger row as it was written, and where the index has it attached."""
+
+    row: Entry
+    anchor: int | None
+    grade: Grade
+
+
+class Adrift(NamedTuple):
+    """A ledger row that names an event or a call which has not been read."""
+
+    ts_ms: int
+    event_uuid: str | None
+    tool_use_id: str | None
+
+
+def _rows(index: Index, clauses: str, *values: object) -> list[StoredRow]:
+    query = f"{UNATTRIBUTED}, entries.anchor, entries.attribution FROM entries WHERE row_id IS NOT NULL AND {clauses}"
+    rows = index.all(query, *values)
+    entries = as_entries([row[:-2] for row in rows])
+    found = [StoredRow(entry, row[-2], Grade(row[-1])) for entry, row in zip(entries, rows, strict=True)]
+    return sorted(found, key=lambda one: one.row.position)
+
+
+def rows_during(index: Index, session_id: str, start: int, end: int) -> list[StoredRow]:
+    return _rows(index, "session_id = ? AND ts_ms BETWEEN ? AND ?", session_id, clamped(start), clamped(end))
+
+
+def rows_about_no_call(index: Index, session_id: str, start: int, before: int) -> list[StoredRow]:
+    clauses = f"session_id = ? AND ts_ms >= ? AND ts_ms < ? AND tool_digest IS NULL AND {sql_of(Not(ABOUT_A_CALL))}"
+    return _rows(index, clauses, session_id, clamped(start), before)
+
+
+def rows_on(index: Index, session_id: str, anchors: list[int]) -> list[StoredRow]:
+    return _rows(index, ENTRIES_AT, as_json(anchors), session_id)
+
+
+def rows_adrift(index: Index, session_id: str) -> list[Adrift]:
+    query = f"""SELECT ts_ms, event_uuid, tool_use_id FROM entries INDEXED BY entries_adrift
+        WHERE session_id = ? AND {IS_ADRIFT}"""
+    return [Adrift(*row) for row in index.all(query, session_id)]
+
+
+def taken_before(index: Index, session_id: str, anchors: list[int], before: int) -> list[tuple[int, str, str, str]]:
+    """The anchor, source, kind and event of each earlier row that is attached to one of these events."""
+    query = f"SELECT anchor, source, kind, event FROM entries WHERE {ENTRIES_AT} AND row_id AND +ts_ms < ?"
+    return index.all(query, as_json(anchors), session_id, before)
+
+
+def slice_end(index: Index, session_id: str, since: int, size: int) -> int:
+    """The time by which the session has that many more entries or events."""
+    ends = [LATEST]
+    for table in ("entries", "events"):
+        query = f"SELECT ts_ms FROM {table} WHERE session_id = ? AND ts_ms >= ? ORDER BY ts_ms LIMIT 1 OFFSET ?"
+        ends += [end for (end,) in index.all(query, session_id, since, size)]
+    return min(ends)
+
+
+def replace_entries(index: Index, session_id: str, anchors: list[int], entries: list[Entry]) -> list[int]:
+    """Puts the entries in place of those on the anchors. Returns the times of those that were replaced."""
+    replaced = index.all(f"DELETE FROM entries WHERE {ENTRIES_AT} RETURNING ts_ms", as_json(anchors), session_id)
+    index.insert("entries", msgspec.to_builtins(sorted(entries, key=lambda entry: entry.ts_ms)))
+    return [ts_ms for (ts_ms,) in replaced]

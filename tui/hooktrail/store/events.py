@@ -1,0 +1,109 @@
+"""Stores and loads a session's transcript events."""
+
+import os
+from collections.abc import Iterable, Iterator
+from zlib import crc32
+
+import msgspec
+
+from hooktrail.analysis.attribution import names_of
+from hooktrail.claude.discover import home_folder, is_subagent_file
+from hooktrail.model.events import Event, key_of
+from hooktrail.store.index import Index
+from hooktrail.store.schema import EVENTS_AT
+from hooktrail.store.sql import as_json
+from hooktrail.times import EARLIEST, LATEST
+
+LONG_MS = 30_000
+_FEW = 20
+IN_ORDER = "ORDER BY ts_ms, offset, anchor"
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Event).decode
+
+
+def file_name(path: str) -> str:
+    """How a place names a file: briefly, and with the session's own transcript sorting before its subagents'."""
+    checksum = crc32(path.removeprefix(os.path.dirname(home_folder(path))).encode())
+    return f"{'s' if is_subagent_file(path) else 'm'}{checksum:08x}"
+
+
+def _as_row(session_id: str, anchor: int, event: Event) -> tuple[object, ...]:
+    last_ms = event.last_ms
+    place = (session_id, event.ts_ms, event.place.offset, anchor, event.kind, event.agent or "")
+    long_until = last_ms if last_ms - event.ts_ms > LONG_MS else 0
+    return (*place, long_until, 1 if event.brief else 0, 1 if event.is_copy else 0, None, _encode(event))
+
+
+def select(index: Index, clauses: str, *values: object) -> dict[int, Event]:
+    return {anchor: _decode(body) for anchor, body in index.all(f"SELECT anchor, body FROM events {clauses}", *values)}
+
+
+def by_anchors(index: Index, session_id: str, anchors: Iterable[int]) -> dict[int, Event]:
+    return select(index, f"WHERE {EVENTS_AT}", as_json(list(anchors)), session_id)
+
+
+def by_anchor(index: Index, session_id: str, anchor: int | None) -> Event | None:
+    return None if anchor is None else by_anchors(index, session_id, [anchor]).get(anchor)
+
+
+def clamped(ts_ms: int) -> int:
+    return min(max(ts_ms, EARLIEST), LATEST)
+
+
+def overlapping(index: Index, session_id: str, start: int, end: int) -> dict[int, Event]:
+    """At least every event whose span touches the period."""
+    start, end = clamped(start), clamped(end)
+    begun = select(index, "WHERE session_id = ? AND ts_ms BETWEEN ? AND ?", session_id, clamped(start - LONG_MS), end)
+    clauses = "INDEXED BY events_long WHERE session_id = ? AND long_until > 0 AND long_until >= ? AND ts_ms <= ?"
+    return begun | select(index, clauses, session_id, start, end)
+
+
+def by_names(index: Index, session_id: str, names: set[str]) -> dict[int, Event]:
+    """The events with these call ids or line uuids."""
+    found = by_anchors(index, session_id, map(key_of, names))
+    if missing := names - {name for event in found.values() for name in names_of(event)}:
+        if len(missing) < _FEW:
+            holds_one = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(body, CAST(value AS BLOB)))"
+            held = select(index, f"WHERE session_id = ? AND {holds_one}", session_id, as_json(list(missing)))
+        else:
+            held = select(index, "WHERE session_id = ?", session_id)
+        found |= {anchor: event for anchor, event in held.items() if not missing.isdisjoint(names_of(event))}
+    return found
+
+
+def file_paths(index: Index, session_id: str) -> dict[str, str]:
+    return {file_name(path): path for (path,) in index.all("SELECT path FROM files WHERE session_id = ?", session_id)}
+
+
+def calls_in(index: Index, session_id: str, since: int, until: int) -> list[Event]:
+    """Oldest first, less those that a fork copied from another session."""
+    query = f"""SELECT body FROM events WHERE session_id = ? AND ts_ms BETWEEN ? AND ? AND kind = 'call'
+        AND made_in IS NULL {IN_ORDER}"""
+    return [_decode(body) for (body,) in index.all(query, session_id, since, until)]
+
+
+def prompts_in(index: Index, session_id: str, since: int, until: int) -> list[Event]:
+    clauses = f"WHERE session_id = ? AND ts_ms BETWEEN ? AND ? AND kind = 'prompt' AND made_in IS NULL {IN_ORDER}"
+    return list(select(index, clauses, session_id, since, until).values())
+
+
+def following(index: Index, session_id: str, event: Event, limit: int) -> Iterator[Event]:
+    """What the same agent did next. Most callers stop after a few, so each is decoded only when it is reached."""
+    same_agent = "agent = ? AND agent != ''" if event.agent else "agent = ?"  # a subagent's events have an index
+    query = f"""SELECT body FROM events WHERE session_id = ? AND {same_agent} AND (ts_ms, offset) > (?, ?)
+        {IN_ORDER} LIMIT ? OFFSET ?"""
+    for skip in range(0, limit, _FEW):
+        rows = index.all(query, session_id, event.agent or "", event.ts_ms, event.place.offset, _FEW, skip)
+        yield from (_decode(body) for (body,) in rows)
+        if len(rows) < _FEW:
+            return
+
+
+def replace_events(index: Index, session_id: str, events: dict[int, Event], is_new: bool) -> list[int]:
+    """Returns the times of those that were replaced."""
+    replaced = []
+    if not is_new:
+        replaced = index.all(f"DELETE FROM events WHERE {EVENTS_AT} RETURNING ts_ms", as_json(list(events)), session_id)
+    index.insert("events", [_as_row(session_id, anchor, event) for anchor, event in events.items()])
+    return [ts_ms for (ts_ms,) in replaced]

@@ -1,0 +1,59 @@
+"""Builds SQL. Values from outside are only ever bound, never spliced in."""
+
+import msgspec
+
+from hooktrail.model.condition import AllOf, AnyOf, Condition, Has, Is, Not
+
+Sql = tuple[str, list[object]]  # the text, and the values that it binds
+
+ALL: Sql = ("1", [])
+LISTED = "(SELECT value FROM json_each(?))"  # takes a list, through `as_json`
+
+_LIKE = str.maketrans({"\\": "\\\\", "%": "\\%", "_": "\\_", "*": "%", "?": "_"})
+
+
+def as_json(values: object) -> str:
+    """A list as one SQL parameter, for `json_each`."""
+    return msgspec.json.encode(values).decode()
+
+
+def joined(operator: str, parts: list[Sql]) -> Sql:
+    if not parts:
+        return ALL
+    text = f" {operator} ".join(sql for sql, _ in parts)
+    return f"({text})", [value for _, bound in parts for value in bound]
+
+
+def glob_match(column: str, pattern: str) -> Sql:
+    """Only `*` and `?` are special, and case is ignored. LIKE is faster, but folds ASCII letters alone."""
+    if not pattern.isascii():
+        return f"{column} GLOB ?", ["".join(map(_in_either_case, pattern))]
+    if "*" in pattern or "?" in pattern:
+        return f"{column} LIKE ? ESCAPE '\\'", [pattern.translate(_LIKE)]
+    return f"{column} = ? COLLATE NOCASE", [pattern]
+
+
+def _in_either_case(mark: str) -> str:
+    cases = {case for case in (mark, mark.lower(), mark.upper()) if len(case) == 1}
+    if len(cases) > 1 or mark == "[":
+        return f"[{''.join(cases)}]"
+    return mark
+
+
+def literal(text: str) -> str:
+    """For our own constants. A partial index serves a query only if both spell their values out."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def sql_of(condition: Condition) -> str:
+    match condition:
+        case Is(field, values):
+            return f"{field} IN ({', '.join(map(literal, values))})"
+        case Has(field):
+            return f"{field} IS NOT NULL"
+        case Not(part):
+            return f"NOT coalesce({sql_of(part)}, 0)"
+        case AllOf():
+            return f"({' AND '.join(map(sql_of, condition.parts))})"
+        case AnyOf():
+            return f"({' OR '.join(map(sql_of, condition.parts))})"
