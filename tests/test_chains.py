@@ -9,7 +9,7 @@ import pytest
 
 from hooktrail import Decision, DecisionLog, query_decisions, record_decision
 from hooktrail.service.trees import SessionTree
-from hooktrail.store.sessions import session as session_by_id
+from hooktrail.service.sessions import session as session_by_id
 from support import HOUR_AGO
 
 
@@ -57,7 +57,7 @@ def test_a_trace_comes_back_and_an_entity_brings_its_whole_chain(home):
 
 
 def test_identical_traces_in_one_millisecond_are_two_rows(monkeypatch):
-    monkeypatch.setattr("hooktrail.index.traces.now_ms", lambda: 5)
+    monkeypatch.setattr("hooktrail.service.traces.now_ms", lambda: 5)
 
     async def work(log):
         return [(await record_decision(log, tool_name="same")).id for _ in range(2)]
@@ -191,8 +191,8 @@ def test_branches_load_when_opened(home):
     for number in range(1000):
         session.ran(f"echo {number}")
     wanted = home.entries('"echo 999"')[0]
-    with home.index() as index:
-        path = SessionTree(index, session_by_id(index, session.id)).path_to(wanted)
+    with home.history() as history:
+        path = SessionTree(history, session_by_id(history, session.id)).path_to(wanted)
     assert [node.kind for node in path] == ["session", "prompt", "part", "call"]
     assert [bool(part.load) for part in path[1].children] == [True, True, False]
     assert len(home.json("chain", session.id)) == 1000

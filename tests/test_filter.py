@@ -10,7 +10,7 @@ from hooktrail.service.completion import completions
 from hooktrail.service.filter import KEYS, FilterError, parse, quoted
 from hooktrail.store.conditions import where
 from hooktrail.store.schema import DDL
-from hooktrail.store.zones import ALWAYS, add_zone, periods
+from hooktrail.store.zones import add_zone, periods
 from hooktrail.times import HOUR
 from support import HOUR_AGO, REFUSAL
 
@@ -119,10 +119,10 @@ def test_ages_days_and_durations():
 
 
 def test_keys_and_values_complete(filled):
-    with filled.index() as index:
-        assert completions(index, "x -ou") == ("x -", ["outcome:"])
-        assert completions(index, "tool:Bash,r") == ("tool:Bash,", ["Read"])
-        assert completions(index, "project:") == ("project:", ["shop"])
+    with filled.history() as history:
+        assert completions(history, "x -ou") == ("x -", ["outcome:"])
+        assert completions(history, "tool:Bash,r") == ("tool:Bash,", ["Read"])
+        assert completions(history, "project:") == ("project:", ["shop"])
 
 
 def test_the_shell_may_have_taken_the_quotes(filled):
@@ -139,7 +139,7 @@ def test_the_shell_may_have_taken_the_quotes(filled):
 
 
 def test_zones_skip_no_match_and_notice_a_late_row(filled, monkeypatch):
-    monkeypatch.setattr("hooktrail.index.build.zones.ZONE_ROWS", 1)
+    monkeypatch.setattr("hooktrail.store.zones.ZONE_ROWS", 1)
     texts = [
         "force",
         '"no force"',
@@ -156,7 +156,7 @@ def test_zones_skip_no_match_and_notice_a_late_row(filled, monkeypatch):
     with filled.index() as index:
         while add_zone(index):
             pass
-        assert periods(index, parse("late")) != ALWAYS
+        assert periods(index, parse("late")) != periods(index, ())
     assert [filled.entries(text) for text in texts] == before
     filled.row(ts_ms=HOUR_AGO - 25 * HOUR, message="late")
     assert [entry.message for entry in filled.entries("late")] == ["late"]

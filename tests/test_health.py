@@ -13,8 +13,8 @@ from support import HOUR_AGO, REFUSAL, wired
 
 
 def examined(home):
-    with home.index() as index:
-        return checkup(index, with_beats_only(index), str(home.project))
+    with home.history() as history:
+        return checkup(history, with_beats_only(history), str(home.project))
 
 
 def found(home):

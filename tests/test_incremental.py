@@ -108,8 +108,9 @@ def test_small_steps_and_slices_give_the_same_entries(home, monkeypatch):
     home.restore("2.1.358")
     at_once = everything(home)
     home.drop_index()
-    for name, value in {"extend.STEP_BYTES": 3000, "linking.SLICE": 3, "intake.SLICE_ROWS": 2}.items():
-        monkeypatch.setattr(f"hooktrail.index.build.{name}", value)
+    limits = {"indexer.steps.STEP_BYTES": 3000, "indexer.linking.SLICE": 3, "store.ledger_rows.SLICE_ROWS": 2}
+    for name, value in limits.items():
+        monkeypatch.setattr(f"hooktrail.{name}", value)
     assert everything(home) == at_once
 
 
@@ -117,5 +118,5 @@ def test_worker_processes_give_the_same_entries(home, monkeypatch):
     home.restore("2.1.358-interactive")
     at_once = everything(home)
     home.drop_index()
-    monkeypatch.setattr("hooktrail.index.build.refresh.POOL_BYTES", 1)
+    monkeypatch.setattr("hooktrail.indexer.refresh.POOL_BYTES", 1)
     assert everything(home) == at_once
