@@ -95,7 +95,9 @@ def _flaws(wiring: Wiring) -> Iterator[Finding]:
     if wiring.disabled_by and (off := len(wiring.declared) - len(wiring.hooks)):
         message = f"disableAllHooks in {wiring.disabled_by.path} turns off {plural(off, 'hook')}"
         yield _finding("hooks-disabled", wiring.disabled_by, None, None, message, "Remove it, or set it to false.")
-    for hook in wiring.hooks:
+    for hook in wiring.declared:
+        if not wiring.lets_run(hook.file):
+            continue
         if flaw := _entry_flaw(hook.entry):
             yield _finding(
                 "bad-settings",
@@ -106,7 +108,7 @@ def _flaws(wiring: Wiring) -> Iterator[Finding]:
                 "Correct the entry.",
             )
         if why := why_never(hook.matcher, hook.event):
-            message = f'the matcher "{one_line(hook.matcher, 80)}" can match nothing: {why}'
+            message = f'the matcher "{one_line(hook.matcher, 80)}" can match nothing: {why.why}'
             name = short_name(unwrapped(hook.command))
             yield _finding("bad-matcher", hook.file, hook.event, name, message, "Correct the matcher.")
         yield from _command(hook, wiring.project)

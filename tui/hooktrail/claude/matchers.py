@@ -1,79 +1,99 @@
-"""Which hooks and permission rules match a call, and which matchers can match nothing."""
+"""Which hooks run for an event, and which matchers can match nothing."""
 
 import os
 import re
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from hooktrail.claude.calls import SPAWNING_TOOLS, expand, home_of
 from hooktrail.claude.hook_events import TOOL_EVENTS
+from hooktrail.claude.hook_subjects import EVENTS, FORMER_NAMES, MATCHERLESS_EVENTS, SUBJECTS, TOOLS
+from hooktrail.claude.patterns import pattern
+from hooktrail.claude.settings_values import closest
 from hooktrail.values import as_text
 
-EVENTS = """PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit UserPromptExpansion
-    SessionStart SessionEnd Stop StopFailure Interrupt SubagentStart SubagentStop PreCompact PostCompact PreModelSwitch
-    PostModelSwitch PermissionRequest PermissionDenied Setup TeammateIdle TaskCreated TaskCompleted Elicitation
-    ElicitationResult ConfigChange WorktreeCreate WorktreeRemove InstructionsLoaded CwdChanged FileChanged
-    DirectoryAdded MessageDisplay PreSkillShellCommand""".split()  # noqa: SIM905
-TOOLS = """Agent AskUserQuestion Bash BashOutput Edit EnterPlanMode ExitPlanMode Glob Grep KillShell LS LSP Monitor
-    MultiEdit NotebookEdit NotebookRead PowerShell Read Skill SlashCommand Task TaskCreate TaskGet TaskList TaskOutput
-    TaskStop TaskUpdate TodoRead TodoWrite ToolSearch WebFetch WebSearch Write""".split()  # noqa: SIM905
-_SUBJECTS = {"SessionStart": ["startup", "resume", "clear", "compact", "fork"], "PreCompact": ["manual", "auto"]}
-_NO_MATCHER = ("UserPromptSubmit", "Stop")
+__all__ = ["EVENTS", "TOOLS", "matches", "rule_matches", "why_never"]
+
+_MCP = "mcp__"
 _EDITING_TOOLS = ("Edit", "MultiEdit", "NotebookEdit", "Write")
+_LONG_NAME = "mcp__a_server_with_a_long_name__and_one_of_its_tools"
+
+
+class NeverMatches(NamedTuple):
+    why: str
+    meant: str = ""  # what to write in its place, if we can tell
+    meant_condition: str = ""  # the `if` to go with that
 
 
 def _names(matcher: str) -> list[str] | None:
     """The exact names that a matcher lists; None where it is a regular expression."""
-    if not matcher.isascii() or not all(mark.isalnum() or mark in "_-|, " for mark in matcher):
+    if not re.fullmatch(r"[A-Za-z0-9_|, -]+", matcher):
         return None
-    return [name.strip() for name in matcher.replace(",", "|").split("|")]
+    return [name.strip() for name in re.split(r"[|,]", matcher)]
 
 
-def _pattern(matcher: str) -> re.Pattern[str]:
-    return re.compile(re.sub(r"\(\?<(?=\w)", "(?P<", matcher))  # JavaScript spells named groups without the P
+def _matches_any(matcher: str, event: str, subjects: list[str]) -> bool:
+    if matcher in ("", "*", ".*") or event in MATCHERLESS_EVENTS:
+        return True
+    if (names := _names(matcher)) is not None:
+        return any(subject in names for subject in subjects)
+    return bool(pattern(matcher).found_in(subjects))
 
 
 def matches(matcher: str, event: str, subject: str) -> bool:
     """Whether a hook runs for this subject: a tool's name, how a session started, and so on."""
-    if matcher in ("", "*") or event in _NO_MATCHER:
-        return True
-    subjects = SPAWNING_TOOLS if subject == "Agent" else (subject,)  # the tool's old name still matches
-    if (names := _names(matcher)) is not None:
-        return any(one in names for one in subjects)
-    try:
-        return any(map(_pattern(matcher).search, subjects))
-    except re.error:
+    return _matches_any(matcher, event, [subject, *FORMER_NAMES.get(subject, ())])
+
+
+def is_slow(matcher: str, event: str) -> bool:
+    """Whether the matcher backtracks without end on a name as long as an MCP tool's."""
+    if event not in TOOL_EVENTS:
         return False
+    matches(matcher, event, _LONG_NAME)
+    return pattern(matcher).gave_up_on is not None
 
 
-def why_never(matcher: str, event: str) -> str:
-    """Why the matcher can match nothing; empty where it might match. Clients gain tools, so a new name is trusted."""
-    known = TOOLS if event in TOOL_EVENTS else _SUBJECTS.get(event)
-    if known is None or any(matches(matcher, event, subject) for subject in known):
-        return ""
-    if (names := _names(matcher)) is None:
-        if re.match(r"[A-Z]\w+\([\w./~*][^|]*\)$", matcher) and matcher.partition("(")[0] in TOOLS:
-            return "it is a permission rule, but a matcher sees only the tool's name"
-        try:
-            _pattern(matcher)
-        except re.error as error:
-            return f"it is not a valid regular expression ({error.msg})"
-        lowered = [subject for subject in known if re.search(_pattern(matcher).pattern, subject, re.IGNORECASE)]
-        return f"matchers are case-sensitive: try {lowered[0]}" if lowered and "mcp" not in matcher else ""
-    reasons = [_why_no_such(name, known) for name in names if name]
-    return reasons[0] if reasons and all(reasons) else ""
+def why_never(matcher: str, event: str) -> NeverMatches | None:
+    """None where the matcher might match. Clients gain tools, so a new name is trusted."""
+    known = SUBJECTS.get(event)
+    if known is None or _matches_any(matcher, event, known):
+        return None
+    names = _names(matcher)
+    if names is None:
+        return _why_never_found(matcher, known)
+    flaws = [why_no_such(name, known) for name in names if name]
+    if not flaws:
+        return NeverMatches("it names nothing", meant="*")
+    if flaws[0] is None or None in flaws:
+        return None
+    return NeverMatches(flaws[0].why, meant="|".join(flaw.meant for flaw in flaws if flaw and flaw.meant))
 
 
-def _why_no_such(name: str, known: list[str]) -> str:
-    from difflib import get_close_matches
+def _why_never_found(matcher: str, known: list[str]) -> NeverMatches | None:
+    rule = re.fullmatch(r"(\w+)\([^|]+\)", matcher)
+    if rule and rule[1] in TOOLS and not rule.group().startswith(f"{rule[1]}(?"):
+        why = "it is a permission rule, but a matcher sees only the tool's name"
+        return NeverMatches(why, meant=rule[1], meant_condition=matcher)
+    if error := pattern(matcher).error:
+        return NeverMatches(f"it is not a valid regular expression in JavaScript ({error})")
+    if "mcp" not in matcher and (in_any_case := pattern(matcher, "i").found_in(known)):
+        return NeverMatches("matchers are case-sensitive", meant="|".join(in_any_case))
+    return None
 
-    if name.startswith("mcp__"):
-        return "" if "__" in name[5:].rstrip("_") else f"it names a server, not a tool: try {name.rstrip('_')}__.*"
-    by_lowercase = {subject.lower(): subject for subject in known}
-    if close := get_close_matches(name.lower(), by_lowercase, 1, 0.74 if len(name) < 6 else 0.88):
-        return f"nothing is called {name}: try {by_lowercase[close[0]]}"
+
+def why_no_such(name: str, known: list[str]) -> NeverMatches | None:
+    """Why a name that is not among the known ones cannot be a newer client's either."""
+    if name.startswith(_MCP):
+        if "__" in name.removeprefix(_MCP).rstrip("_"):
+            return None
+        return NeverMatches("it names a server, not a tool", meant=f"{name.rstrip('_')}__.*")
+    if len(name.split()) > 1 and all(word in known for word in name.split()):
+        return NeverMatches("a space does not separate names", meant="|".join(name.split()))
+    if close := closest(name, known, cutoff=0.74 if len(name) < 6 else 0.88):
+        return NeverMatches(f"nothing is called {name}: try {close}", meant=close)
     if known is not TOOLS:
-        return f"it must be one of {', '.join(known)}"
-    return "" if re.fullmatch(r"[A-Z]\w+", name) else f"no tool is called {name}"
+        return NeverMatches(f"it must be one of {', '.join(known)}")
+    return None if re.fullmatch(r"[A-Z]\w+", name) else NeverMatches(f"no tool is called {name}")
 
 
 def rule_matches(rule: str, tool: str, arguments: dict[str, object], project: str) -> bool:
@@ -85,16 +105,16 @@ def rule_matches(rule: str, tool: str, arguments: dict[str, object], project: st
     if spec in ("", "*"):
         return True
     if command := as_text(arguments.get("command")):
-        pattern = spec.removesuffix(":*") + " *" if spec.endswith(":*") else spec
+        wanted = spec.removesuffix(":*") + " *" if spec.endswith(":*") else spec
         parts = [command, *(part.strip() for part in re.split(r"&&|[;|\n]", command))]
-        return any(fnmatchcase(part, pattern) or part == pattern.removesuffix(" *") for part in parts)
+        return any(fnmatchcase(part, wanted) or part == wanted.removesuffix(" *") for part in parts)
     if spec.startswith("domain:"):
         return fnmatchcase([*as_text(arguments.get("url")).split("/"), "", ""][2], spec.removeprefix("domain:"))
     if path := as_text(arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path")):
         if spec.startswith(("//", "~/")):
-            pattern = spec[1:] if spec[0] == "/" else home_of(project) + spec[1:]
+            wanted = spec[1:] if spec[0] == "/" else home_of(project) + spec[1:]
         else:
-            pattern = os.path.normpath(f"{project}/{spec}") if "/" in spec else f"*/{spec}"
+            wanted = os.path.normpath(f"{project}/{spec}") if "/" in spec else f"*/{spec}"
         path = expand(path, project)
-        return any(fnmatchcase(path, form) for form in (pattern, pattern + "/*", pattern.replace("/**/", "/")))
+        return any(fnmatchcase(path, form) for form in (wanted, wanted + "/*", wanted.replace("/**/", "/")))
     return spec in arguments.values()

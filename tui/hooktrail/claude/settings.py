@@ -1,133 +1,155 @@
 """The hooks and permission rules that apply in a project. Hooks import this, so it stays light."""
 
-import json
 import os
 import sys
+from functools import cached_property
 
-from hooktrail.values import as_object, as_text
+from hooktrail.claude.plugins import Plugin, enabled_plugins, names_in
+from hooktrail.claude.settings_file import Hook, Scope, SettingsFile
+from hooktrail.values import as_object
+
+__all__ = ["Hook", "Scope", "SettingsFile", "Wiring", "checkout_of", "repository_of", "settings_path"]
 
 MANAGED_DIR = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
-MAX_BYTES = 16 << 20
-
-
-def as_list(value: object) -> list[object]:
-    return value if isinstance(value, list) else []
 
 
 def settings_path(scope: str, claude_dir: str, project: str) -> str:
-    if scope == "user":
+    if scope == Scope.USER:
         return os.path.join(claude_dir, "settings.json")
-    return os.path.join(project, ".claude", "settings.json" if scope == "project" else "settings.local.json")
+    return os.path.join(project, ".claude", "settings.json" if scope == Scope.PROJECT else "settings.local.json")
 
 
-class SettingsFile:
-    """One JSON file. An absent or empty file has no data; one that cannot be used has an `error`."""
-
-    def __init__(self, path: str, scope: str, plugin_root: str = "") -> None:
-        self.path, self.scope, self.plugin_root = path, scope, plugin_root
-        self.data: dict[str, object] = {}
-        self.raw, self.error, self.changed_ms = b"", "", 0
-        try:
-            with open(path, "rb") as file:
-                self.changed_ms = os.fstat(file.fileno()).st_mtime_ns // 1_000_000
-                self.raw = file.read(MAX_BYTES + 1)
-            if len(self.raw) > MAX_BYTES:
-                raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
-            text = self.raw.decode("utf-8-sig")
-            data = json.loads(text) if text.strip() else {}
-            if not isinstance(data, dict):
-                raise ValueError("it does not hold a JSON object")
-            self.data = data
-        except (FileNotFoundError, NotADirectoryError):
-            pass
-        except json.JSONDecodeError as error:
-            self.error = f"invalid JSON at line {error.lineno}, column {error.colno}: {error.msg}"
-        except UnicodeDecodeError:
-            self.error = "it is not UTF-8 text"
-        except (OSError, ValueError, RecursionError) as error:
-            self.error = str(getattr(error, "strerror", error))
-
-    def hooks(self) -> list["Hook"]:
-        return [
-            Hook(self, event, as_text(as_object(group).get("matcher")), entry)
-            for event, groups in as_object(self.data.get("hooks")).items()
-            for group in as_list(groups)
-            for entry in as_list(as_object(group).get("hooks"))
-            if isinstance(entry, dict)
-        ]
+def _and_above(folder: str) -> list[str]:
+    folders = [folder]
+    while (parent := os.path.dirname(folders[-1])) not in (folders[-1], ""):
+        folders.append(parent)
+    return folders
 
 
-class Hook:
-    """One entry under an event. `command` is empty for a prompt, agent or HTTP hook."""
-
-    def __init__(self, file: SettingsFile, event: str, matcher: str, entry: dict[str, object]) -> None:
-        self.file, self.event, self.matcher, self.entry = file, event, matcher, entry
-        command = entry.get("command")
-        self.command = command if isinstance(command, str) else ""
-        if isinstance(arguments := entry.get("args"), list):
-            import shlex
-
-            self.command = shlex.join([self.command, *map(str, arguments)])
-        if file.plugin_root:
-            self.command = self.command.replace("${CLAUDE_PLUGIN_ROOT}", file.plugin_root)
+def checkout_of(folder: str) -> str:
+    """The top of the git checkout or worktree that holds the folder; empty if there is none."""
+    return next((one for one in _and_above(folder) if one and os.path.exists(os.path.join(one, ".git"))), "")
 
 
-def _managed() -> list[str]:
+def _first_line(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline(4096).strip())
+    except (OSError, ValueError):
+        return ""
+
+
+def repository_of(folder: str) -> str:
+    """Like `checkout_of`, but for a worktree it is the main checkout."""
+    checkout = checkout_of(folder)
+    pointer = _first_line(os.path.join(checkout, ".git")) if checkout else ""
+    if not pointer.startswith("gitdir:"):
+        return checkout
+    git_dir = os.path.join(checkout, pointer.removeprefix("gitdir:").strip())
+    common = _first_line(os.path.join(git_dir, "commondir"))
+    if not common:  # a submodule
+        return checkout
+    return os.path.normpath(os.path.join(git_dir, common)).removesuffix("/.git")
+
+
+def _managed_paths(claude_dir: str) -> list[str]:
     extras = os.path.join(MANAGED_DIR, "managed-settings.d")
-    names = sorted(os.listdir(extras)) if os.access(extras, os.R_OK) and os.path.isdir(extras) else []
-    main = os.path.join(MANAGED_DIR, "managed-settings.json")
-    return [main, *(os.path.join(extras, name) for name in names if name.endswith(".json"))]
-
-
-def _plugin_files(claude_dir: str, project: str, files: list[SettingsFile]) -> list[SettingsFile]:
-    enabled = {name: (on, file) for file in files for name, on in as_object(file.data.get("enabledPlugins")).items()}
-    if not enabled:
-        return []
-    registry = SettingsFile(os.path.join(claude_dir, "plugins", "installed_plugins.json"), "plugin")
-    found = []
-    for name, (on, enabled_in) in enabled.items():
-        listed = as_object(registry.data.get("plugins")).get(name) if on else None
-        installs = map(as_object, as_list(listed) or [listed])  # older clients list one install, not several
-        root = next((as_text(i.get("installPath")) for i in installs if i.get("projectPath") in (None, project)), "")
-        if not root:
-            continue
-        manifest = SettingsFile(os.path.join(root, ".claude-plugin", "plugin.json"), "plugin", root)
-        declared = manifest.data.get("hooks")
-        paths = ["hooks/hooks.json", *(path for path in as_list(declared) or [declared] if isinstance(path, str))]
-        manifest.data = as_object(declared) if "hooks" in as_object(declared) else {"hooks": as_object(declared)}
-        unique = dict.fromkeys(os.path.normpath(os.path.join(root, path)) for path in paths)
-        for file in (manifest, *(SettingsFile(path, "plugin", root) for path in unique)):
-            # A plugin's files keep the times of its release, which say nothing of when it was switched on.
-            file.changed_ms = max(file.changed_ms, enabled_in.changed_ms, registry.changed_ms)
-            found.append(file)
-    return found
+    return [
+        os.path.join(MANAGED_DIR, "managed-settings.json"),
+        *(os.path.join(extras, name) for name in names_in(extras) if name.endswith(".json")),
+        os.path.join(claude_dir, "remote-settings.json"),
+    ]
 
 
 class Wiring:
-    """Every settings file that applies in a project, and the hooks that they wire up."""
+    """What the client loads for a session that starts in `project`. With no project, the user's and managed settings.
+
+    Each part is worked out when it is first asked for.
+    """
 
     def __init__(self, claude_dir: str, project: str) -> None:
+        self.claude_dir = claude_dir
         self.project = project
-        scopes = ("local", "project", "user") if project else ("user",)
-        paths = {settings_path(scope, claude_dir, project): scope for scope in scopes}  # in a home, two are one file
-        self.files = [SettingsFile(path, scope) for path, scope in reversed(paths.items())]
-        self.files += [SettingsFile(path, "managed") for path in _managed()]
-        switch = next((file for file in reversed(self.files) if "disableAllHooks" in file.data), None)
-        self.disabled_by = switch if switch and switch.data["disableAllHooks"] is True else None
-        managed_only = any(f.scope == "managed" and f.data.get("allowManagedHooksOnly") is True for f in self.files)
-        self.files += _plugin_files(claude_dir, project, self.files)
-        self.declared = [hook for file in self.files for hook in file.hooks()]
-        self.hooks = self.declared
-        if self.disabled_by and self.disabled_by.scope == "managed":
-            self.hooks = []
-        elif self.disabled_by or managed_only:
-            self.hooks = [hook for hook in self.declared if hook.file.scope == "managed"]
+        self.repository = repository_of(project)
+        scopes = {settings_path(Scope.USER, claude_dir, project): Scope.USER}
+        if project:  # in a home, the project's file is the user's
+            scopes.setdefault(settings_path(Scope.PROJECT, claude_dir, project), Scope.PROJECT)
+            scopes[settings_path(Scope.LOCAL, claude_dir, project)] = Scope.LOCAL
+        if self.repository not in ("", os.path.expanduser("~")):
+            scopes[settings_path(Scope.LOCAL, claude_dir, self.repository)] = Scope.LOCAL
+        scopes |= dict.fromkeys(_managed_paths(claude_dir), Scope.MANAGED)
+        # Present or not, and ignored or not. A later one overrides an earlier one.
+        self.settings_files = [SettingsFile(path, scope) for path, scope in scopes.items()]
 
-    def rules(self, verdict: str) -> list[tuple[str, SettingsFile]]:
-        """The permission rules listed under `allow`, `ask` or `deny`."""
-        return [
-            (rule, file)
-            for file in self.files
-            for rule in as_list(as_object(file.data.get("permissions")).get(verdict))
-            if isinstance(rule, str)
-        ]
+    @cached_property
+    def applied(self) -> list[SettingsFile]:
+        """The settings files that the client does not ignore. A later one overrides an earlier one."""
+        return [file for file in self.settings_files if not file.is_ignored]
+
+    @cached_property
+    def plugins(self) -> list[Plugin]:
+        projects = [folder for folder in (self.project, self.repository) if folder]
+        return enabled_plugins(self.claude_dir, projects, self.applied)
+
+    @cached_property
+    def files(self) -> list[SettingsFile]:
+        """The settings files, and the plugins' files of hooks."""
+        return [*self.settings_files, *(file for plugin in self.plugins for file in plugin.hook_files())]
+
+    @cached_property
+    def disabled_by(self) -> SettingsFile | None:
+        """The file whose `disableAllHooks` is in force."""
+        last = next((file for file in reversed(self.applied) if "disableAllHooks" in file.data), None)
+        return last if last and last.data["disableAllHooks"] is True else None
+
+    def is_locked(self, key: str) -> bool:
+        """Whether managed settings turn on a switch such as `allowManagedHooksOnly`."""
+        return any(file.scope == Scope.MANAGED and file.data.get(key) is True for file in self.applied)
+
+    def lets_run(self, file: SettingsFile) -> bool:
+        """Whether no switch turns off this file's hooks."""
+        if file.scope == Scope.MANAGED:
+            return not (self.disabled_by and self.disabled_by.scope == Scope.MANAGED)
+        return not (self.disabled_by or self.is_locked("allowManagedHooksOnly"))
+
+    def _that_run(self, files: list[SettingsFile]) -> list[Hook]:
+        return [hook for file in files if self.lets_run(file) for hook in file.loaded_hooks()]
+
+    @cached_property
+    def declared(self) -> list[Hook]:
+        """Every hook that is written in `files`, whether or not it runs."""
+        return [hook for file in self.files for hook in file.hooks()]
+
+    @cached_property
+    def hooks(self) -> list[Hook]:
+        """The hooks that run in every session here."""
+        return self._that_run(self.files)
+
+    @cached_property
+    def front_matter(self) -> list[SettingsFile]:
+        """The skills, commands and agents that have hooks: the user's, and those from here up to the checkout's top."""
+        from hooktrail.claude.front_matter import files_with_hooks
+
+        folders = _and_above(self.project) if self.project else []
+        if checkout := checkout_of(self.project):
+            folders = [*folders[: folders.index(checkout) + 1], self.repository]
+        claude_folders = [self.claude_dir, *(os.path.join(folder, ".claude") for folder in folders)]
+        return files_with_hooks(list(dict.fromkeys(claude_folders)), self.plugins)
+
+    @cached_property
+    def candidates(self) -> list[Hook]:
+        """The hooks that run only while their skill or agent is active."""
+        return self._that_run(self.front_matter)
+
+    @cached_property
+    def is_trusted(self) -> bool:
+        """Whether the user has trusted the repository, or else this very folder. Project allow rules wait for that."""
+        inside = os.path.join(self.claude_dir, ".claude.json")
+        beside = os.path.join(os.path.dirname(self.claude_dir), ".claude.json")
+        state = SettingsFile(inside if os.path.exists(inside) else beside, "")
+        noted = as_object(state.data.get("projects")).get(self.repository or self.project)
+        return as_object(noted).get("hasTrustDialogAccepted") is True
+
+    def rules(self, behavior: str) -> list[tuple[str, SettingsFile]]:
+        """The permission rules that the applied files list under `allow`, `ask` or `deny`."""
+        return [(rule, file) for file in self.applied for rule in file.rules(behavior)]
