@@ -1,0 +1,26 @@
+"""The client's lists, read from the TOML files beside this one. They are what Claude Code 2.1.358 was seen to do."""
+
+import tomllib
+from importlib.resources import files
+from typing import Any
+
+
+def load(name: str) -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+
+
+_LISTS = load("lists.toml")
+
+
+def words(section: str, key: str) -> frozenset[str]:
+    """A list, which is written as words with spaces between them."""
+    return frozenset(_LISTS[section][key].split())
+
+
+def phrases(section: str, key: str) -> frozenset[tuple[str, ...]]:
+    """A list whose items have several words."""
+    return frozenset(tuple(phrase.split()) for phrase in _LISTS[section][key])
+
+
+def table(section: str) -> dict[str, frozenset[str]]:
+    return {key: words(section, key) for key in _LISTS[section]}

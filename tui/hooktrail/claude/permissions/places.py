@@ -1,0 +1,87 @@
+"""Where a path lies: in a working folder, among the client's own files, or somewhere protected."""
+
+import os
+import re
+
+from hooktrail.claude.permissions import lists
+from hooktrail.claude.permissions.path_rules import is_within
+from hooktrail.model.permission import RuleSet
+
+_PROTECTED_FILES = lists.words("protected", "files")
+_PROTECTED_FOLDER = re.compile(
+    "|".join(f"/{re.escape(folder)}/" for folder in sorted(lists.words("protected", "folders")))
+)
+
+
+class Places:
+    def __init__(self, rule_set: RuleSet) -> None:
+        self._home = rule_set.home
+        self._project = rule_set.project
+        self._spellings: dict[str, tuple[str, ...]] = {}
+        self._real_folders: dict[str, str] = {}
+        named = [folder for folder in (rule_set.project, *rule_set.folders) if folder]
+        self.working_folders = [spelling for folder in named for spelling in self.spellings(folder)]
+        claude_dir = rule_set.claude_dir or os.path.join(rule_set.home, ".claude")
+        project_name = re.sub(r"[^a-zA-Z0-9]", "-", rule_set.project)
+        self._notes = [
+            f"{claude_dir}/projects/{project_name}/memory",
+            f"{claude_dir}/agent-memory",
+            f"{rule_set.project}/.claude/agent-memory",
+            f"{rule_set.project}/.claude/agent-memory-local",
+        ]
+        self._records = [f"{claude_dir}/projects/{project_name}", f"{claude_dir}/tasks", f"{claude_dir}/teams"]
+        self._scratch = re.compile(rf"(?:/private)?/tmp/claude-\d+/{project_name}/([^/]+/scratchpad/)?")
+
+    def absolute(self, path: str, cwd: str) -> str:
+        if path == "~" or path.startswith("~/"):
+            path = self._home + path[1:]
+        return "/" + os.path.normpath(os.path.join(cwd, path)).lstrip("/")
+
+    def spellings(self, path: str) -> tuple[str, ...]:
+        """The path, and the one that its symbolic links lead to."""
+        if path not in self._spellings:
+            real = self._real(path)
+            self._spellings[path] = (path,) if real == path else (path, real)
+        return self._spellings[path]
+
+    def _real(self, path: str) -> str:
+        try:
+            if os.path.islink(path):
+                return os.path.realpath(path)
+            folder, name = os.path.split(path)
+            if folder not in self._real_folders:
+                self._real_folders[folder] = os.path.realpath(folder)
+            return os.path.join(self._real_folders[folder], name)
+        except ValueError:  # no file can have this name
+            return path
+
+    def is_in_working_folder(self, path: str) -> bool:
+        return all(
+            any(is_within(spelling, folder) for folder in self.working_folders) for spelling in self.spellings(path)
+        )
+
+    def is_free_to_write(self, path: str) -> bool:
+        """The agent's notes and scratch files."""
+        scratch = self._scratch.match(path)
+        if (scratch and scratch[1]) or path == f"{self._project}/.claude/launch.json":
+            return True
+        return any(is_within(path, folder) for folder in self._notes)
+
+    def is_free_to_read(self, path: str) -> bool:
+        if self._scratch.match(path):
+            return True
+        return any(is_within(path, folder) for folder in (*self._notes, *self._records))
+
+    def is_protected(self, path: str) -> bool:
+        for spelling in self.spellings(path):
+            lowered = spelling.lower().replace("/.claude/worktrees/", "/")
+            if os.path.basename(lowered) in _PROTECTED_FILES or _PROTECTED_FOLDER.search(lowered + "/"):
+                return True
+        return False
+
+    def is_dangerous_to_remove(self, path: str) -> bool:
+        """The root, a folder at the top, the home, a working folder or one above it, or all that is in one of them."""
+        path = path.removesuffix("/*") or "/"
+        if os.path.dirname(path) == "/" or path == self._home:
+            return True
+        return any(is_within(folder, path) for folder in self.working_folders)

@@ -1,0 +1,80 @@
+"""The rules and the mode that a call is judged under, and how they apply to one file."""
+
+from typing import NamedTuple
+
+from hooktrail.claude.permissions.compare import is_set_aside_in_auto_mode
+from hooktrail.claude.permissions.path_rules import PathRules
+from hooktrail.claude.permissions.places import Places
+from hooktrail.claude.permissions.rule_list import RuleList
+from hooktrail.model.enums import Mode
+from hooktrail.model.permission import Behavior, Reason, Rule, RuleSet
+
+
+class Judgement(NamedTuple):
+    verdict: Behavior
+    reason: Reason
+    rule: Rule | None = None
+    path: str = ""
+    obstacle: str = ""
+    is_write: bool = False
+
+
+def by_rule(rule: Rule, path: str = "") -> Judgement:
+    return Judgement(rule.behavior, Reason.RULE, rule, path)
+
+
+def too_complex(obstacle: str) -> Judgement:
+    return Judgement(Behavior.ASK, Reason.TOO_COMPLEX, obstacle=obstacle)
+
+
+class Policy:
+    def __init__(self, rule_set: RuleSet, mode: str) -> None:
+        self.rule_set = rule_set
+        self.mode = mode
+        self.accepts_edits = mode in (Mode.ACCEPT_EDITS, Mode.AUTO)
+        self.places = Places(rule_set)
+        rules = list(rule_set.rules)
+        if mode == Mode.AUTO:
+            rules = [rule for rule in rules if not is_set_aside_in_auto_mode(rule)]
+        self.deny = RuleList((rule for rule in rules if rule.behavior == Behavior.DENY), rule_set)
+        self.ask = RuleList((rule for rule in rules if rule.behavior == Behavior.ASK), rule_set)
+        self.allow = RuleList((rule for rule in rules if rule.behavior == Behavior.ALLOW), rule_set)
+
+    def restricting(self, rules: PathRules, path: str) -> Rule | None:
+        """A deny or an ask rule needs to match only one of a path's spellings."""
+        if not rules:
+            return None
+        return next(filter(None, map(rules.matching, self.places.spellings(path))), None)
+
+    def allowing(self, rules: PathRules, path: str) -> Rule | None:
+        """Allow rules must match them all."""
+        found = [rules.matching(spelling) for spelling in self.places.spellings(path)]
+        return found[0] if all(found) else None
+
+    def judge_reading(self, path: str) -> Judgement:
+        if rule := self.restricting(self.deny.reads, path):
+            return by_rule(rule, path)
+        if self.places.is_in_working_folder(path):
+            return Judgement(Behavior.ALLOW, Reason.WORKING_FOLDER, path=path)
+        if self.places.is_free_to_read(path):
+            return Judgement(Behavior.ALLOW, Reason.FREE, path=path)
+        if rule := self.allowing(self.allow.reads, path):
+            return by_rule(rule, path)
+        return Judgement(Behavior.ASK, Reason.OUTSIDE_FOLDERS, path=path)
+
+    def judge_writing(self, path: str) -> Judgement:
+        if rule := self.restricting(self.deny.edits, path):
+            return by_rule(rule, path)
+        if self.places.is_free_to_write(path):
+            return Judgement(Behavior.ALLOW, Reason.FREE, path=path)
+        if self.places.is_protected(path):
+            return Judgement(Behavior.ASK, Reason.PROTECTED_PATH, path=path)
+        if self.mode == Mode.PLAN:
+            return Judgement(Behavior.ASK, Reason.MODE, path=path)
+        is_inside = self.places.is_in_working_folder(path)
+        if is_inside and self.accepts_edits:
+            return Judgement(Behavior.ALLOW, Reason.MODE, path=path)
+        if rule := self.allowing(self.allow.edits, path):
+            return by_rule(rule, path)
+        reason = Reason.NO_RULE if is_inside else Reason.OUTSIDE_FOLDERS
+        return Judgement(Behavior.ASK, reason, path=path, is_write=True)

@@ -1,0 +1,41 @@
+"""A command line, taken apart. Nothing here depends on the rules."""
+
+from msgspec import Struct
+
+UNKNOWN = "\ue000"  # stands in a word for text that is known only when the command runs
+
+
+class Redirect(Struct, frozen=True):
+    target: str
+    is_output: bool
+
+
+class Command(Struct):
+    """One program with its arguments."""
+
+    source: str  # as it was written, without its redirections
+    span: tuple[int, int]
+    text: str  # what rules are matched against: the source, with the values of its variables put in
+    words: tuple[str, ...]  # unquoted, and without the variables that are set in front
+    variables: tuple[str, ...] = ()  # the names of those variables
+    redirects: tuple[Redirect, ...] = ()  # those that name a file
+    has_wildcard: bool = False
+
+
+class Obstacle(Struct, frozen=True):
+    """Something that keeps the client from checking a command before it runs."""
+
+    name: str
+    span: tuple[int, int]
+
+
+class Script(Struct):
+    source: str
+    commands: list[Command] = []
+    outline: list[str] = []  # the commands' texts and the operators between them
+    obstacle: Obstacle | None = None  # the first that stops all checking
+    assigned_variable: Obstacle | None = None
+    subshell: Obstacle | None = None
+    background: Obstacle | None = None
+    has_pipe: bool = False
+    is_plain: bool = True  # only simple commands on one line, with nothing for the shell to expand but wildcards

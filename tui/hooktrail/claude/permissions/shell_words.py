@@ -1,0 +1,135 @@
+"""Works out what the shell would make of a word, as far as the client does."""
+
+import re
+from collections.abc import Callable
+
+from tree_sitter import Node
+
+from hooktrail.claude.permissions import lists
+from hooktrail.claude.permissions.script import UNKNOWN
+
+_KNOWN_VARIABLES = lists.words("variables", "known")
+_BRACE_EXPANSION = re.compile(r"\{[^\s]*(,|\.\.)[^\s]*\}|\{[^{}\s]*\}[^\s]*(,|\.\.)")
+_BACKSLASH = re.compile(r"\\(.)", re.DOTALL)
+_BACKSLASH_IN_QUOTES = re.compile(r'\\([$`"\\])|\\\n')
+_WILDCARD = re.compile(r"(?<!\\)[*?]")
+_PRINTED_HEREDOC = re.compile(r"""\$\(\s*cat\s*<< ?(['"])(\w+)\1\n(.*?)\n?^\2\n\s*\)""", re.DOTALL | re.MULTILINE)
+_CONSTANT_ARITHMETIC = re.compile(r"\$\(\([\d\s+*/%()<>-]*\)\)")
+_LITERALS = frozenset({"word", "number", "variable_name", "test_operator", "regex", "extglob_pattern"})
+_OBSTACLES = {
+    "ansi_c_string": "text with escape codes",
+    "arithmetic_expansion": "arithmetic",
+    "brace_expression": "a pattern in braces",
+    "command_substitution": "a nested command",
+    "expansion": "a variable",
+    "process_substitution": "a command used as a file",
+    "simple_expansion": "a variable",
+}
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode()
+
+
+class WordReader:
+    """Gives the values of words. It reports what it cannot know, and hands back the commands nested in them."""
+
+    def __init__(self, home: str, give_up: Callable[[Node, str], None], read_nested: Callable[[Node], None]) -> None:
+        self.variables = {"HOME": home}
+        self.has_wildcard = False  # whether any word had one since this was last cleared
+        self.assigned_use: Node | None = None  # where a value that the command line itself set was used
+        self._give_up = give_up
+        self._read_nested = read_nested
+
+    def value(self, node: Node) -> str:
+        kind = node.type
+        text = text_of(node)
+        if kind in _LITERALS or not node.is_named:
+            return self._bare(node, text)
+        if kind == "raw_string":
+            return text[1:-1]
+        if kind == "string":
+            return self._quoted(node, text)
+        if kind == "concatenation":
+            if "{" in text and _BRACE_EXPANSION.search(text):
+                self._give_up(node, "a pattern in braces")
+            return "".join(self.value(child) for child in node.children)
+        if kind == "simple_expansion":
+            value = self._variable(node)
+            if not value or re.search(rf"[\s*?\[{UNKNOWN}]", value):
+                self._give_up(node, "a variable")
+            return value
+        if _CONSTANT_ARITHMETIC.fullmatch(text):
+            return text
+        return self._unknown(node)
+
+    def assigned_value(self, node: Node) -> str:
+        """The right-hand side of `NAME=`, which the shell does not split into words."""
+        if node.type == "command_substitution":
+            self._read_nested(node)
+            return UNKNOWN
+        if node.type == "simple_expansion":
+            return self._variable(node)
+        return self.value(node)
+
+    def _bare(self, node: Node, text: str) -> str:
+        if text.isalnum():
+            return text
+        if _WILDCARD.search(text):
+            self.has_wildcard = True
+        if "{" in text and _BRACE_EXPANSION.search(text):
+            self._give_up(node, "a pattern in braces")
+        return _BACKSLASH.sub(r"\1", text) if "\\" in text else text
+
+    def _quoted(self, node: Node, text: str) -> str:
+        source = node.text or b""
+        value = ""
+        position = 1
+        for child in node.named_children:
+            if child.type == "string_content":
+                continue
+            # The parser counts the spaces before an expansion as part of it.
+            padding = len(child.text or b"") - len((child.text or b"").lstrip())
+            value += _unescaped(source[position : child.start_byte - node.start_byte + padding].decode())
+            value += self._inside_quotes(child)
+            position = child.end_byte - node.start_byte
+        value += _unescaped(source[position:-1].decode())
+        if value and not value.strip(UNKNOWN):
+            self._give_up(node, "a variable" if "$(" not in text else "a nested command")
+        return value
+
+    def _inside_quotes(self, node: Node) -> str:
+        text = text_of(node).lstrip()
+        if node.type == "simple_expansion":
+            return self._variable(node)
+        if _CONSTANT_ARITHMETIC.fullmatch(text):
+            return text
+        if node.type != "command_substitution":
+            return self._unknown(node)
+        if heredoc := _PRINTED_HEREDOC.fullmatch(text):
+            if "\n" in heredoc[3].rstrip("\n"):
+                return "\n" + UNKNOWN
+            self._give_up(node, "a nested command")
+            return UNKNOWN
+        self._read_nested(node)
+        return UNKNOWN
+
+    def _variable(self, node: Node) -> str:
+        name = text_of(node).lstrip().removeprefix("$")
+        value = self.variables.get(name)
+        if value is None:
+            if name not in _KNOWN_VARIABLES:
+                self._give_up(node, "a variable")
+            return UNKNOWN
+        if name != "HOME" and UNKNOWN not in value:
+            self.assigned_use = self.assigned_use or node
+        return value
+
+    def _unknown(self, node: Node) -> str:
+        self._give_up(node, _OBSTACLES.get(node.type, "unusual syntax"))
+        self._read_nested(node)
+        return UNKNOWN
+
+
+def _unescaped(text: str) -> str:
+    return _BACKSLASH_IN_QUOTES.sub(r"\1", text) if "\\" in text else text

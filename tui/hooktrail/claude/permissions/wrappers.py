@@ -1,0 +1,80 @@
+"""Looks past the programs and variables in front of a command. Deny and ask rules look further than allow rules."""
+
+import re
+
+from hooktrail.claude.permissions import lists
+from hooktrail.claude.permissions.script import Command
+
+Words = tuple[str, ...]
+
+HARMLESS_VARIABLES = lists.words("variables", "harmless")
+WRAPPERS = lists.table("wrappers")
+MAX_WRAPPERS = 20
+
+_SETTING = re.compile(r"(\w+)=[\w./:-]+[ \t]+")
+_ANY_SETTING = re.compile(r"""\w+\+?=(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\])*+[ \t]+""")
+_HARMLESS_WRAPPER = re.compile(
+    r"""(?: timeout (?:\ +(?:--foreground|--preserve-status|-v|(?:-[ks]\ *|--kill-after[=\ ]|--signal[=\ ])[\w.]+))*
+                    \ +[\d.]+[smhd]?
+          | nice (?:\ +-n\ +-?\d+|\ +-\d+)?
+          | stdbuf (?:\ +-[ioe]\w+)+
+          | time | nohup | command | builtin | noglob
+        ) \ +(?:--\ +)?(?!-)""",
+    re.VERBOSE,
+)
+_TAKES_AN_OPERAND = ("timeout", "flock")  # a duration, and a lock file
+
+
+def _unwrap_once(words: Words) -> Words:
+    name = words[0].rpartition("/")[2]
+    at = 1
+    while at < len(words) and (words[at].startswith("-") or re.match(r"\w+=", words[at])):
+        at += 2 if words[at] in WRAPPERS[name] else 1
+    if name in _TAKES_AN_OPERAND:
+        at += 1
+    return words[at:]
+
+
+def unwrapped(words: Words, wrappers: frozenset[str]) -> Words:
+    """The command that these wrappers would run."""
+    while words and words[0] in wrappers:
+        if words[0] == "command" and words[1:2] in (("-v",), ("-V",)):
+            break
+        inner = _unwrap_once(words)
+        if not inner:
+            break
+        words = inner
+    return words
+
+
+def forms_for_allow(command: Command) -> list[str]:
+    """The texts that an allow rule may match. The last is the barest."""
+    text = command.text
+    forms = [text]
+    while (setting := _SETTING.match(text)) and setting[1] in HARMLESS_VARIABLES:
+        text = text[setting.end() :]
+    while wrapper := _HARMLESS_WRAPPER.match(text):
+        text = text[wrapper.end() :]
+    if text.startswith(("'", '"', "\\")) and not command.variables:
+        name, space, arguments = text.partition(" ")
+        text = name.strip("'\"\\") + space + arguments
+    if text != command.text:
+        forms.append(text)
+    return forms
+
+
+def forms_for_deny(command: Command) -> list[str]:
+    """The texts that a deny or an ask rule may match."""
+    forms = forms_for_allow(command)
+    text = command.text
+    while setting := _ANY_SETTING.match(text):
+        text = text[setting.end() :]
+    forms.append(text)
+    words = command.words
+    for _ in range(MAX_WRAPPERS):
+        if not words:
+            break
+        name = words[0].rpartition("/")[2]
+        forms += [" ".join(words), " ".join((name, *words[1:]))]
+        words = _unwrap_once(words) if name in WRAPPERS else ()
+    return list(dict.fromkeys(forms))

@@ -1,0 +1,84 @@
+"""Permission rules, and what the client makes of a call under them."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from hooktrail.model.enums import Cause, Mode
+
+
+class Behavior(StrEnum):
+    """The list that a rule is in, or what happens to a call. No rule is a `classifier` one."""
+
+    ALLOW = auto()
+    ASK = auto()
+    DENY = auto()
+    CLASSIFIER = auto()
+
+
+class Reason(StrEnum):
+    """Why one part of a call is allowed, asked about or denied."""
+
+    RULE = auto()
+    READ_ONLY = auto()
+    WORKING_FOLDER = auto()  # it only reads, or only enters, a folder that the session works in
+    FREE = auto()  # the client never asks about this tool, site or file
+    MODE = auto()
+    NO_RULE = auto()
+    NOT_PLAIN = auto()  # it would need no rule, if the whole command were written more simply
+    TOO_COMPLEX = auto()
+    OUTSIDE_FOLDERS = auto()
+    PROTECTED_PATH = auto()
+    DANGEROUS_REMOVAL = auto()
+    NEEDS_A_PERSON = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    text: str
+    behavior: Behavior
+    file: str = ""
+    scope: str = "local"
+
+
+@dataclass(frozen=True, slots=True)
+class RuleSet:
+    """Everything in the settings that bears on a decision. `folders` are the working folders beside the project."""
+
+    rules: tuple[Rule, ...]
+    project: str
+    home: str
+    claude_dir: str = ""
+    folders: tuple[str, ...] = ()
+    default_mode: str = Mode.DEFAULT
+    denies_instead_of_asking: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One simple command of a command line, or the path, address or name that another tool was given."""
+
+    text: str
+    span: tuple[int, int] | None  # where it is in the command line
+    verdict: Behavior
+    reason: Reason
+    rule: Rule | None = None
+    path: str = ""  # the file that decided, where one did
+    obstacle: str = ""  # what makes it too complex, such as "a variable"
+    is_write: bool = False  # whether it would change that file
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """What the client would do with a call, hooks aside."""
+
+    verdict: Behavior
+    cause: Cause | None = None
+    rule: Rule | None = None
+    deciding_part: str | None = None
+    parts: tuple[Part, ...] = ()
+    outranked: tuple[Rule, ...] = ()  # allow rules that match, but lose to a deny or an ask
+    mode: str = ""  # the mode, where it changed what the parts alone would give
+
+    @property
+    def deciding(self) -> Part | None:
+        return next((part for part in self.parts if part.text == self.deciding_part), None)

@@ -1,0 +1,110 @@
+"""Says why the client would allow a call, ask about it or deny it."""
+
+from hooktrail.masking import mask_secrets
+from hooktrail.model.enums import Mode
+from hooktrail.model.permission import Behavior, Part, Reason, Rule, Ruling
+from hooktrail.present.lines import MAX_CHARS, Line
+from hooktrail.text import one_line, plural
+
+QUOTED_CHARS = 80
+LISTED_PARTS = 6
+
+_HEADLINES = {
+    Behavior.ALLOW: ("✓ Allowed", "green"),
+    Behavior.ASK: ("? Asks", "yellow"),
+    Behavior.DENY: ("✗ Denied", "red"),
+    Behavior.CLASSIFIER: ("? Left to the classifier", "yellow"),
+}
+_BY_RULE = {
+    Behavior.ALLOW: "{part} is allowed by {rule}",
+    Behavior.ASK: "{rule} asks about {part}",
+    Behavior.DENY: "{part} is denied by {rule}",
+}
+_BY_REASON = {
+    Reason.READ_ONLY: "{part} only reads",
+    Reason.WORKING_FOLDER: "{part} is inside the working folders",
+    Reason.FREE: "{part} needs no rule",
+    Reason.NO_RULE: "nothing covers {part}",
+    Reason.NOT_PLAIN: "{part} needs a rule here, because the command is more than plain words on one line",
+    Reason.TOO_COMPLEX: "the client cannot check {obstacle} beforehand, in {part}",
+    Reason.OUTSIDE_FOLDERS: "{path} is outside the working folders",
+    Reason.PROTECTED_PATH: "{path} is protected, whatever the rules allow",
+    Reason.DANGEROUS_REMOVAL: "removing {path} needs approval, whatever the rules allow",
+    Reason.NEEDS_A_PERSON: "{part} always waits for a person",
+}
+_BY_MODE = {
+    Mode.DONT_ASK.value: "don't-ask mode denies whatever would ask",
+    Mode.AUTO.value: "auto mode leaves that to its classifier",
+    Mode.BYPASS_PERMISSIONS.value: "bypass mode allows it all the same",
+}
+
+
+def _quoted(text: str) -> str:
+    return f"`{one_line(text, QUOTED_CHARS)}`"
+
+
+def _quoted_rule(rule: Rule) -> str:
+    return _quoted(mask_secrets(rule.text))
+
+
+def clause(part: Part) -> str:
+    """What became of one part, and why."""
+    name = _quoted(part.text)
+    path = _quoted(part.path or part.text)
+    is_file_in_command = bool(part.path and part.span)
+    if part.rule:
+        subject = f"{path} in {name}" if is_file_in_command else name
+        return _BY_RULE[part.rule.behavior].format(part=subject, rule=_quoted_rule(part.rule))
+    if part.reason == Reason.MODE:
+        return f"the mode allows {name}" if part.verdict == Behavior.ALLOW else f"plan mode asks before changing {path}"
+    if part.reason == Reason.NO_RULE and is_file_in_command:
+        return f"nothing covers writing to {path}"
+    return _BY_REASON[part.reason].format(part=name, path=path, obstacle=part.obstacle)
+
+
+def _worth_telling(ruling: Ruling) -> list[Part]:
+    """A denial needs no other part. In a long command, those that stop it come first."""
+    denied = [part for part in ruling.parts if part.verdict == Behavior.DENY]
+    parts = denied or list(ruling.parts)
+    if len(parts) > LISTED_PARTS:
+        parts.sort(key=lambda part: part.verdict == Behavior.ALLOW)
+    return parts
+
+
+def sentence(ruling: Ruling) -> str:
+    """Such as "`npm test` is allowed by `Bash(npm test:*)`; nothing covers `deploy`"."""
+    clauses = list(dict.fromkeys(map(clause, _worth_telling(ruling)))) or ["it runs no command"]
+    if len(clauses) > LISTED_PARTS:
+        clauses[LISTED_PARTS:] = [f"and {plural(len(clauses) - LISTED_PARTS, 'more part')}"]
+    if ruling.rule:
+        winner = "a deny rule" if ruling.rule.behavior == Behavior.DENY else "an ask rule"
+        clauses += [f"{_quoted_rule(rule)} would allow it, but {winner} wins" for rule in ruling.outranked]
+    if ruling.mode in _BY_MODE:
+        clauses.append(_BY_MODE[ruling.mode])
+    elif ruling.verdict == Behavior.DENY and all(part.verdict != Behavior.DENY for part in ruling.parts):
+        clauses.append("`denyInsteadOfPrompting` denies whatever would ask")
+    return "; ".join(clauses)
+
+
+def marked_command(ruling: Ruling, command: str) -> list[Line]:
+    """The command, with the part that decided underlined in the verdict's colour."""
+    deciding = ruling.deciding
+    start, end = deciding.span if deciding and deciding.span else (0, 0)
+    command = command.strip()[:MAX_CHARS]
+    colour = _HEADLINES[ruling.verdict][1]
+    lines: list[Line] = [[("$ ", "dim")]]
+    for text, style in ((command[:start], ""), (command[start:end], f"underline {colour}"), (command[end:], "")):
+        first, *rest = text.split("\n")
+        lines[-1].append((first, style))
+        lines += [[("  ", ""), (line, style)] for line in rest]
+    return lines
+
+
+def ruling_lines(ruling: Ruling, command: str = "") -> list[Line]:
+    headline, colour = _HEADLINES[ruling.verdict]
+    lines: list[Line] = [[(headline, f"bold {colour}"), (": " + sentence(ruling), "")]]
+    if command:
+        lines += marked_command(ruling, command)
+    if ruling.rule and ruling.rule.file:
+        lines.append([(f"The rule is in {ruling.rule.file}", "dim")])
+    return lines

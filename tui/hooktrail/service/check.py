@@ -1,0 +1,92 @@
+"""What the client would do with a call that has not been made. It needs the settings, and no index."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from hooktrail.claude.permissions.engine import Engine
+from hooktrail.claude.permissions.path_rules import is_within
+from hooktrail.claude.permissions.sources import rule_set
+from hooktrail.claude.permissions.spelling import MAX_COMMAND_CHARS
+from hooktrail.claude.permissions.syntax import BASH
+from hooktrail.claude.permissions.tools import missing_argument
+from hooktrail.claude.settings import Wiring
+from hooktrail.errors import InputError
+from hooktrail.masking import mask_secrets
+from hooktrail.model.permission import Ruling
+from hooktrail.text import clip, well_formed
+from hooktrail.values import as_text
+
+
+@dataclass(frozen=True)
+class Question:
+    """A call to ask about. With no `cwd` it is made in the project, and with no `mode` in the settings' default."""
+
+    tool: str
+    tool_input: Mapping[str, object]
+    cwd: str = ""
+    mode: str = ""
+
+    def __post_init__(self) -> None:
+        if not self.tool:
+            raise InputError("the call names no tool")
+        if argument := missing_argument(self.tool, self.tool_input):
+            raise InputError(f'a call to {self.tool} needs text under "{argument}" in its input')
+
+    @classmethod
+    def about_command(cls, command: str) -> "Question":
+        return cls(BASH, {"command": command})
+
+    @classmethod
+    def from_payload(cls, payload: Mapping[str, object]) -> "Question":
+        """From what the client sends to a hook."""
+        tool_input = payload.get("tool_input")
+        if not isinstance(tool_input, dict):
+            raise InputError('a payload needs "tool_name", and an object under "tool_input"')
+        return cls(
+            tool=as_text(payload.get("tool_name")),
+            tool_input=tool_input,
+            cwd=as_text(payload.get("cwd")),
+            mode=as_text(payload.get("permission_mode")),
+        )
+
+    @property
+    def command(self) -> str:
+        return as_text(self.tool_input.get("command")) if self.tool == BASH else ""
+
+
+def check_calls(claude_dir: str, project: str, questions: Iterable[Question], mode: str = "") -> Iterator[Ruling]:
+    """`mode` overrides each question's own. A question's folder counts only where it is inside the project."""
+    engine = Engine(rule_set(Wiring(claude_dir, project)))
+    for question in questions:
+        cwd = question.cwd if is_within(question.cwd, project) else project
+        yield engine.decide(question.tool, question.tool_input, cwd, mode or question.mode)
+
+
+def check_call(claude_dir: str, project: str, tool: str, tool_input: Mapping[str, object], mode: str = "") -> Ruling:
+    return next(check_calls(claude_dir, project, [Question(tool, tool_input)], mode))
+
+
+def caveats(claude_dir: str, project: str) -> list[str]:
+    """Why rules that the user has written may play no part in the answer."""
+    wiring = Wiring(claude_dir, project)
+    found = [
+        f"the client ignores {file.path}, so its rules do not count: `hooktrail doctor` says why"
+        for file in wiring.settings_files
+        if file.is_ignored
+    ]
+    in_force = {rule.text for rule in rule_set(wiring).rules}
+    if not wiring.is_trusted and any(text not in in_force for text, _ in wiring.rules("allow")):
+        found.append("this folder is not trusted yet in Claude Code, so the project's allow rules do not count")
+    return found
+
+
+def ruling_record(ruling: Ruling) -> dict[str, object]:
+    """A line of `check --json`."""
+    part = ruling.deciding_part
+    return {
+        "verdict": ruling.verdict,
+        "cause": ruling.cause,
+        "rule": well_formed(mask_secrets(ruling.rule.text)) if ruling.rule else None,
+        "rule_file": ruling.rule.file if ruling.rule else None,
+        "deciding_part": well_formed(clip(part, MAX_COMMAND_CHARS)) if part else None,
+    }
