@@ -4,6 +4,8 @@ A situation loads it with `globals().update(runpy.run_path(PATH, globals()))`. A
 """
 
 import json
+import os
+import select
 import subprocess
 import threading
 import time
@@ -95,3 +97,31 @@ def session(*batches, flags="--permission-mode default", person=None, user=None)
                 print(json.dumps({"type": "control_response", "response": reply}), file=process.stdin)
             elif message["type"] == "result":
                 process.stdin.close()
+
+
+def at_a_terminal(*batches, keys=(), flags=""):
+    """An interactive session. `keys` pairs a text to wait for on the screen with what the person then types."""
+    prompt = f"Task {uuid.uuid4().hex[:6]}"
+    script[prompt] = [batch if isinstance(batch, list) else [batch] for batch in batches] + ["Finished"]
+    trusted = {str(SHOP): {"hasTrustDialogAccepted": True}}
+    known_key = {"approved": [env["ANTHROPIC_API_KEY"]], "rejected": []}
+    put(".claude.json", {"projects": trusted, "hasCompletedOnboarding": True, "customApiKeyResponses": known_key})
+    ours, theirs = os.openpty()
+    streams = {"stdin": theirs, "stdout": theirs, "stderr": theirs}
+    command = [*record.client(), prompt, *flags.split()]
+    with subprocess.Popen(command, cwd=SHOP, env=env | {"TERM": "xterm"}, **streams) as process:
+        try:
+            for text, typed in keys or [("Finished", "")]:
+                shown = b""
+                while text.encode() not in shown:
+                    if not select.select([ours], [], [], 30)[0]:
+                        raise TimeoutError(f"no {text!r} after {shown[-300:]!r}")
+                    shown += os.read(ours, 1 << 16)
+                time.sleep(1)
+                os.write(ours, typed.encode())
+            time.sleep(1)
+        finally:
+            process.terminate()
+            while process.poll() is None:
+                if select.select([ours], [], [], 0.1)[0]:
+                    os.read(ours, 1 << 16)
