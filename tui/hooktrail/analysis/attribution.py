@@ -7,9 +7,10 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from hooktrail.analysis.kinds import is_about_a_call, stops_call
-from hooktrail.claude.hook_events import GATE_EVENTS
+from hooktrail.claude.hook_events import AFTER_CALL_EVENTS, GATE_EVENTS
 from hooktrail.ledger.statements import WINDOW_MS
 from hooktrail.model.entry import TRACE, Entry
+from hooktrail.model.enums import Action, Decider, Grade, Outcome
 from hooktrail.model.events import Event, key_of
 
 EARLY_MS = 2000  # how long before its call's line a row may be stamped
@@ -18,7 +19,7 @@ MAX_TWINS = 64
 
 class Link(NamedTuple):
     event: Event
-    grade: str
+    grade: Grade
 
     @property
     def anchor(self) -> int:
@@ -75,7 +76,10 @@ class _Spans:
 
 
 class Attributor:
-    """Attributes one session's rows, which must come in time order: identical parallel calls are dealt one row each."""
+    """Attributes one session's rows, which must come in time order.
+
+    When identical calls run in parallel, each gets one of the matching rows.
+    """
 
     def __init__(self, events: Iterable[Event], window_ms: int = WINDOW_MS) -> None:
         self.window_ms = window_ms
@@ -108,7 +112,7 @@ class Attributor:
     def _named(self, row: Entry) -> Link | None:
         self._names = self._names or {name: event for event in self._events for name in names_of(event)}
         event = self._names.get(row.event_uuid or "") or self._names.get(row.tool_use_id or "")
-        return Link(event, "exact") if event else None
+        return Link(event, Grade.EXACT) if event else None
 
     def _among(self, group: str, value: str | None) -> _Spans:
         if (group, value) not in self._spans:
@@ -130,7 +134,7 @@ class Attributor:
     def _call(self, row: Entry) -> Link | None:
         twins, same_tool = self._among("digest", row.tool_digest), self._among("tool", row.tool_name)
         if holders := self._holders(twins, row):
-            return Link(self._best(holders, row), "strong" if len(holders) == 1 else "likely")
+            return Link(self._best(holders, row), Grade.STRONG if len(holders) == 1 else Grade.LIKELY)
         is_gate = row.event in GATE_EVENTS
         near = twins.before(row.ts_ms, self.window_ms) + twins.after(row.ts_ms, min(self.window_ms, EARLY_MS))
         # A gate's row that fits no finished call is ahead of its own call's line, and waits for it.
@@ -138,11 +142,11 @@ class Attributor:
         if near:
             earlier_first = not is_gate  # a hook that follows a call cannot come before it
             return Link(
-                min(near, key=lambda c: (earlier_first and c.ts_ms > row.ts_ms, distance(c, row.ts_ms))), "likely"
+                min(near, key=lambda c: (earlier_first and c.ts_ms > row.ts_ms, distance(c, row.ts_ms))), Grade.LIKELY
             )
         calls = self._holders(same_tool, row) or ([] if is_gate else same_tool.before(row.ts_ms, self.window_ms))
         calls = [call for call in calls if _fit(call, row) >= 0 and (call.result or not stops_call(row))]
-        return Link(self._best(calls, row), "likely") if calls else None
+        return Link(self._best(calls, row), Grade.LIKELY) if calls else None
 
     def _occasion(self, row: Entry) -> Link | None:
         for spans in (self._among("occasion", row.event), self._among("any", None)):
@@ -151,7 +155,7 @@ class Attributor:
             later = spans.after(row.ts_ms, self.window_ms)
             near += [event for event in later if not (near and event.occasion == row.event and event.kind == "reply")]
             if near:
-                return Link(min(near, key=lambda event: distance(event, row.ts_ms)), "likely")
+                return Link(min(near, key=lambda event: distance(event, row.ts_ms)), Grade.LIKELY)
         return None
 
 
@@ -159,7 +163,12 @@ def _fit(call: Event, row: Entry) -> int:
     """1 where the transcript records such a verdict on the call, -1 where the call's fate speaks against it."""
     result = call.result
     if result and stops_call(row):
-        return 1 if result.is_unmarked or (result.outcome == "blocked" and result.by == "hook") else -1
-    if result and result.outcome == "blocked" and row.event.startswith("Post"):
+        was_denied = result.outcome is Outcome.BLOCKED and result.by is Decider.HOOK
+        return 1 if result.is_unmarked or was_denied else -1
+    if result and result.outcome is Outcome.BLOCKED and row.event in AFTER_CALL_EVENTS:
         return -1
-    return int(any(run.event == row.event and (run.action == "allow") == (row.action == "allow") for run in call.runs))
+    is_silent = row.action == Action.ALLOW
+    for run in call.runs:
+        if run.event == row.event and not run.is_listed and (run.action is Action.ALLOW) == is_silent:
+            return 1
+    return 0

@@ -16,6 +16,7 @@ from hooktrail.claude.answer_schema import (
 from hooktrail.claude.hook_events import PERMISSION_REQUEST, SESSION_END, USER_PROMPT_SUBMIT
 from hooktrail.model.enums import Action, HookStatus
 from hooktrail.model.verdict import Effect, Mistake, Verdict
+from hooktrail.values import as_object, as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,14 +30,6 @@ _DEFAULT_SECONDS = 600.0
 _SECONDS_BY_EVENT = {USER_PROMPT_SUBMIT: 30.0, SESSION_END: 1.5}
 _SECONDS_BY_TYPE = {"prompt": 30.0, "agent": 60.0}
 _OBJECTING_WORDS = ("den", "block", "reject", "ask", "false")  # one is in every JSON answer that means to block
-
-
-def as_object(value: object) -> dict[str, object]:
-    return value if isinstance(value, dict) else {}
-
-
-def as_text(value: object) -> str:
-    return value.strip() if isinstance(value, str) else ""
 
 
 def without_prompt(message: str, prompt: str) -> str:

@@ -4,6 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 from hooktrail.claude.lines import records_in, text_of
 from hooktrail.claude.tail import MAX_LINE_BYTES
 from hooktrail.model.events import Body, Event, Place
@@ -21,9 +23,13 @@ def _line(paths: Mapping[str, str], place: Place) -> bytes:
 
 def _record(paths: Mapping[str, str], place: Place) -> dict[str, Any]:
     """Empty where the file has gone or changed since it was indexed."""
-    records, _ = records_in(_line(paths, place))
+    line = _line(paths, place)
+    try:
+        records = [msgspec.json.decode(line, type=dict[str, Any])]
+    except (ValueError, RecursionError):
+        records = [mended(record) for record in records_in(line)[0]]
     own = (record for record in records if (as_text(record.get("uuid")) or place.uuid) == place.uuid)
-    return as_object(mended(next(own, {})))
+    return next(own, {})
 
 
 def _block(record: dict[str, Any], key: str, call_id: str) -> dict[str, object]:
@@ -36,8 +42,8 @@ def body_of(event: Event, paths: Mapping[str, str]) -> Body:
     records = {place: _record(paths, place) for place in event.places}
     own, raw = records[event.place], tuple(filter(None, records.values()))
     if event.kind != "call":
-        is_spoken = event.kind != "hook"
-        return Body((is_spoken and text_of(as_object(own.get("message")).get("content"))) or event.text, raw=raw)
+        said = "" if event.kind == "hook" else text_of(as_object(own.get("message")).get("content"))
+        return Body(said or event.text, raw=raw)
     result = _block(records[event.result.place], "tool_use_id", event.id) if event.result else {}
     return Body(event.text, as_object(_block(own, "id", event.id).get("input")), text_of(result.get("content")), raw)
 

@@ -2,14 +2,21 @@
 
 import json
 import os
+from functools import lru_cache
+
+from hooktrail.values import as_list, as_object, as_text
 
 PATH_KEYS = ("file_path", "notebook_path", "path")
+SHELL_TOOL = "Bash"
 SPAWNING_TOOLS = ("Agent", "Task")
+EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+INSTANT_TOOLS = (*EDITING_TOOLS, "Read", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode")  # done once approved
 
 _MAIN_KEYS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "skill", "path")
 _FILE_KEYS = ("file_path", "notebook_path")
 _MCP_FILE_KEYS = (*PATH_KEYS, "paths", "file", "files", "filename", "filePath", "relative_path")
 _BODY_KEYS = ("content", "body", "text", "new_string", "old_string", "prompt", "plan", "data")
+_TITLE_CHARS = 120
 _UNJUDGED_KEYS = frozenset((*_BODY_KEYS, "description", "edits", "new_source", "todos", "questions"))
 
 
@@ -22,17 +29,26 @@ def relative(path: str, project: str) -> str:
     return path[len(project) + 1 :] if project and path.startswith(project + "/") else path
 
 
+@lru_cache(maxsize=256)
+def _home_of(cwd: str, own: str) -> str:
+    if cwd == own or cwd.startswith(own + "/"):
+        return own
+    if cwd.startswith(("/home/", "/Users/")):
+        return "/".join(cwd.split("/")[:3])
+    if cwd == "/root" or cwd.startswith("/root/"):
+        return "/root"
+    return own if os.path.isdir(cwd) else "~"
+
+
 def home_of(cwd: str) -> str:
-    """The home folder of whoever ran the session, which may have been on another machine."""
-    own = os.path.expanduser("~")
-    parts = cwd.split("/")
-    return "/".join(parts[:3]) if cwd.startswith(("/home/", "/Users/")) and not cwd.startswith(own) else own
+    """The home folder of whoever ran the session. It stays `~` for a session from a machine whose homes are unknown."""
+    return _home_of(cwd, os.path.expanduser("~"))
 
 
 def expand(path: str, cwd: str) -> str:
     """The path as the client hands it to hooks."""
     if path == "~" or path.startswith("~/"):
-        path = home_of(cwd) + path[1:]
+        return os.path.normpath(home_of(cwd) + path[1:])
     return os.path.normpath(path if path.startswith("/") else os.path.join(cwd, path))
 
 
@@ -58,12 +74,29 @@ def gist(arguments: dict[str, object], files: list[str]) -> str:
         value = arguments.get(key)
         if value and isinstance(value, str):
             return files[0] if files and key in PATH_KEYS else value
-    return " ".join(
-        f"{key}={'…' if key in _BODY_KEYS or isinstance(value, list | dict) else _short(value)}"
-        for key, value in list(arguments.items())[:8]
-    )
+    return _question(arguments) or _plan_title(arguments) or _short_arguments(arguments)
 
 
-def _short(value: object) -> str:
+def _question(arguments: dict[str, object]) -> str:
+    """What AskUserQuestion asks."""
+    questions = as_list(arguments.get("questions"))
+    first = as_text(as_object(questions[0]).get("question")) if questions else ""
+    if first and len(questions) > 1:
+        return f"{first} (and {len(questions) - 1} more)"
+    return first
+
+
+def _plan_title(arguments: dict[str, object]) -> str:
+    """The first line of the plan that ExitPlanMode offers."""
+    return as_text(arguments.get("plan")).partition("\n")[0].strip("#* ")[:_TITLE_CHARS]
+
+
+def _short_arguments(arguments: dict[str, object]) -> str:
+    return " ".join(f"{key}={_short(key, value)}" for key, value in list(arguments.items())[:8])
+
+
+def _short(key: str, value: object) -> str:
+    if key in _BODY_KEYS or isinstance(value, list | dict):
+        return "…"
     text = json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 100 else "…"

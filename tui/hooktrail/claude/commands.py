@@ -4,9 +4,32 @@ import os
 import shlex
 from functools import lru_cache
 
+from hooktrail.text import one_line
+
+NAME_CHARS = 60
+
 _RUNNERS = {"bash", "sh", "zsh", "dash", "node", "deno", "bun", "ruby", "perl", "php", "tsx"}
 _LAUNCHERS = {"env", "exec", "uv", "uvx", "npx", "bunx", "pipx", "poetry", "pnpm", "run", "nice", "command"}
 _TAKES_A_VALUE = {"--from", "--with", "--python", "--project", "--directory", "--package", "-p"}
+_TASK_RUNNERS = {
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "make",
+    "just",
+    "task",
+    "mise",
+    "cargo",
+    "go",
+    "git",
+    "dotnet",
+    "gradlew",
+}
+_BEFORE_A_TASK = {"run", "run-script", "exec", "dlx", "x"}
+_TAKES_A_FOLDER = {"-C", "--prefix", "--cwd", "--dir", "--filter", "--workspace", "-w", "-f", "--manifest-path"}
+_CAPITALISED_PROGRAMS = {"Rscript", "R", "PowerShell"}
+_TALKERS = {"echo", "say", "printf", "logger"}
 _SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".bash", ".cmd")
 
 
@@ -41,8 +64,52 @@ def program_of(command: str) -> str:
     return (_leading_words(command) or ("",))[-1]
 
 
+def is_prose(text: str) -> bool:
+    """Whether it reads as a sentence. Transcripts give a prompt or a `statusMessage` where a command would be."""
+    words = text[:200].split()
+    if not words or words[0] in _CAPITALISED_PROGRAMS:
+        return False
+    if "$ARGUMENTS" in text or (words[0].rstrip(".,:…").isalpha() and words[0].istitle()):
+        return True
+    return len(words) > 5 and words[0] not in _TALKERS and all(word.rstrip(".,").isalpha() for word in words[:6])
+
+
+def looks_like_a_command(text: str) -> bool:
+    """Tells a command from a tag such as `policy-7` or `NOT ALLOWED`, where both come in brackets."""
+    if text.startswith(("/", "./", "~", "$", '"', "'", "hook_=")) or text.endswith(_SCRIPT_ENDINGS):
+        return True
+    program, has_arguments, _ = text.partition(" ")
+    is_known = program in _RUNNERS | _LAUNCHERS | _TASK_RUNNERS or program.startswith(("python", "capt", "hooktrail"))
+    return bool(has_arguments) and (is_known or "/" in text or " -" in text)
+
+
+def _task(command: str) -> str:
+    """Such as `npm run lint`, for a program that does nothing without the name of a task."""
+    leading, words = _leading_words(command), words_of(command)
+    runner = next((word for word in leading if os.path.basename(word) in _TASK_RUNNERS), None)
+    if runner not in words or leading[-1].endswith(_SCRIPT_ENDINGS):
+        return ""
+    name = [os.path.basename(runner)]
+    rest = iter(words[words.index(runner) + 1 :])
+    for word in rest:
+        if word in _TAKES_A_FOLDER:
+            next(rest, None)
+        elif not word.startswith("-"):
+            task = word.rstrip(";")
+            if not task[:1].isalnum() or ">" in task:
+                break
+            name.append(task)
+            if word not in _BEFORE_A_TASK:
+                break
+    return " ".join(name)
+
+
+@lru_cache(maxsize=1024)
 def short_name(command: str) -> str:
-    return os.path.basename(program_of(command))[:60] or "hook"
+    """Such as `guard.sh` or `npm run lint`. `claude.hook_names` tells namesakes apart."""
+    if is_prose(command):
+        return one_line(command, NAME_CHARS)
+    return (_task(command) or os.path.basename(program_of(command)))[:NAME_CHARS] or "hook"
 
 
 def without_project_variable(text: str) -> str:

@@ -36,6 +36,9 @@ class Permission(Struct, rename="camel", gc=False):
     source: str = ""
     reason_type: str = ""
     reason_code: str = ""
+    rule_source: str = ""
+    circuit_breaker: str = ""
+    classifier_category: str = ""
 
 
 class Attachment(Struct, rename="camel", gc=False):
@@ -53,10 +56,17 @@ class Attachment(Struct, rename="camel", gc=False):
     timed_out: bool = False
     blocking_error: dict[str, Any] | str = ""
     command_mode: str = ""
+    decision: str = ""
+    bypass: bool = False
 
 
 class HookInfo(Struct, rename="camel", gc=False):
+    """A hook in the summary after a Stop, or the data of a `progress` line."""
+
+    type: str = ""
+    hook_event: str = ""
     command: str = ""
+    prompt_text: str = ""
     duration_ms: float | None = None
 
 
@@ -85,6 +95,10 @@ class Line(Struct, rename="camel", gc=False):
     permission_decision: Permission | None = None
     tool_denial_kind: str = ""
     tool_denial_by_person: bool = False
+    tool_denial_before_run: bool = False
+    sandboxed: bool = False
+    sandbox_violations: list[dict[str, Any]] | None = None
+    data: HookInfo | None = None
     tool_call_ended: str = ""
     user_feedback: str = ""
     tool_use_id: str = ""
@@ -116,7 +130,8 @@ def _fitted(record: dict[str, Any]) -> Line:
 
 def records_in(data: bytes) -> tuple[list[dict[str, Any]], bool]:
     """The whole JSON objects in a damaged line, and whether anything else was in it."""
-    records, lost = [], "\0" in (text := data.decode("utf-8-sig", "replace"))
+    text = data.decode("utf-8-sig", "replace")
+    records, lost = [], "\0" in text
     read = json.JSONDecoder().raw_decode
     for piece in filter(None, map(str.strip, re.split("\0+", text))):
         at = failures = 0

@@ -4,63 +4,30 @@ import os
 import re
 from datetime import datetime
 
-import msgspec
-from msgspec import Struct
-
 from hooktrail.claude import runs
-from hooktrail.claude.calls import PATH_KEYS, SPAWNING_TOOLS, expand, files_of, gist, without_bodies
-from hooktrail.claude.discover import folder_name
-from hooktrail.claude.hook_events import STOP_EVENTS, TOOL_EVENTS
-from hooktrail.claude.lines import Attachment, Block, Line, text_of
-from hooktrail.claude.results import read_result
-from hooktrail.ledger.digest import digest_or_none
+from hooktrail.claude.call_events import describe_call
+from hooktrail.claude.hook_events import (
+    POST_TOOL_USE_FAILURE,
+    PRE_COMPACT,
+    STOP,
+    STOP_EVENTS,
+    SUBAGENT_STOP,
+    TOOL_EVENTS,
+    USER_PROMPT_SUBMIT,
+)
+from hooktrail.claude.lines import Attachment, Block, HookInfo, Line, Message, text_of
+from hooktrail.claude.results import Batch, batch_after, read_result
+from hooktrail.claude.thread import Thread, remember
+from hooktrail.model.enums import Action, Decider, Mode, Outcome
 from hooktrail.model.events import Event, Kind, Place, Run, combine, key_of
 from hooktrail.text import one_line
 from hooktrail.values import as_text
 
-SHORT_INPUT_BYTES = 500
-REMEMBERED = 100  # recent calls and sidechain lines, which later lines refer to
-
 _NOTICES = ("<local-command-", "<bash-std", "[Request interrupted", "Caveat: The messages below")
 _COMMAND = re.compile(r"<(?:command-name|command-args|bash-input)>(.*?)</", re.DOTALL)
+_MARKUP = re.compile(r"</?[\w-]+>|\x1b\[[\d;?]*\w")
 _CONTEXT_BLOCKS = ("<ide_", "<system-reminder>")
-
-
-class Thread(Struct, array_like=True):
-    """What a file's earlier lines tell about its later ones."""
-
-    project: str = ""
-    version: str = ""
-    is_embedded: bool = False  # run by a program on the Agent SDK, which need not load any settings file
-    mode: str = ""
-    first_prompt: str = ""
-    title: str = ""
-    is_named: bool = False  # the user gave the title
-    first_ms: int = 0
-    last_ms: int = 0  # of the last dated line
-    latest_ms: int = 0  # of any line: they can be out of order
-    tools: dict[str, str] = {}
-    sidechains: dict[str, str] = {}
-    # For each agent, and "" for the main one:
-    last_call: dict[str, str] = {}
-    last_reply: dict[str, str] = {}
-    occasions: dict[str, str] = {}  # the event that each hook event's records belong to, until the model speaks
-
-
-def _remember(recent: dict[str, str], key: str, value: str) -> None:
-    recent[key] = value
-    if len(recent) > REMEMBERED:
-        del recent[next(iter(recent))]
-
-
-def _project_of(cwd: str, folder: str) -> str:
-    """The agent may have changed directory; the transcript's folder still spells the project."""
-    path = cwd
-    while len(path) > 1:
-        if folder_name(path) == folder:
-            return path
-        path = path[: max(path.rfind("/"), 0)]
-    return cwd
+_NEW_BATCH = (Batch.WELL, 0)
 
 
 class Reader:
@@ -73,28 +40,24 @@ class Reader:
     def read(self, line: Line, offset: int) -> None:
         thread = self.thread
         if line.timestamp:
-            try:
-                thread.last_ms = round(datetime.fromisoformat(line.timestamp).timestamp() * 1000)
-                thread.first_ms = thread.first_ms or thread.last_ms
-                if thread.last_ms > thread.latest_ms:
-                    thread.latest_ms = thread.last_ms
-            except (ValueError, OverflowError):
-                pass  # the line keeps the time of the one before it
+            self._note_time(line.timestamp)
         if line.cwd and not thread.project:
-            thread.project = _project_of(line.cwd, self.folder)
-            thread.is_embedded = line.entrypoint in ("sdk-ts", "sdk-py")
+            thread.start_in(line.cwd, self.folder, line.entrypoint)
+        if line.permission_mode:
+            thread.set_mode(line.permission_mode)
         thread.version = line.version or thread.version
-        thread.mode = line.permission_mode or thread.mode
         self.line, self.ts_ms = line, thread.last_ms
         self.place = Place(self.file, offset, line.uuid or f"{self.session_id}/{self.file}@{offset}")
         self.agent = self._sidechain(line) if line.is_sidechain else ""
         match line.type:
             case "assistant" if line.message:
-                self._assistant(line.message.content, line.message.stop_reason)
+                self._assistant(line.message)
             case "user" if line.message:
                 self._user(line.message.content)
             case "attachment" if line.attachment:
                 self._attachment(line.attachment)
+            case "progress" if line.data and line.data.type == "hook_progress":
+                self._progress(line.data, line.system_tool_use_id)
             case "system":
                 self._system(line)
             case "call-started" if line.tool_use_id:
@@ -104,12 +67,24 @@ class Reader:
             case "ai-title" if not thread.is_named:
                 thread.title = one_line(line.ai_title)
 
+    def _note_time(self, timestamp: str) -> None:
+        try:
+            ts_ms = round(datetime.fromisoformat(timestamp).timestamp() * 1000)
+        except (ValueError, OverflowError):
+            return  # the line keeps the time of the one before it
+        thread = self.thread
+        thread.last_ms = ts_ms
+        if ts_ms > thread.latest_ms:
+            thread.latest_ms = ts_ms
+        if not thread.first_ms:
+            thread.first_ms = ts_ms
+
     def _sidechain(self, line: Line) -> str:
         if line.agent_id:
             return line.agent_id
         # Client 1.0 names no agent, so a sidechain goes by its first line.
         agent = self.thread.sidechains.get(line.parent_uuid or "") or self.place.uuid[:8]
-        _remember(self.thread.sidechains, self.place.uuid, agent)
+        remember(self.thread.sidechains, self.place.uuid, agent)
         return agent
 
     def _event(self, name: str, kind: Kind, text: str = "") -> Event:
@@ -123,45 +98,42 @@ class Reader:
         known = self.events.get(event.id)
         self.events[event.id] = combine(known, event) if known else event
 
-    def _assistant(self, content: str | list[Block], stop_reason: str | None) -> None:
-        if self.thread.occasions and not self.agent:
-            self.thread.occasions.clear()
-        said = content if isinstance(content, str) else ""
-        for block in () if isinstance(content, str) else content:
+    def _stop_event(self) -> str:
+        return SUBAGENT_STOP if self.agent else STOP
+
+    def _assistant(self, message: Message) -> None:
+        thread = self.thread
+        thread.batches.pop(self.agent, None)
+        if not self.agent:
+            thread.occasions.clear()
+            thread.is_first_prompt_settled = bool(thread.first_prompt)
+        if isinstance(message.content, str):
+            self._reply(message.content, message.stop_reason)
+            return
+        said = ""
+        for block in message.content:
             if block.type == "tool_use" and block.id:
                 self._call(block)
             elif block.type == "text":
                 said = said or block.text
-        if said:
-            reply = self._event(self.place.uuid, "reply", one_line(said))
-            if stop_reason != "tool_use" and not self.line.is_api_error_message:
-                reply.occasion = STOP_EVENTS[bool(self.agent)]
-                reply.subject = stop_reason or ""
-            _remember(self.thread.last_reply, self.agent, reply.id)
-            self._add(reply)
+        self._reply(said, message.stop_reason)
+
+    def _reply(self, said: str, stop_reason: str | None) -> None:
+        if not said:
+            return
+        reply = self._event(self.place.uuid, "reply", one_line(said))
+        if stop_reason != "tool_use" and not self.line.is_api_error_message:
+            reply.occasion, reply.subject = self._stop_event(), stop_reason or ""
+        remember(self.thread.last_reply, self.agent, reply.id)
+        self._add(reply)
 
     def _call(self, block: Block) -> None:
-        tool, cwd = block.name or "unknown", self.line.cwd or self.thread.project
-        arguments = block.input if isinstance(block.input, dict) else {}
-        files = files_of(tool, arguments, cwd, self.thread.project)
-        call = self._event(block.id, "call", one_line(gist(arguments, files)))
-        call.tool, call.files = tool, tuple(files)
-        if not (self.line.is_repaired and "\ufffd" in str(arguments)):
-            call.digest = digest_or_none(tool, block.input)
-        for key in PATH_KEYS:
-            path = arguments.get(key)
-            if isinstance(path, str) and (not path.startswith("/") or "/." in path) and expand(path, cwd) != path:
-                call.expanded_digest = digest_or_none(tool, arguments | {key: expand(path, cwd)})
-        call.mode = self.thread.mode
-        if cwd != self.thread.project:
-            call.cwd = cwd
-        short_input = msgspec.json.encode(without_bodies(arguments))
-        if len(short_input) <= SHORT_INPUT_BYTES:
-            call.short_input = short_input
-        if tool in SPAWNING_TOOLS:
-            call.brief = key_of(as_text(arguments.get("prompt")))
-        _remember(self.thread.tools, call.id, tool)
-        self.thread.last_reply.pop(self.agent, None)
+        thread = self.thread
+        call = self._event(block.id, "call")
+        describe_call(call, block, self.line.cwd or thread.project, thread.project, self.line.is_repaired)
+        call.mode = thread.mode
+        remember(thread.tools, call.id, call.tool or "")
+        thread.last_reply.pop(self.agent, None)
         self._add(call)
 
     def _user(self, content: str | list[Block]) -> None:
@@ -171,18 +143,35 @@ class Reader:
         texts, has_result = [], False
         for block in content:
             if block.type == "tool_result" and block.tool_use_id:
-                tool = self.thread.tools.get(block.tool_use_id, "")
-                has_result, result = True, read_result(self.line, block, self.place, self.ts_ms, tool)
-                _remember(self.thread.last_call, self.agent, block.tool_use_id)
-                call = self.events.get(block.tool_use_id)
-                if call and not call.result:
-                    call.result = result
-                else:
-                    self._add(Event(block.tool_use_id, "orphan", self.place, self.ts_ms, result=result))
+                has_result = True
+                self._result(block)
             elif block.type in ("text", "image") and not block.text.startswith(_CONTEXT_BLOCKS):
                 texts.append(block.text)
         if texts and not has_result:
             self._user_text("\n".join(filter(None, texts)) or "[image]")
+
+    def _result(self, block: Block) -> None:
+        thread, call_id = self.thread, block.tool_use_id
+        tool = thread.tools.get(call_id, "")
+        batch, sibling_ended_ms = thread.batches.get(self.agent, _NEW_BATCH)
+        result = read_result(self.line, block, self.place, self.ts_ms, tool=tool, mode=thread.mode, batch=batch)
+        if result.by is Decider.USER:
+            result.queued_until_ms = sibling_ended_ms
+        if result.is_unclear:
+            result.failure_hook = thread.failure_hook(tool)
+        if result.is_recorded or self.line.tool_denial_by_person:
+            thread.records_approvals = True
+        if tool == "EnterPlanMode" and result.outcome is Outcome.RAN:
+            thread.set_mode(Mode.PLAN)
+        elif tool == "ExitPlanMode" and result.outcome is Outcome.RAN:
+            thread.leave_plan_mode()
+        thread.batches[self.agent] = (batch_after(batch, result), self.ts_ms)
+        remember(thread.last_call, self.agent, call_id)
+        call = self.events.get(call_id)
+        if call and not call.result:
+            call.result = result
+        else:
+            self._add(Event(call_id, "orphan", self.place, self.ts_ms, result=result))
 
     def _user_text(self, text: str) -> None:
         if run := runs.from_user_text(text, self.place, self.ts_ms):
@@ -190,66 +179,91 @@ class Reader:
         elif self.line.is_meta or self.line.is_compact_summary:
             return
         elif text.startswith(_NOTICES):
-            self._add(self._event(self.place.uuid, "notice", one_line(re.sub(r"</?[\w-]+>|\x1b\[[\d;?]*\w", "", text))))
+            self._add(self._event(self.place.uuid, "notice", one_line(_MARKUP.sub("", text))))
         elif self.agent:
             brief = self._event(self.place.uuid, "brief", one_line(text))
             brief.brief = key_of(text.strip())
             self._add(brief)
+        elif text.startswith("<task-notification>"):
+            self._begin_turn(self._event(self.place.uuid, "notice", "A background task finished"))
         else:
-            self._prompt(text, is_typed=not text.startswith("<task-notification>"))
+            self._prompt(text)
 
-    def _prompt(self, text: str, is_typed: bool) -> None:
-        command = _COMMAND.findall(text) if text.startswith(("<command-", "<bash-input>")) else None
-        said = one_line(" ".join(command).strip() if command else text if is_typed else "A background task finished")
-        prompt = self._event(self.place.uuid, "prompt" if is_typed else "notice", said)
-        prompt.occasion = "UserPromptSubmit"
-        if is_typed and not command:  # the client answers some commands itself, and no hook runs
+    def _prompt(self, text: str) -> None:
+        command = _COMMAND.findall(text) if text.startswith(("<command-", "<bash-input>")) else []
+        prompt = self._event(self.place.uuid, "prompt", one_line(" ".join(command).strip() if command else text))
+        if not command:  # the client answers some commands itself, and no hook runs
             prompt.subject = "typed"
-            self.thread.first_prompt = self.thread.first_prompt or said
-        self.thread.occasions = {"UserPromptSubmit": prompt.id}
+        self.thread.offer_first_prompt(prompt.text, is_command=bool(command))
+        self._begin_turn(prompt)
+
+    def _begin_turn(self, event: Event) -> None:
+        event.occasion, event.mode = USER_PROMPT_SUBMIT, self.thread.mode
+        self.thread.occasions = {USER_PROMPT_SUBMIT: event.id}
         self.thread.last_reply.pop("", None)
-        self._add(prompt)
+        self._add(event)
 
     def _attachment(self, attachment: Attachment) -> None:
+        thread = self.thread
         if attachment.type.startswith("hook_"):
-            tool = self.thread.tools.get(attachment.tool_use_id, "")
+            tool = thread.tools.get(attachment.tool_use_id, "")
             self._attach(runs.from_attachment(attachment, self.place, self.ts_ms, tool), attachment.tool_use_id)
-        elif attachment.type == "queued_command" and attachment.command_mode == "prompt" and not self.agent:
+        elif attachment.type == "async_hook_response":
+            late = self._event(self.place.uuid, "hook", f"A {attachment.hook_event} hook finished in the background")
+            late.runs = tuple(runs.from_attachment(attachment, self.place, self.ts_ms, ""))
+            self._add(late)
+        elif self.agent:
+            return
+        elif attachment.type == "queued_command" and attachment.command_mode == "prompt":
             self._add(self._event(self.place.uuid, "prompt", one_line(text_of(attachment.prompt))))
+        elif attachment.type == "plan_mode":
+            thread.set_mode(Mode.PLAN)
+        elif attachment.type == "plan_mode_exit":
+            thread.leave_plan_mode()
+        elif attachment.type == "auto_mode" and not thread.mode:  # a slash command's line gives no mode
+            thread.set_mode(Mode.BYPASS_PERMISSIONS if attachment.bypass else Mode.AUTO)
+
+    def _progress(self, info: HookInfo, call_id: str) -> None:
+        if info.hook_event == POST_TOOL_USE_FAILURE and call_id in self.thread.tools:
+            self.thread.failure_hooked_tools.add(self.thread.tools[call_id])
+        self._attach(runs.from_progress(info, self.place, self.ts_ms), call_id)
 
     def _system(self, line: Line) -> None:
         if line.hook_infos:
-            event = STOP_EVENTS[bool(self.agent)]
-            self._attach(runs.from_stop_summary(line.hook_infos, event, self.place, self.ts_ms), "")
+            self._attach(runs.from_stop_summary(line.hook_infos, self._stop_event(), self.place, self.ts_ms), "")
         elif line.subtype == "compact_boundary":
             trigger = as_text((line.compact_metadata or {}).get("trigger"))
-            compaction = self._event(
-                self.place.uuid, "compaction", f"Conversation compacted {trigger and f'({trigger})'}"
-            )
-            compaction.occasion, compaction.subject = "PreCompact", trigger
+            text = f"Conversation compacted ({trigger})" if trigger else "Conversation compacted"
+            compaction = self._event(self.place.uuid, "compaction", text)
+            compaction.occasion, compaction.subject = PRE_COMPACT, trigger
             self._add(compaction)
         elif run := runs.from_system_text(text_of(line.content), self.place, self.ts_ms):
-            if run.action == "block":  # each blocked prompt is an occasion of its own
+            if run.action is Action.BLOCK:  # each blocked prompt is an occasion of its own
                 self.thread.occasions.pop(run.event, None)
-            self._attach([run], line.system_tool_use_id)
-            if run.action == "block":
+                self._attach([run], "")
                 self.thread.occasions.pop(run.event, None)
+            else:
+                self._attach([run], line.system_tool_use_id)
+
+    def _owner(self, hook_event: str, call_id: str) -> str | None:
+        """The id of the event that a hook's record belongs to."""
+        thread = self.thread
+        if hook_event in TOOL_EVENTS:
+            return call_id or thread.last_call.get(self.agent)
+        if hook_event in STOP_EVENTS and self.agent in thread.last_reply:
+            return thread.last_reply[self.agent]
+        return thread.occasions.get(hook_event + self.agent)
 
     def _attach(self, found: list[Run], call_id: str) -> None:
         if not found:
             return
-        hook_event, thread = found[0].event, self.thread
-        if hook_event in TOOL_EVENTS:
-            owner = call_id or thread.last_call.get(self.agent)
-        else:
-            reply = thread.last_reply.get(self.agent) if hook_event in STOP_EVENTS else None
-            owner = reply or thread.occasions.get(hook_event + self.agent)
-        if owner:
+        hook_event = found[0].event
+        if owner := self._owner(hook_event, call_id):
             part = Event(owner, "orphan", self.place, self.ts_ms)
         else:
-            blocked = hook_event == "UserPromptSubmit" and found[0].action == "block"
-            part = self._event(self.place.uuid, "hook", "A prompt was blocked" if blocked else hook_event)
+            is_blocked_prompt = hook_event == USER_PROMPT_SUBMIT and found[0].action is Action.BLOCK
+            part = self._event(self.place.uuid, "hook", "A prompt was blocked" if is_blocked_prompt else hook_event)
             part.occasion = hook_event
-            _remember(thread.occasions, hook_event + self.agent, part.id)
+            remember(self.thread.occasions, hook_event + self.agent, part.id)
         part.runs = tuple(found)
         self._add(part)

@@ -1,106 +1,253 @@
 """What became of a call, read from its result: by the verdict's fields, or in older clients by its opening words."""
 
 import re
+from enum import IntEnum
 
+from hooktrail.claude import refusals
 from hooktrail.claude.calls import SPAWNING_TOOLS
-from hooktrail.claude.installed import unwrapped
+from hooktrail.claude.decisions import ACCEPT, cause_of, decider_of
+from hooktrail.claude.hook_events import PERMISSION_REQUEST, PRE_TOOL_USE
 from hooktrail.claude.lines import Block, Line, Permission, text_of
+from hooktrail.claude.runs import MESSAGE_CHARS, blocking_run
+from hooktrail.model.enums import Cause, Decider, Mode, Outcome
 from hooktrail.model.events import Place, Result
 from hooktrail.text import clip
 
-MESSAGE_CHARS = 4000
+UNCLEAR_CHARS = 1000  # kept of an error that may turn out to be a hook's reason
 
-_HOOK = re.compile(
-    r"(?:PreToolUse|PermissionRequest):\S+ hook (?:blocking )?error:\s*|Hook \w+:\S+ denied this tool$"
-    r"|\S+ operation blocked by hook:\s*(?:- )?|(?=Permission denied by (?:PermissionRequest )?hook)"
-)
-_OPENINGS = {
-    "user": re.compile(r"The user doesn't want to (?:proceed with this tool use|take this action right now)"),
-    "approval": re.compile(
-        r"This command requires approval|This Bash command contains multiple operations\. The following parts? require"
-        r"|Claude requested permissions to .{1,4096}?, but you haven't granted it yet",
-        re.DOTALL,
-    ),
-    "classifier": re.compile(r"Permission for this action was denied by the Claude Code auto mode classifier"),
-    "rule": re.compile(
-        r"Permission to (?:use|read|edit|write) .*?has been denied"
-        r"|File is in a directory that is denied by your permission settings"
-        r"|(?!Exit code )[^\n]{1,4096}? was blocked\. For security, Claude Code may only",
-        re.DOTALL,
-    ),
-}
-_USERS_WORDS = re.compile(r"(?:the user said|the following reason for the rejection):\s*(.*)", re.DOTALL)
-_NAMED = re.compile(r"\[(.{1,8192}?)]: ?", re.DOTALL)
 _AGENT = re.compile(rb'"agentId": ?"([\w-]+)"')
+_CATEGORY = re.compile(r"\[([^]\n]{1,100})]\.? ?")
+_VIOLATIONS = re.compile(r"<sandbox_violations>\s*(.+?)\s*</sandbox_violations>\s*$", re.DOTALL)
+_READ_ONLY = re.compile(r"^.{0,300}Read-only file system.{0,300}$", re.MULTILINE)
+_ASKED_FOR = re.compile(r"Claude requested permissions to (use|read from|write to) (.+?), but")
+_DENIAL_KINDS = {
+    "permission-rule": Decider.HOOK,  # a rule always uses its own words, so any others are a hook's
+    "user-rejected": Decider.APPROVAL,
+    "automode-blocked": Decider.CLASSIFIER,
+    "automode-unavailable": Decider.CLASSIFIER,
+    "automode-parsing-error": Decider.CLASSIFIER,
+}
+_ALWAYS_OFFERED = ("Bash", "Read", "Edit", "Write", "NotebookEdit", "WebFetch", "Task", "Agent")
+_OFFERED_ONLY_TO_A_PERSON = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode")
+_WITHOUT_A_HOST = ("", "cli", "sdk-cli")
 _NO_PERMISSION = Permission()
 
 
-def named_hook(text: str) -> tuple[str, str]:
-    """Splits `[command]: message`. The command is empty where the text does not name one."""
-    named = _NAMED.match(text)
-    command, message = (unwrapped(named[1]), text[named.end() :]) if named else ("", text)
-    return command, clip(message.strip(), MESSAGE_CHARS)
+class Batch(IntEnum):
+    """How the earlier calls of the same reply have ended."""
+
+    WELL = 0
+    WITH_AN_ERROR = 1
+    STOPPED = 2  # by a refusal that ended the turn
 
 
-def _decider(permission: Permission) -> str | None:
-    """Who the newest clients say decided. The reason's type is believed before the source, which misleads."""
-    kind, source = permission.reason_type.lower(), permission.source
-    if "classifier" in kind or "classifier" in source:
-        return "classifier"
-    if kind == "hook" or source == "hook":
-        return "hook"
-    if kind == "rule" or permission.reason_code.startswith("rule:"):
-        return "rule"
-    if kind == "asyncagent":
-        return "approval"
-    if source.startswith("user_"):
-        return "user"
-    return "mode" if kind == "mode" else None
+def batch_after(batch: Batch, result: Result) -> Batch:
+    if result.outcome is Outcome.RAN:
+        return batch
+    is_bare_refusal = result.by is Decider.USER and result.outcome is Outcome.BLOCKED and not result.message
+    if is_bare_refusal or result.outcome is Outcome.INTERRUPTED:
+        return Batch.STOPPED
+    return max(batch, Batch.WITH_AN_ERROR)
 
 
-def _blocker(line: Line, permission: Permission, text: str) -> str | None:
-    if line.tool_denial_by_person:
-        return "user"
-    decider = _decider(permission) if permission.decision else None
-    if decider not in (None, "mode"):
-        return decider
-    if _HOOK.match(text):
-        return "hook"
-    by_words = next((by for by, opening in _OPENINGS.items() if opening.match(text)), None)
-    if permission.decision:  # a rule would have been named, so nobody was there to ask
-        return "approval" if by_words in (None, "user") or "Miss" in permission.reason_code else by_words
-    if by_words or not line.tool_denial_kind:
-        return by_words
-    # A rule always uses its own words, so other words under its kind are a hook's.
-    kinds = {"permission-rule": "hook", "user-rejected": "approval", "automode-blocked": "classifier"}
-    return kinds.get(line.tool_denial_kind)
+def read_result(line: Line, block: Block, place: Place, ts_ms: int, *, tool: str, mode: str, batch: Batch) -> Result:
+    result = Result(place, ts_ms, Outcome.RAN)
+    permission = line.permission_decision
+    if permission:
+        result.is_recorded, result.rule_scope = True, permission.rule_source
+        if permission.decision == ACCEPT:
+            result.by = decider_of(permission)
+            result.cause = cause_of(permission, result.by)
+    if block.is_error:
+        _read_error(result, line, block, tool, mode, batch)
+    elif tool in SPAWNING_TOOLS and (agent := _AGENT.search(memoryview(line.tool_use_result))):
+        result.agent = agent[1].decode()
+    elif line.sandbox_violations:
+        _read_sandbox(result, line, text_of(block.content))
+    if result.by is Decider.USER and result.cause is None and permission and permission.reason_code == "unknown":
+        result.cause = Cause.NO_RULE
+    return result
 
 
-def read_result(line: Line, block: Block, place: Place, ts_ms: int, tool: str) -> Result:
+def _read_error(result: Result, line: Line, block: Block, tool: str, mode: str, batch: Batch) -> None:
+    whole = text_of(block.content).lstrip()
+    result.outcome = Outcome.FAILED
+    if whole.startswith("<tool_use_error>"):
+        result.is_unhooked = True
+        whole = whole.rstrip().removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    text = whole.rstrip()
     permission = line.permission_decision or _NO_PERMISSION
-    accepted = permission.decision == "accept"
-    allowed_by = _decider(permission) if accepted else None
-    if not block.is_error:
-        agent = _AGENT.search(memoryview(line.tool_use_result)) if tool in SPAWNING_TOOLS else None
-        return Result(place, ts_ms, "ran", allowed_by, agent=agent[1].decode() if agent else "")
-    text = text_of(block.content).strip()
-    is_unhooked = text.startswith("<tool_use_error>")
-    text = text.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-    if line.tool_call_ended.startswith("stopped") or text.startswith(("[Request interrupted", "Interrupted by user")):
-        return Result(place, ts_ms, "interrupted", allowed_by)
-    by = None if accepted else _blocker(line, permission, text)
+
+    if text.startswith("Exit code "):
+        _read_sandbox(result, line, text)
+    elif _was_skipped(line, text, batch):
+        result.outcome, result.is_skipped, result.is_unhooked = Outcome.INTERRUPTED, True, True
+    elif _was_interrupted(line, permission, text):
+        result.outcome = Outcome.INTERRUPTED
+    elif denied := refusals.DENIED_AGENT.match(text):  # the tool says so itself, after the client has accepted the call
+        _block(result, Decider.RULE, Cause.DENY_RULE, text)
+        result.rule, result.rule_scope = denied[1], denied[2]
+    elif permission.decision == ACCEPT:
+        return
+    elif result.is_unhooked and (missing := refusals.NO_SUCH_TOOL.match(text)):
+        _read_missing_tool(result, line, missing)
+    else:
+        _read_refusal(result, line, permission, whole, tool, mode)
+
+
+def _block(result: Result, by: Decider, cause: Cause | None, message: str) -> None:
+    result.outcome, result.by, result.cause = Outcome.BLOCKED, by, cause
+    result.message = clip(message.strip(), MESSAGE_CHARS)
+
+
+def _was_skipped(line: Line, text: str, batch: Batch) -> bool:
+    """Whether the call was cancelled before its turn came, as when a sibling was refused."""
+    if line.tool_call_ended == "stopped_before_run" or line.tool_denial_kind == "cancelled":
+        return True
+    if text.startswith(refusals.SKIPPED):
+        return True
+    if text.startswith(refusals.PERSON_STOPPED):
+        return batch is not Batch.WELL
+    if batch is not Batch.STOPPED or not refusals.PERSON_REFUSED.match(text):
+        return False
+    # Some clients give a refused call's siblings the words of the refusal too. An answer to a prompt has more to it.
+    if line.tool_denial_by_person or line.permission_decision or refusals.PERSONS_WORDS.search(text):
+        return False
+    return not bytes(line.tool_use_result).startswith(b'"Error: ')
+
+
+def _was_interrupted(line: Line, permission: Permission, text: str) -> bool:
+    if line.tool_call_ended.startswith("stopped") or line.tool_denial_kind == "interrupted":
+        return True
+    if permission.decision == ACCEPT and (
+        refusals.PERSON_REFUSED.match(text) or text.startswith(refusals.PERSON_STOPPED)
+    ):
+        return True
+    return text.startswith(refusals.INTERRUPTED)
+
+
+def _read_sandbox(result: Result, line: Line, text: str) -> None:
+    """The command ran, and the sandbox denied it something. On Linux a denied write is not reported as a violation."""
+    ending = text[-MESSAGE_CHARS:]
+    if violations := _VIOLATIONS.search(ending):
+        result.cause, result.message = Cause.SANDBOX, violations[1]
+    elif line.sandbox_violations:
+        denied = (" ".join(map(str, violation.values())) for violation in line.sandbox_violations)
+        result.cause, result.message = Cause.SANDBOX, clip("; ".join(denied), MESSAGE_CHARS)
+    elif line.sandboxed and (read_only := _READ_ONLY.search(ending)):
+        result.cause, result.message, result.is_inferred = Cause.SANDBOX, read_only[0], True
+
+
+def _read_missing_tool(result: Result, line: Line, missing: re.Match[str]) -> None:
+    """A rule that names a whole tool removes it. So does an agent's own list of tools, and a model can invent one."""
+    tool, explanation = missing[1], missing[2]
+    if tool in _OFFERED_ONLY_TO_A_PERSON:
+        return
+    is_disabled = "is disabled for this session" in explanation
+    is_absent = "exists but is not enabled" in explanation or (not explanation and tool in _ALWAYS_OFFERED)
+    if is_disabled or (is_absent and not line.is_sidechain):
+        _block(result, Decider.RULE, Cause.DENY_RULE, f"{tool} is disabled for this session")
+        result.is_inferred = True
+    elif tool.startswith("mcp__") and not explanation:
+        result.is_unclear = True
+
+
+def _read_refusal(result: Result, line: Line, permission: Permission, whole: str, tool: str, mode: str) -> None:
+    """`whole` keeps the line break at its end, which tells a hook's standard error from its JSON."""
+    text = whole.rstrip()
+    refusal = refusals.refusal_in(text)
+    by = _blocker(line, permission, text, refusal)
     if by is None:
-        if accepted and _OPENINGS["user"].match(text):
-            return Result(place, ts_ms, "interrupted", allowed_by)
-        is_unmarked = not (accepted or is_unhooked or text.startswith("Exit code "))
-        return Result(place, ts_ms, "failed", allowed_by, is_unmarked=is_unmarked, is_unhooked=is_unhooked)
-    command = ""
-    if by == "hook":
-        lead = _HOOK.match(text)
-        command, text = named_hook(text[lead.end() :] if lead else text)
-    elif by == "user":
-        said = _USERS_WORDS.search(text)
-        text = line.user_feedback or (said[1] if said else "" if _OPENINGS["user"].match(text) else text)
-    elif by in ("rule", "approval"):
-        text = text.partition(" IMPORTANT: ")[0]  # advice to the model follows
-    return Result(place, ts_ms, "blocked", by, clip(text, MESSAGE_CHARS), command, is_unhooked=is_unhooked)
+        if not result.is_unhooked:
+            result.is_unmarked, result.message = True, clip(text, UNCLEAR_CHARS)
+            result.is_unclear = not refusals.PLAIN_FAILURE.match(text)
+        return
+    cause = cause_of(permission, by)
+    if by is Decider.HOOK:
+        _read_hooks_denial(result, permission, whole)
+    elif by is Decider.USER:
+        _read_persons_refusal(result, line, cause, text)
+    elif by is Decider.CLASSIFIER:
+        _read_classifiers_denial(result, line, permission, text)
+    else:
+        if cause is None and refusal:
+            cause = refusal.cause or _cause_of_request(text, line, tool, mode)
+        if cause is None and result.is_recorded:
+            cause = Cause.NO_RULE if permission.reason_code == "unknown" and not refusal else Cause.OTHER
+        _block(result, by, cause, refusals.ADVICE.split(text, 1)[0])
+
+
+def _blocker(line: Line, permission: Permission, text: str, refusal: refusals.Refusal | None) -> Decider | None:
+    if line.tool_denial_by_person:
+        return Decider.USER
+    if permission.decision and (by := decider_of(permission)):
+        return by
+    if refusals.HOOK_LEAD.match(text):
+        return Decider.HOOK
+    if permission.decision:  # nobody is named, so nobody was there to ask
+        is_ruled_out = refusal and refusal.by is not Decider.APPROVAL and line.tool_denial_kind != "user-rejected"
+        return refusal.by if refusal and is_ruled_out else Decider.APPROVAL
+    if refusals.PERSON_REFUSED.match(text) or text.startswith(refusals.PERSON_STOPPED):
+        return Decider.USER
+    if refusals.CLASSIFIER_LEAD.match(text) or refusals.CLASSIFIER_OUTAGE.match(text):
+        return Decider.CLASSIFIER
+    return refusal.by if refusal else _DENIAL_KINDS.get(line.tool_denial_kind)
+
+
+def _cause_of_request(text: str, line: Line, tool: str, mode: str) -> Cause | None:
+    """One sentence asks for permission whatever the cause, which the call and the mode mostly tell."""
+    asked = _ASKED_FOR.match(text)
+    if not asked:
+        return None
+    verb, subject = asked[1], asked[2]
+    if verb == "use":
+        has_words_for_no_rule = tool == "Bash" and not line.version.startswith("1.")
+        return Cause.ASK_RULE if has_words_for_no_rule and not line.permission_decision else Cause.NO_RULE
+    if subject.startswith(("/", "~", "..")) and not subject.startswith(line.cwd + "/"):
+        return Cause.OUTSIDE_FOLDERS
+    if verb == "read from":
+        return Cause.ASK_RULE
+    return Cause.MODE if mode == Mode.PLAN else Cause.NO_RULE
+
+
+def _read_hooks_denial(result: Result, permission: Permission, whole: str) -> None:
+    is_request = permission.reason_code.endswith(PERMISSION_REQUEST)
+    is_request = is_request or whole.startswith((PERMISSION_REQUEST, "Permission denied by"))
+    lead = refusals.HOOK_LEAD.match(whole)
+    event = PERMISSION_REQUEST if is_request else PRE_TOOL_USE
+    result.denial = blocking_run(event, whole[lead.end() :] if lead else whole, result.place, result.ts_ms)
+    _block(result, Decider.HOOK, Cause.HOOK, result.denial.message)
+
+
+def _read_persons_refusal(result: Result, line: Line, cause: Cause | None, text: str) -> None:
+    if line.tool_denial_before_run and not (line.tool_denial_by_person or line.permission_decision):
+        # This client marks a person's refusal. Unmarked, it is an `interrupt`: a hook's, or that of a hosting program.
+        result.is_inferred = True
+        if line.entrypoint in _WITHOUT_A_HOST:
+            result.denial = blocking_run(PERMISSION_REQUEST, "", result.place, result.ts_ms)
+            _block(result, Decider.HOOK, Cause.HOOK, "")
+            return
+    if line.user_feedback:
+        text = line.user_feedback
+    elif said := refusals.PERSONS_WORDS.search(text):
+        text = said[1]
+    elif refusals.PERSON_REFUSED.match(text) or text.startswith(refusals.PERSON_STOPPED):
+        text = ""
+    _block(result, Decider.USER, cause, text)
+
+
+def _read_classifiers_denial(result: Result, line: Line, permission: Permission, text: str) -> None:
+    lead = refusals.CLASSIFIER_LEAD.match(text)
+    reason = refusals.ADVICE.split(text[lead.end() :] if lead else text, 1)[0]
+    is_outage = (
+        cause_of(permission, Decider.CLASSIFIER) is Cause.CLASSIFIER_UNAVAILABLE
+        or line.tool_denial_kind in ("automode-unavailable", "automode-parsing-error")
+        or refusals.CLASSIFIER_OUTAGE.match(text)
+        or refusals.NO_VERDICT.match(reason)
+    )
+    if is_outage:
+        _block(result, Decider.CLASSIFIER, Cause.CLASSIFIER_UNAVAILABLE, reason)
+        return
+    _block(result, Decider.CLASSIFIER, Cause.CLASSIFIER, reason)
+    category = _CATEGORY.match(reason)
+    result.category = category[1] if category else permission.classifier_category.replace("_", " ").title()

@@ -5,8 +5,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from hooktrail.model.enums import Cause, HookStatus
-from hooktrail.model.hooks import HookId
+from hooktrail.model.enums import Action, Cause, Decider, Grade, HookStatus, Outcome
+from hooktrail.model.hooks import HookId, HookType
+from hooktrail.model.verdict import Breakage, Effect, Mistake
 from hooktrail.times import iso
 from hooktrail.values import detail_from, mended
 
@@ -22,12 +23,21 @@ DETAIL_FIELDS: dict[str, type] = {
     "agent_id": str,
     "parent_id": str,
     "rationale": str,
+    "effect": Effect,
+    "exit_code": int,
+    "stdout": str,
+    "stderr": str,
+    "mistake": Mistake,
+    "mistake_subject": str,
+    "correction": str,
+    "breakage": Breakage,
+    "breakage_subject": str,
 }
 
 PUBLIC_FIELDS = """id ts_ms session_id source kind source_file event action tool_name tool_digest
     event_uuid message detail
     summary tool_use_id attribution outcome blocked_by allowed_by hook_status duration_ms agent_id parent_id rationale
-    entity_refs cause waited_ms""".split()  # noqa: SIM905
+    entity_refs cause waited_ms mode is_inferred is_unclear category""".split()  # noqa: SIM905
 
 
 def id_for_key(key: int) -> str:
@@ -44,9 +54,9 @@ class Entry(Struct, array_like=True, gc=False):
     kind: str
     source_file: str
     event: str
-    action: str
+    action: Action
     summary: str
-    attribution: str
+    attribution: Grade
     detail_json: str = "{}"
     anchor: int | None = None  # the key of the transcript event that it is attached to
     key: int | None = None  # of the transcript's record, which a merged ledger row keeps
@@ -54,16 +64,16 @@ class Entry(Struct, array_like=True, gc=False):
     tool_digest: str | None = None
     event_uuid: str | None = None
     tool_use_id: str | None = None
-    outcome: str | None = None
+    outcome: Outcome | None = None
     refs_json: str | None = None
     message: str | None = None
     row_id: int | None = None  # in the ledger
-    blocked_by: str | None = None
-    allowed_by: str | None = None
-    hook_status: str | None = None
+    blocked_by: Decider | None = None
+    allowed_by: Decider | None = None
+    hook_status: HookStatus | None = None
     duration_ms: int | None = None
     command: str | None = None  # the hook's definition: its command, prompt or URL
-    hook_type: str | None = None  # None for a command
+    hook_type: HookType | None = None  # None for a command
     cause: Cause | None = None
     waited_ms: int | None = None  # for a person
     mode: str | None = None  # the permission mode of the call
@@ -72,6 +82,26 @@ class Entry(Struct, array_like=True, gc=False):
     rationale: str | None = None
     lead_seq: int | None = None  # of the first entry in its row of the stream, where the row has several
     made_in: str | None = None  # the session that made the call, where this one holds a fork's copy
+
+    # More about the call. Each flag is None where it would be false.
+    is_unrecorded: bool | None = None  # its client does not record who allowed a call
+    is_inferred: bool | None = None  # the files do not state its outcome or cause, but leave little doubt
+    is_unclear: bool | None = None  # it reads as a failure, and the files cannot tell that from a refusal
+    is_unhooked: bool | None = None  # refused or cancelled before any hook could run
+    is_skipped: bool | None = None  # cancelled before it ran, as when a sibling was refused
+    category: str | None = None  # the classifier's
+
+    # More about the hook's run. `model.verdict.Verdict` explains the last five.
+    effect: Effect | None = None  # only where the action does not show it: ask `analysis.kinds.effect_of`
+    exit_code: int | None = None
+    stdout: str | None = None  # these two only where they add to the message
+    stderr: str | None = None
+    is_async: bool | None = None  # a late answer, which the transcript ties to no hook and no call
+    mistake: Mistake | None = None
+    mistake_subject: str | None = None
+    correction: str | None = None
+    breakage: Breakage | None = None
+    breakage_subject: str | None = None
 
     @property
     def id(self) -> str:
@@ -115,12 +145,12 @@ class Entry(Struct, array_like=True, gc=False):
         """The hook that spoke, where its definition is known."""
         if self.command is None:
             return None
-        return HookId(self.hook_type or "command", self.command)
+        return HookId(self.hook_type or HookType.COMMAND, self.command)
 
     @property
     def has_run(self) -> bool:
         """Whether its call ran, well or not."""
-        return self.outcome in ("ran", "failed")
+        return self.outcome in (Outcome.RAN, Outcome.FAILED)
 
     @property
     def is_permission(self) -> bool:
@@ -130,8 +160,9 @@ class Entry(Struct, array_like=True, gc=False):
     @property
     def says_something(self) -> bool:
         """False for the allow that stands in where nothing spoke about a call."""
-        return self.kind != PERMISSION or self.action != "allow"
+        return self.kind != PERMISSION or self.action != Action.ALLOW
 
     def as_dict(self) -> dict[str, Any]:
         """The public fields, as `--json` prints them."""
-        return {name: getattr(self, name) for name in PUBLIC_FIELDS}
+        fields = {name: getattr(self, name) for name in PUBLIC_FIELDS}
+        return fields | {"is_inferred": bool(self.is_inferred), "is_unclear": bool(self.is_unclear)}

@@ -1,9 +1,14 @@
 """A transcript as the rest of hooktrail sees it, whichever client wrote it."""
 
+from enum import IntEnum
 from hashlib import blake2b
 from typing import Any, Literal
 
 from msgspec import Struct
+
+from hooktrail.model.enums import Action, Cause, Decider, HookStatus, Outcome
+from hooktrail.model.hooks import HookType
+from hooktrail.model.verdict import Breakage, Effect, Mistake
 
 Kind = Literal["prompt", "brief", "reply", "call", "compaction", "notice", "hook", "orphan"]
 MAX_RUNS = 200  # for one event
@@ -22,35 +27,68 @@ class Place(Struct, array_like=True, gc=False, frozen=True, order=True):
     uuid: str
 
 
-class Run(Struct, array_like=True, gc=False):
-    """What the transcript kept of one hook's run. Old clients give no command."""
+class Run(Struct, array_like=True, gc=False, omit_defaults=True):
+    """What the transcript kept of one hook's run. The rarest fields come last, where a default takes no room."""
 
     id: str
     place: Place
     ts_ms: int
     event: str
-    action: str
+    action: Action
     message: str = ""
-    command: str = ""
-    status: str | None = None  # also `cancelled`, which is a time-out only if the call went on
+    command: str = ""  # the hook's definition, where the client gives it, or else its `statusMessage`
+    status: HookStatus | None = None
+    effect: Effect | None = None  # None where its answer is not recorded
     duration_ms: int | None = None
+    exit_code: int | None = None
+    is_listed: bool = False  # the line only says that it ran
+    is_echo: bool = False  # the line may only repeat what another record of this run says
     context: str = ""
+    grants: bool = False
+    hook_type: HookType = HookType.COMMAND
+    stdout: str = ""  # these two only where they add to the message
+    stderr: str = ""
     rewrite: str = ""  # the gist of the input that the hook put in the call's place
     rewrite_digest: str | None = None
-    grants: bool = False
-    is_echo: bool = False  # the line may only repeat what another record of this run says
+    is_cancelled: bool = False  # by a time-out or by Esc: old clients do not say which
+    is_async: bool = False
+    mistake: Mistake | None = None
+    mistake_subject: str = ""
+    correction: str = ""
+    breakage: Breakage | None = None
+    breakage_subject: str = ""
 
 
-class Result(Struct, array_like=True, gc=False):
+class FailureHook(IntEnum):
+    """What the session has shown so far of a hook on PostToolUseFailure."""
+
+    UNSEEN = 0
+    FOR_ANOTHER_TOOL = 1
+    FOR_THIS_TOOL = 2
+
+
+class Result(Struct, array_like=True, gc=False, omit_defaults=True):
+    """What a call's result says by itself. `analysis.fate` adds what its hooks said."""
+
     place: Place
     ts_ms: int
-    outcome: str
-    by: str | None = None  # who blocked the call, or who allowed it
+    outcome: Outcome
+    by: Decider | None = None  # who blocked the call, or who allowed it
+    is_recorded: bool = False  # the line holds the client's verdict, as only new clients write it
+    rule_scope: str = ""  # the client's name for the settings whose rule decided
+    cause: Cause | None = None
     message: str = ""
-    command: str = ""  # of the hook that blocked it
-    is_unmarked: bool = False  # an error that does not say whether the tool or a hook gave it
-    is_unhooked: bool = False  # refused before any hook could run
+    is_unhooked: bool = False  # refused or cancelled before any hook could run
+    is_unmarked: bool = False  # an error that does not say whether the tool, a hook or a person gave it
+    is_unclear: bool = False  # nor do its words
+    is_skipped: bool = False  # cancelled before it ran, as when a sibling was refused
+    is_inferred: bool = False
     agent: str = ""  # that the call started
+    denial: Run | None = None  # of the hook that blocked it
+    queued_until_ms: int = 0  # when the sibling before it ended; kept only where a person was asked
+    failure_hook: FailureHook = FailureHook.UNSEEN  # kept only where the result is unclear
+    category: str = ""  # the classifier's
+    rule: str = ""  # the client names a rule only when it denies a subagent
 
 
 class Event(Struct, array_like=True, gc=False):
@@ -84,12 +122,18 @@ class Event(Struct, array_like=True, gc=False):
     @property
     def last_ms(self) -> int:
         """The time of the event's latest record."""
-        last = max(self.ts_ms, self.result.ts_ms) if self.result else self.ts_ms
-        return max(last, *(run.ts_ms for run in self.runs)) if self.runs else last
+        last = self.ts_ms
+        if self.result and self.result.ts_ms > last:
+            last = self.result.ts_ms
+        for run in self.runs:
+            last = max(last, run.ts_ms)
+        return last
 
     @property
     def places(self) -> list[Place]:
-        places = {self.place, *(run.place for run in self.runs), *([self.result.place] if self.result else [])}
+        places = {self.place, *(run.place for run in self.runs)}
+        if self.result:
+            places.add(self.result.place)
         return sorted(places)
 
 

@@ -1,6 +1,17 @@
 """A hook's identity. Hooks import this, so it stays light."""
 
 from collections import namedtuple
+from enum import StrEnum, auto
+
+
+class HookType(StrEnum):
+    """The types of hook that a transcript can show. Settings can name others, so `HookId.type` is plain text."""
+
+    COMMAND = auto()
+    PROMPT = auto()
+    AGENT = auto()
+    HTTP = auto()
+
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

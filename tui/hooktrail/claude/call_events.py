@@ -1,0 +1,36 @@
+"""Fills in a call's event from its input."""
+
+import os
+
+import msgspec
+
+from hooktrail.claude.calls import PATH_KEYS, SPAWNING_TOOLS, expand, files_of, gist, without_bodies
+from hooktrail.claude.lines import Block
+from hooktrail.ledger.digest import digest_or_none
+from hooktrail.model.events import Event, key_of
+from hooktrail.text import one_line
+from hooktrail.values import as_object, as_text
+
+SHORT_INPUT_BYTES = 500
+
+
+def describe_call(call: Event, block: Block, cwd: str, project: str, is_repaired: bool) -> None:
+    tool, arguments = block.name or "unknown", as_object(block.input)
+    files = files_of(tool, arguments, cwd, project)
+    call.tool, call.files, call.text = tool, tuple(files), one_line(gist(arguments, files))
+    if cwd != project:
+        call.cwd = cwd
+    short_input = msgspec.json.encode(without_bodies(arguments))
+    if len(short_input) <= SHORT_INPUT_BYTES:
+        call.short_input = short_input
+    if not (is_repaired and "\ufffd" in str(arguments)):
+        call.digest = digest_or_none(tool, block.input)
+    for key in PATH_KEYS:
+        path = arguments.get(key)
+        if isinstance(path, str) and (not path.startswith("/") or "/." in path):
+            # Where the session's home is unknown, ours is worth a try: a wrong digest matches nothing.
+            expanded = os.path.expanduser(expand(path, cwd))
+            if expanded != path:
+                call.expanded_digest = digest_or_none(tool, arguments | {key: expanded})
+    if tool in SPAWNING_TOOLS:
+        call.brief = key_of(as_text(arguments.get("prompt")))
