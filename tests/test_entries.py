@@ -28,7 +28,7 @@ def verdict(**fields):
             ("blocked", "approval", ...),
         ),
         ("Permission to read /x has been denied.", {}, ("blocked", "rule", ...)),
-        ("ls in '/x' was blocked. For security, Claude Code may only list files here", {}, ("blocked", "rule", ...)),
+        ("ls in '/x' was blocked. For security, Claude Code may only list", {}, ("blocked", "approval", ...)),
         ("Claude requested permissions to use Web, but you haven't granted it yet.", {}, ("blocked", "approval", ...)),
         ("Denied", verdict(source="user_reject", reasonType="rule"), ("blocked", "rule", "Denied")),
         ("Risky", verdict(source="config", reasonType="classifier"), ("blocked", "classifier", "Risky")),

@@ -54,10 +54,12 @@ def read_answer(
     *,
     hook: "Mapping[str, object] | None" = None,
     timed_out: bool = False,
+    validates: bool = True,
 ) -> Verdict:
     """What the client makes of one run of a hook.
 
     `hook` is its object in the settings, or as much as is known of it: `command`, `async` and `onFailure` count.
+    Turn `validates` off for an answer that some client is known to have accepted: each version has its own schema.
     """
     hook = hook or {}
     stdout, stderr = stdout.lstrip("\ufeff").strip(), stderr.strip()
@@ -70,7 +72,7 @@ def read_answer(
     if timed_out:
         _fail(verdict, HookStatus.TIMED_OUT, "Timed out")
     else:
-        _read_output(verdict, event, exit_code, stdout, stderr)
+        _read_output(verdict, event, exit_code, stdout, stderr, validates)
         if stderr:
             _find_breakage(verdict, stderr, as_text(hook.get("command")))
         if verdict.effect in (Effect.PASS, Effect.CRASH):
@@ -83,14 +85,14 @@ def read_answer(
     return verdict
 
 
-def _read_output(verdict: Verdict, event: str, exit_code: int, stdout: str, stderr: str) -> None:
+def _read_output(verdict: Verdict, event: str, exit_code: int, stdout: str, stderr: str, validates: bool) -> None:
     """Valid JSON counts whatever the exit status. Status 2 then blocks what the JSON has not."""
     answer = json_object(stdout)
     flaw = ""
     if answer is None:
-        if stdout.startswith("{") and stdout.endswith("}"):
+        if validates and stdout.startswith("{") and stdout.endswith("}"):
             flaw = "Its output is not valid JSON"
-    elif wrong := invalid_field(event, answer):
+    elif validates and (wrong := invalid_field(event, answer)):
         flaw = f"Its output failed validation at {wrong}"
     else:
         _read_json(verdict, event, answer)

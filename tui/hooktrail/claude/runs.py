@@ -120,9 +120,12 @@ def _read_success(run: Run, hook: Attachment, tool: str) -> None:
     if run.hook_type is HookType.COMMAND:
         run.exit_code = hook.exit_code
     stdout = hook.stdout or text_of(hook.content)
-    verdict = read_answer(run.event, run.exit_code or 0, stdout, hook.stderr, hook={"command": run.command})
+    answer, known = (run.event, run.exit_code or 0, stdout, hook.stderr), {"command": run.command}
+    verdict = read_answer(*answer, hook=known)
+    if verdict.effect is Effect.CRASH:
+        verdict = read_answer(*answer, hook=known, validates=False)
     _take(run, verdict, stdout, hook.stderr, tool)
-    run.is_echo = run.action is Action.BLOCK
+    run.status, run.is_echo = HookStatus.OK, run.action is Action.BLOCK
 
 
 def _read_error(run: Run, hook: Attachment, tool: str) -> None:
