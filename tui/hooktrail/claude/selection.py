@@ -1,0 +1,93 @@
+"""Whether a hook runs for a call, by its matcher and its `if`; and which `if` can never hold."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from hooktrail.claude.hook_events import TOOL_EVENTS
+from hooktrail.claude.hook_subjects import EVENTS, TOOLS
+from hooktrail.claude.matchers import NeverMatches, matches, why_no_such
+from hooktrail.claude.permissions.syntax import AGENT, BASH, EDIT, EDITING_TOOLS, READ, READING_TOOLS, current_name
+from hooktrail.claude.settings import Hook
+
+if TYPE_CHECKING:
+    from hooktrail.claude.permissions.engine import Engine
+
+_CONDITION = re.compile(r"([^()]*)(?:\((.*)\))?", re.DOTALL)
+_SECOND_RULE = re.compile(r"\)\s*(?:\|\|?|,|&&|or|OR)?\s*([A-Z]\w+)\(")
+
+
+def _parts(condition: str) -> tuple[str, str]:
+    """The tool, and the pattern for its input, if there is one."""
+    found = _CONDITION.fullmatch(condition)
+    if found is None:
+        return condition, ""
+    return current_name(found[1]), "" if found[2] in (None, "*") else found[2]
+
+
+@lru_cache(maxsize=256)
+def _denying(rule: str, project: str) -> "Engine":
+    from hooktrail.claude.permissions.engine import Engine
+    from hooktrail.model.permission import Behavior, Rule, RuleSet
+
+    return Engine(RuleSet((Rule(rule, Behavior.DENY),), project, os.path.expanduser("~")))
+
+
+def condition_holds(condition: str, tool: str, tool_input: Mapping[str, object], cwd: str, project: str) -> bool:
+    """An `if` names one tool exactly. Its pattern is read as a deny rule's is."""
+    named, pattern = _parts(condition)
+    if named != current_name(tool):
+        return False
+    if not pattern:
+        return True
+    if named == AGENT:
+        return False
+    if named in EDITING_TOOLS:
+        named = EDIT
+    elif named in READING_TOOLS:
+        named = READ
+    from hooktrail.model.enums import Cause
+
+    return _denying(f"{named}({pattern})", project).decide(tool, tool_input, cwd).cause == Cause.DENY_RULE
+
+
+def runs_for(hook: Hook, tool: str, tool_input: Mapping[str, object], cwd: str, project: str) -> bool:
+    if not matches(hook.matcher, hook.event, tool):
+        return False
+    if not hook.condition:
+        return True
+    return hook.event in TOOL_EVENTS and condition_holds(hook.condition, tool, tool_input, cwd, project)
+
+
+def _why_no_such_tool(tool: str, pattern: str) -> NeverMatches | None:
+    brackets = f"({pattern})" if pattern else ""
+    if re.fullmatch(r"[\w-]+", tool):
+        flaw = why_no_such(tool, TOOLS)
+        if flaw and flaw.meant in TOOLS:
+            return flaw._replace(meant=flaw.meant + brackets)
+        return flaw and NeverMatches(flaw.why)
+    if tool.strip() in TOOLS:
+        return NeverMatches("it has a space beside the tool's name", meant=tool.strip() + brackets)
+    if re.match(r"[a-z][\w.-]* ", tool) and not pattern:
+        return NeverMatches("it names no tool", meant=f"{BASH}({tool})")
+    return NeverMatches("it must name exactly one tool, alone or with a pattern in brackets")
+
+
+def why_never_holds(hook: Hook) -> NeverMatches | None:
+    """None where the hook has no `if`, or one that might hold."""
+    if not hook.condition or hook.event not in EVENTS:
+        return None
+    if hook.event not in TOOL_EVENTS:
+        return NeverMatches(f"an `if` tests a tool call, and {hook.event} has none")
+    tool, pattern = _parts(hook.condition)
+    if tool not in TOOLS and (flaw := _why_no_such_tool(tool, pattern)):
+        return flaw
+    if (second := _SECOND_RULE.search(pattern)) and second[1] in TOOLS:
+        return NeverMatches("it takes one rule, so give each rule a hook entry of its own")
+    if tool == AGENT and pattern:
+        return NeverMatches(f"the client reads no pattern for {AGENT} here", meant=AGENT)
+    if not matches(hook.matcher, hook.event, tool):
+        return NeverMatches(f"its matcher never selects {tool}")
+    return None
