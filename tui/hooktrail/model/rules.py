@@ -1,0 +1,103 @@
+"""Permission rules as the history sees them: their use, what could be added, and what a change would do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+from hooktrail.model.call import Call
+from hooktrail.model.enums import Decider
+from hooktrail.model.permission import Behavior, Rule, Ruling
+
+
+class Flaw(StrEnum):
+    MALFORMED = "malformed"
+    NEVER_CONSULTED = "never-consulted"
+    HOLDS_SECRET = "holds-secret"
+    TOO_BROAD = "too-broad"
+    SHADOWED = "shadowed"
+    DUPLICATE = "duplicate"
+    UNUSED = "unused"
+
+
+class CallGroup(Struct, eq=False):
+    """Calls that no rule can tell apart, oldest first. They are judged once."""
+
+    project: str
+    tool: str
+    tool_input: dict[str, Any]
+    cwd: str
+    mode: str
+    search_text: str  # the folder and the input, in lower case and without quoting
+    calls: list[Call]
+    refused_by: Decider | None = None  # who refused any of them
+
+    @property
+    def summary(self) -> str:
+        return self.calls[-1].summary
+
+    @property
+    def last_ms(self) -> int:
+        return self.calls[-1].ts_ms
+
+
+@dataclass(frozen=True, slots=True)
+class RuleFlaw:
+    """`shown` is the rule with its secrets masked, and `reason` holds none."""
+
+    rule: Rule
+    shown: str
+    flaw: Flaw
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class RuleUse:
+    rule: Rule
+    flaws: tuple[RuleFlaw, ...]
+    calls: tuple[Call, ...]  # that it decides in whole or in part, oldest first
+
+    @property
+    def last_ms(self) -> int | None:
+        return self.calls[-1].ts_ms if self.calls else None
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """One allow rule, or several where each covers one part of a command that keeps coming back."""
+
+    rules: tuple[Rule, ...]
+    saved: tuple[Call, ...]  # the prompts, oldest first
+    estimated: int  # how many of those the client did not record, and are known only to have had no rule
+    also_allowed: tuple[Call, ...]
+
+
+class NoSuggestion(StrEnum):
+    """Why no rule is offered for a call."""
+
+    NOT_ASKED = "not-asked"
+    HOOK_ASKED = "hook-asked"
+    ASK_RULE = "ask-rule"
+    NO_RULE_HELPS = "no-rule-helps"
+    REFUSED = "refused"
+    ARBITRARY_CODE = "arbitrary-code"
+    SECRET = "secret"
+
+
+@dataclass(frozen=True)
+class RuleChange:
+    """`settings` is a whole file's data: it is laid over the other settings, or takes the place of `replaced_file`."""
+
+    added: tuple[Rule, ...] = ()
+    removed: tuple[Rule, ...] = ()
+    settings: Mapping[str, object] | None = field(default=None, hash=False)
+    replaced_file: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedCalls:
+    group: CallGroup
+    was: Behavior
+    now: Ruling

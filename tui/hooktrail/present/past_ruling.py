@@ -1,0 +1,56 @@
+"""Says which rule decided a past call, and how far that can be trusted."""
+
+from hooktrail.masking import mask_home
+from hooktrail.model.past_ruling import Agreement, PastRuling
+from hooktrail.model.permission import Behavior
+from hooktrail.present.lines import Line
+from hooktrail.present.ruling import sentence
+from hooktrail.times import local
+
+_WOULD = {
+    Behavior.ALLOW: "would allow it",
+    Behavior.ASK: "would ask",
+    Behavior.DENY: "would deny it",
+    Behavior.CLASSIFIER: "would leave it to the classifier",
+}
+
+
+def past_sentence(past: PastRuling) -> str:
+    rules = "today's rules" if past.copied_ms is None else "the rules of its day"
+    would = _WOULD[past.ruling.verdict]
+    if past.agreement == Agreement.NOT_REACHED:
+        return "no rule decided it"
+    if past.agreement == Agreement.DIFFERS:
+        recorded = f"the client named `{past.rule}`; " if past.rule else ""
+        return f"{recorded}{rules} do not explain what was recorded, so the settings or the client differed"
+    if past.agreement == Agreement.UNRECORDED:
+        return f"{rules} {would}: {sentence(past.ruling)}"
+    return sentence(past.ruling)
+
+
+def past_ruling_lines(past: PastRuling) -> list[Line]:
+    lines: list[Line] = [[(past_sentence(past), "")]]
+    if past.explains_the_call:
+        lines += [[(note, "dim")] for note in _notes(past)]
+    return lines
+
+
+def _notes(past: PastRuling) -> list[str]:
+    notes = []
+    if past.is_rewritten:
+        notes.append("The rules saw a hook's rewrite of the call.")
+    if past.rule_file:
+        notes.append(f"The rule is in {mask_home(past.rule_file)}")
+    if past.copied_ms is not None:
+        notes.append(f"By the rules of its day, in force since {local(past.copied_ms, '%Y-%m-%d %H:%M')}.")
+    elif past.agreement == Agreement.AGREES:
+        notes.append("By today's rules: there is no copy of that day's.")
+    return notes
+
+
+def marked_spans(past: PastRuling) -> list[tuple[int, int]]:
+    """Where the part that decided is in `past.command`."""
+    deciding = past.ruling.deciding
+    if past.explains_the_call and deciding and deciding.span:
+        return [deciding.span]
+    return []

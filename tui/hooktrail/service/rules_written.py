@@ -1,0 +1,22 @@
+"""The rules as they stand in the settings files. It needs no history and no parser."""
+
+from hooktrail.analysis.rules.written import flaws_as_written
+from hooktrail.claude.settings import SettingsFile, Wiring
+from hooktrail.model.permission import Behavior, Rule
+from hooktrail.model.rules import RuleFlaw
+
+LISTS = (Behavior.DENY, Behavior.ASK, Behavior.ALLOW)
+
+
+def rules_in(file: SettingsFile) -> list[Rule]:
+    return [Rule(text, behavior, file.path, str(file.scope)) for behavior in LISTS for text in file.rules(behavior)]
+
+
+def written_rules(wiring: Wiring) -> list[Rule]:
+    """Whether or not the client takes them, and with any repeats."""
+    return [rule for file in wiring.settings_files for rule in rules_in(file)]
+
+
+def written_flaws(wiring: Wiring) -> list[RuleFlaw]:
+    """The rules that are malformed, are never consulted, or hold a secret."""
+    return [flaw for rule in dict.fromkeys(written_rules(wiring)) for flaw in flaws_as_written(rule)]
