@@ -5,13 +5,18 @@ A situation loads it with `globals().update(runpy.run_path(PATH, globals()))`. A
 
 import json
 import os
+import runpy
 import select
+import shutil
 import subprocess
 import threading
 import time
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
+miss = runpy.run_path(str(Path(__file__).with_name("expectations.py")))["miss"]
+state = {"is_recording": False}
 side_answers = {}  # the text to look for in a request to the model, and the reply or the HTTP status to give
 http_answers = {}  # the text to look for in an HTTP hook's payload, and (status, body, seconds to wait)
 
@@ -125,3 +130,46 @@ def at_a_terminal(*batches, keys=(), flags=""):
             while process.poll() is None:
                 if select.select([ours], [], [], 0.1)[0]:
                     os.read(ours, 1 << 16)
+
+
+def with_and_without_the_recorder(play):
+    """Plays twice. Only what the client did by itself is noted for `keep.py`."""
+    play()
+    state["is_recording"] = True
+    (HOME / ".claude/projects").rename(HOME / ".claude/projects.plain")
+    play()
+
+
+def configure(**content):
+    settings(**content)
+    if state["is_recording"]:
+        hooktrail("install", "--yes")
+
+
+def is_recording():
+    return state["is_recording"]
+
+
+def verify(*wanted):
+    """Each is a call, or None for an entry about no call, and the fields that one of its entries must have."""
+    listed = rows("list", "--limit", "0")
+    for of, fields in wanted:
+        call_id = of["id"] if of else None
+        own = [row for row in listed if row["tool_use_id"] == call_id]
+        fault = miss(own, fields)
+        check(f"{of and of['input']!s:.50} (recorder: {is_recording()})", not fault, fault)
+        if not is_recording():
+            with (HOME / "expected.jsonl").open("a") as expected:
+                print(json.dumps({"call": call_id, "fields": fields}), file=expected)
+
+
+def ran(**fields):
+    return {"outcome": "ran", **fields}
+
+
+def failed(**fields):
+    return {"outcome": "failed", "is_unclear": False, **fields}
+
+
+def blocked(by, cause, **fields):
+    return {"outcome": "blocked", "action": "block", "blocked_by": by, "cause": cause, **fields}

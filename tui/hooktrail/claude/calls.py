@@ -10,7 +10,8 @@ PATH_KEYS = ("file_path", "notebook_path", "path")
 SHELL_TOOL = "Bash"
 SPAWNING_TOOLS = ("Agent", "Task")
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-INSTANT_TOOLS = (*EDITING_TOOLS, "Read", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode")  # done once approved
+TOOLS_THAT_NEED_A_PERSON = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode")  # offered only where one can answer
+INSTANT_TOOLS = (*EDITING_TOOLS, *TOOLS_THAT_NEED_A_PERSON, "Read")  # done once approved
 
 _MAIN_KEYS = ("command", "file_path", "notebook_path", "pattern", "url", "query", "description", "skill", "path")
 _FILE_KEYS = ("file_path", "notebook_path")

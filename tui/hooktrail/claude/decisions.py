@@ -3,19 +3,22 @@
 from hooktrail.claude.lines import Permission
 from hooktrail.model.enums import Cause, Decider
 
-ACCEPT = "accept"
+ACCEPT, REJECT = "accept", "reject"
 
 _CAUSES = {
     "bashMiss:no-rule-match": Cause.NO_RULE,
-    "bashMiss:too-complex": Cause.TOO_COMPLEX,
-    "bashMiss:semantics": Cause.TOO_COMPLEX,
-    "bashMiss:shell-operators": Cause.TOO_COMPLEX,
     "workingDir": Cause.OUTSIDE_FOLDERS,
     "sandboxOverride": Cause.SANDBOX,
     "classifier:auto-mode:unavailable": Cause.CLASSIFIER_UNAVAILABLE,
     "classifier:auto-mode:no-verdict": Cause.CLASSIFIER_UNAVAILABLE,
 }
-_CAUSES_BY_PREFIX = {"rule": Cause.ASK_RULE, "mode": Cause.MODE, "hook": Cause.HOOK, "classifier": Cause.CLASSIFIER}
+_CAUSES_BY_PREFIX = {
+    "bashMiss": Cause.TOO_COMPLEX,
+    "rule": Cause.ASK_RULE,
+    "mode": Cause.MODE,
+    "hook": Cause.HOOK,
+    "classifier": Cause.CLASSIFIER,
+}
 _DENIAL_CAUSES = {
     Decider.RULE: Cause.DENY_RULE,
     Decider.MODE: Cause.MODE,

@@ -58,6 +58,7 @@ class Attachment(Struct, rename="camel", gc=False):
     command_mode: str = ""
     decision: str = ""
     bypass: bool = False
+    added_names: list[str] | None = None
 
 
 class HookInfo(Struct, rename="camel", gc=False):

@@ -16,9 +16,9 @@ from hooktrail.claude.hook_events import (
     USER_PROMPT_SUBMIT,
 )
 from hooktrail.claude.lines import Attachment, Block, HookInfo, Line, Message, text_of
-from hooktrail.claude.results import Batch, batch_after, read_result
+from hooktrail.claude.results import read_result
 from hooktrail.claude.thread import Thread, remember
-from hooktrail.model.enums import Action, Decider, Mode, Outcome
+from hooktrail.model.enums import Action, Mode
 from hooktrail.model.events import Event, Kind, Place, Run, combine, key_of
 from hooktrail.text import one_line
 from hooktrail.values import as_text
@@ -27,7 +27,6 @@ _NOTICES = ("<local-command-", "<bash-std", "[Request interrupted", "Caveat: The
 _COMMAND = re.compile(r"<(?:command-name|command-args|bash-input)>(.*?)</", re.DOTALL)
 _MARKUP = re.compile(r"</?[\w-]+>|\x1b\[[\d;?]*\w")
 _CONTEXT_BLOCKS = ("<ide_", "<system-reminder>")
-_NEW_BATCH = (Batch.WELL, 0)
 
 
 class Reader:
@@ -152,21 +151,8 @@ class Reader:
 
     def _result(self, block: Block) -> None:
         thread, call_id = self.thread, block.tool_use_id
-        tool = thread.tools.get(call_id, "")
-        batch, sibling_ended_ms = thread.batches.get(self.agent, _NEW_BATCH)
-        result = read_result(self.line, block, self.place, self.ts_ms, tool=tool, mode=thread.mode, batch=batch)
-        if result.by is Decider.USER:
-            result.queued_until_ms = sibling_ended_ms
-        if result.is_unclear:
-            result.failure_hook = thread.failure_hook(tool)
-        if result.is_recorded or self.line.tool_denial_by_person:
-            thread.records_approvals = True
-        if tool == "EnterPlanMode" and result.outcome is Outcome.RAN:
-            thread.set_mode(Mode.PLAN)
-        elif tool == "ExitPlanMode" and result.outcome is Outcome.RAN:
-            thread.leave_plan_mode()
-        thread.batches[self.agent] = (batch_after(batch, result), self.ts_ms)
-        remember(thread.last_call, self.agent, call_id)
+        result = read_result(self.line, block, self.place, self.ts_ms, thread, self.agent)
+        thread.note_result(self.agent, call_id, result)
         call = self.events.get(call_id)
         if call and not call.result:
             call.result = result
@@ -216,6 +202,8 @@ class Reader:
             return
         elif attachment.type == "queued_command" and attachment.command_mode == "prompt":
             self._add(self._event(self.place.uuid, "prompt", one_line(text_of(attachment.prompt))))
+        elif attachment.type == "deferred_tools_delta":
+            thread.note_offered_tools(attachment.added_names or [])
         elif attachment.type == "plan_mode":
             thread.set_mode(Mode.PLAN)
         elif attachment.type == "plan_mode_exit":

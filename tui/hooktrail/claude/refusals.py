@@ -123,14 +123,11 @@ _REFUSALS = (
         r"Shell expansion syntax in paths requires|Process substitution \(>|Git commit message contains command subst",
         r"This command uses shell operators that require approval",
         r"[^\n]{1,200} (?:cannot be statically (?:analyzed|verified)|can't be checked before it runs)$",
-    ),
-    _refusal(
-        Decider.APPROVAL,
-        Cause.OTHER,
         r"Commands that change directories and |Compound commands? (?:with|contains) cd",
         r"Multiple directory changes in one command|[\w-]+ with flags requires manual approval",
-        r"find with '[^']+' (?:executes|can run) commands|Answer questions\?$|Exit plan mode\?$",
+        r"find with '[^']+' (?:executes|can run) commands",
     ),
+    _refusal(Decider.APPROVAL, Cause.OTHER, r"Answer questions\?$", r"Exit plan mode\?$"),
     _refusal(
         Decider.APPROVAL,
         None,

@@ -1,14 +1,14 @@
 """What became of a call, read from its result: by the verdict's fields, or in older clients by its opening words."""
 
 import re
-from enum import IntEnum
 
 from hooktrail.claude import refusals
-from hooktrail.claude.calls import SPAWNING_TOOLS
-from hooktrail.claude.decisions import ACCEPT, cause_of, decider_of
+from hooktrail.claude.calls import SPAWNING_TOOLS, TOOLS_THAT_NEED_A_PERSON
+from hooktrail.claude.decisions import ACCEPT, REJECT, cause_of, decider_of
 from hooktrail.claude.hook_events import PERMISSION_REQUEST, PRE_TOOL_USE
 from hooktrail.claude.lines import Block, Line, Permission, text_of
 from hooktrail.claude.runs import MESSAGE_CHARS, blocking_run
+from hooktrail.claude.thread import Batch, Thread
 from hooktrail.model.enums import Cause, Decider, Mode, Outcome
 from hooktrail.model.events import Place, Result
 from hooktrail.text import clip
@@ -28,48 +28,36 @@ _DENIAL_KINDS = {
     "automode-parsing-error": Decider.CLASSIFIER,
 }
 _ALWAYS_OFFERED = ("Bash", "Read", "Edit", "Write", "NotebookEdit", "WebFetch", "Task", "Agent")
-_OFFERED_ONLY_TO_A_PERSON = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode")
-_WITHOUT_A_HOST = ("", "cli", "sdk-cli")
 _NO_PERMISSION = Permission()
 
 
-class Batch(IntEnum):
-    """How the earlier calls of the same reply have ended."""
-
-    WELL = 0
-    WITH_AN_ERROR = 1
-    STOPPED = 2  # by a refusal that ended the turn
-
-
-def batch_after(batch: Batch, result: Result) -> Batch:
-    if result.outcome is Outcome.RAN:
-        return batch
-    is_bare_refusal = result.by is Decider.USER and result.outcome is Outcome.BLOCKED and not result.message
-    if is_bare_refusal or result.outcome is Outcome.INTERRUPTED:
-        return Batch.STOPPED
-    return max(batch, Batch.WITH_AN_ERROR)
-
-
-def read_result(line: Line, block: Block, place: Place, ts_ms: int, *, tool: str, mode: str, batch: Batch) -> Result:
+def read_result(line: Line, block: Block, place: Place, ts_ms: int, thread: Thread, agent: str) -> Result:
+    tool = thread.tools.get(block.tool_use_id, "")
     result = Result(place, ts_ms, Outcome.RAN)
-    permission = line.permission_decision
-    if permission:
-        result.is_recorded, result.rule_scope = True, permission.rule_source
-        if permission.decision == ACCEPT:
-            result.by = decider_of(permission)
-            result.cause = cause_of(permission, result.by)
+    permission = line.permission_decision or _NO_PERMISSION
+    result.is_recorded = bool(permission.decision) or line.tool_denial_by_person
+    result.rule_scope = permission.rule_source
+    if permission.decision == ACCEPT:
+        result.by = decider_of(permission)
+        result.cause = cause_of(permission, result.by)
+
     if block.is_error:
-        _read_error(result, line, block, tool, mode, batch)
-    elif tool in SPAWNING_TOOLS and (agent := _AGENT.search(memoryview(line.tool_use_result))):
-        result.agent = agent[1].decode()
+        _read_error(result, line, block, thread, agent)
+    elif tool in SPAWNING_TOOLS and (started := _AGENT.search(memoryview(line.tool_use_result))):
+        result.agent = started[1].decode()
     elif line.sandbox_violations:
         _read_sandbox(result, line, text_of(block.content))
-    if result.by is Decider.USER and result.cause is None and permission and permission.reason_code == "unknown":
-        result.cause = Cause.NO_RULE
+
+    if result.by is Decider.USER:
+        result.queued_until_ms = thread.last_result_ms.get(agent, 0)
+        if result.cause is None and permission.reason_code == "unknown":
+            result.cause = Cause.OTHER if tool in TOOLS_THAT_NEED_A_PERSON else Cause.NO_RULE
+    if result.is_unclear:
+        result.failure_hook = thread.failure_hook(tool)
     return result
 
 
-def _read_error(result: Result, line: Line, block: Block, tool: str, mode: str, batch: Batch) -> None:
+def _read_error(result: Result, line: Line, block: Block, thread: Thread, agent: str) -> None:
     whole = text_of(block.content).lstrip()
     result.outcome = Outcome.FAILED
     if whole.startswith("<tool_use_error>"):
@@ -78,12 +66,12 @@ def _read_error(result: Result, line: Line, block: Block, tool: str, mode: str, 
     text = whole.rstrip()
     permission = line.permission_decision or _NO_PERMISSION
 
-    if text.startswith("Exit code "):
-        _read_sandbox(result, line, text)
-    elif _was_skipped(line, text, batch):
+    if _was_skipped(line, text, thread.batches.get(agent, Batch.WELL)):
         result.outcome, result.is_skipped, result.is_unhooked = Outcome.INTERRUPTED, True, True
     elif _was_interrupted(line, permission, text):
         result.outcome = Outcome.INTERRUPTED
+    elif text.startswith("Exit code ") and permission.decision != REJECT and not line.tool_denial_kind:
+        _read_sandbox(result, line, text)
     elif denied := refusals.DENIED_AGENT.match(text):  # the tool says so itself, after the client has accepted the call
         _block(result, Decider.RULE, Cause.DENY_RULE, text)
         result.rule, result.rule_scope = denied[1], denied[2]
@@ -92,7 +80,7 @@ def _read_error(result: Result, line: Line, block: Block, tool: str, mode: str, 
     elif result.is_unhooked and (missing := refusals.NO_SUCH_TOOL.match(text)):
         _read_missing_tool(result, line, missing)
     else:
-        _read_refusal(result, line, permission, whole, tool, mode)
+        _read_refusal(result, line, whole, thread.tools.get(block.tool_use_id, ""), thread)
 
 
 def _block(result: Result, by: Decider, cause: Cause | None, message: str) -> None:
@@ -141,7 +129,7 @@ def _read_sandbox(result: Result, line: Line, text: str) -> None:
 def _read_missing_tool(result: Result, line: Line, missing: re.Match[str]) -> None:
     """A rule that names a whole tool removes it. So does an agent's own list of tools, and a model can invent one."""
     tool, explanation = missing[1], missing[2]
-    if tool in _OFFERED_ONLY_TO_A_PERSON:
+    if tool in TOOLS_THAT_NEED_A_PERSON:
         return
     is_disabled = "is disabled for this session" in explanation
     is_absent = "exists but is not enabled" in explanation or (not explanation and tool in _ALWAYS_OFFERED)
@@ -152,9 +140,10 @@ def _read_missing_tool(result: Result, line: Line, missing: re.Match[str]) -> No
         result.is_unclear = True
 
 
-def _read_refusal(result: Result, line: Line, permission: Permission, whole: str, tool: str, mode: str) -> None:
+def _read_refusal(result: Result, line: Line, whole: str, tool: str, thread: Thread) -> None:
     """`whole` keeps the line break at its end, which tells a hook's standard error from its JSON."""
     text = whole.rstrip()
+    permission = line.permission_decision or _NO_PERMISSION
     refusal = refusals.refusal_in(text)
     by = _blocker(line, permission, text, refusal)
     if by is None:
@@ -166,12 +155,12 @@ def _read_refusal(result: Result, line: Line, permission: Permission, whole: str
     if by is Decider.HOOK:
         _read_hooks_denial(result, permission, whole)
     elif by is Decider.USER:
-        _read_persons_refusal(result, line, cause, text)
+        _read_persons_refusal(result, line, cause, text, thread.has_host)
     elif by is Decider.CLASSIFIER:
         _read_classifiers_denial(result, line, permission, text)
     else:
         if cause is None and refusal:
-            cause = refusal.cause or _cause_of_request(text, line, tool, mode)
+            cause = refusal.cause or _cause_of_request(text, line, tool, thread.mode)
         if cause is None and result.is_recorded:
             cause = Cause.NO_RULE if permission.reason_code == "unknown" and not refusal else Cause.OTHER
         _block(result, by, cause, refusals.ADVICE.split(text, 1)[0])
@@ -219,11 +208,11 @@ def _read_hooks_denial(result: Result, permission: Permission, whole: str) -> No
     _block(result, Decider.HOOK, Cause.HOOK, result.denial.message)
 
 
-def _read_persons_refusal(result: Result, line: Line, cause: Cause | None, text: str) -> None:
+def _read_persons_refusal(result: Result, line: Line, cause: Cause | None, text: str, has_host: bool) -> None:
     if line.tool_denial_before_run and not (line.tool_denial_by_person or line.permission_decision):
         # This client marks a person's refusal. Unmarked, it is an `interrupt`: a hook's, or that of a hosting program.
         result.is_inferred = True
-        if line.entrypoint in _WITHOUT_A_HOST:
+        if not has_host:
             result.denial = blocking_run(PERMISSION_REQUEST, "", result.place, result.ts_ms)
             _block(result, Decider.HOOK, Cause.HOOK, "")
             return

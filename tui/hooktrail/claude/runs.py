@@ -24,6 +24,7 @@ MESSAGE_CHARS = 4000
 OUTPUT_CHARS = 1000
 
 _CRASH_LEAD = "Failed with non-blocking status code: "
+_HTTP_OK = 200  # an HTTP hook has no command on its line, and its status where the exit status would be
 _NO_STDERR = "No stderr output"
 _STAND_INS = ("Blocked by hook", "Permission denied by hook", "Permission denied by PermissionRequest hook")
 _AGENT_LEAD = "Agent hook condition was not met: "
@@ -145,7 +146,7 @@ def _read_error(run: Run, hook: Attachment, tool: str) -> None:
         return
     elif quoted := _QUOTED_OUTPUT.match(complaint):
         stdout, exit_code = quoted[1], 0
-    elif complaint.startswith("HTTP ") or exit_code > 255 or run.hook_type is HookType.HTTP:
+    elif complaint.startswith("HTTP ") or (exit_code >= _HTTP_OK and not run.command) or run.hook_type is HookType.HTTP:
         url = _HTTP_ERROR.match(complaint)
         run.command, run.hook_type, exit_code = run.command or (url[1] if url else ""), HookType.HTTP, 0
     elif complaint.startswith(_MODEL_ERRORS):

@@ -1,16 +1,29 @@
 """What a file's earlier lines tell about its later ones, and about its session."""
 
+from enum import IntEnum
+from typing import TypeVar
+
 from msgspec import Struct
 
+from hooktrail.claude.calls import TOOLS_THAT_NEED_A_PERSON
 from hooktrail.claude.discover import folder_name
-from hooktrail.claude.results import Batch
-from hooktrail.model.enums import Mode
-from hooktrail.model.events import FailureHook
+from hooktrail.model.enums import Decider, Mode, Outcome
+from hooktrail.model.events import FailureHook, Result
+
+Value = TypeVar("Value")
 
 REMEMBERED = 100  # recent calls and sidechain lines, which later lines refer to
 
 
-def remember(recent: dict[str, str], key: str, value: str) -> None:
+class Batch(IntEnum):
+    """How the earlier calls of the same reply have ended."""
+
+    WELL = 0
+    WITH_AN_ERROR = 1
+    STOPPED = 2  # by a refusal that ended the turn
+
+
+def remember(recent: dict[str, Value], key: str, value: Value) -> None:
     recent[key] = value
     if len(recent) > REMEMBERED:
         del recent[next(iter(recent))]
@@ -31,6 +44,7 @@ class Thread(Struct, array_like=True):
     version: str = ""
     is_embedded: bool = False  # run by a program on the Agent SDK, which need not load any settings file
     is_headless: bool = False  # run with `-p`
+    has_host: bool = False  # a program, such as an editor, puts its permission prompts to the person
     records_approvals: bool = False  # its client writes who allowed each call
     mode: str = ""  # the latest permission mode
     mode_before_plan: str = ""
@@ -47,13 +61,19 @@ class Thread(Struct, array_like=True):
     # For each agent, and "" for the main one:
     last_call: dict[str, str] = {}
     last_reply: dict[str, str] = {}
-    batches: dict[str, tuple[Batch, int]] = {}  # how the calls of the latest reply have ended, and when
+    batches: dict[str, Batch] = {}
+    last_result_ms: dict[str, int] = {}
     occasions: dict[str, str] = {}  # the event that each hook event's records belong to, until the model speaks
 
     def start_in(self, cwd: str, folder: str, entrypoint: str) -> None:
         self.project = _project_of(cwd, folder)
         self.is_embedded = entrypoint in ("sdk-ts", "sdk-py")
         self.is_headless = entrypoint == "sdk-cli"
+        self.has_host = entrypoint not in ("", "cli", "sdk-cli")
+
+    def note_offered_tools(self, names: list[str]) -> None:
+        if self.is_headless and any(name in TOOLS_THAT_NEED_A_PERSON for name in names):
+            self.has_host = True
 
     def set_mode(self, mode: str) -> None:
         if mode == Mode.PLAN and self.mode != Mode.PLAN:
@@ -69,6 +89,23 @@ class Thread(Struct, array_like=True):
         """A command such as `/model` does not say what a session is for. One that sets the model to work does."""
         if not self.is_first_prompt_settled:
             self.first_prompt, self.is_first_prompt_settled = text, not is_command
+
+    def note_result(self, agent: str, call_id: str, result: Result) -> None:
+        remember(self.last_call, agent, call_id)
+        remember(self.last_result_ms, agent, result.ts_ms)
+        self.records_approvals = self.records_approvals or result.is_recorded
+        if result.outcome is Outcome.RAN:
+            tool = self.tools.get(call_id)
+            if tool == "EnterPlanMode":
+                self.set_mode(Mode.PLAN)
+            elif tool == "ExitPlanMode":
+                self.leave_plan_mode()
+            return
+        is_bare_refusal = result.by is Decider.USER and result.outcome is Outcome.BLOCKED and not result.message
+        if is_bare_refusal or result.outcome is Outcome.INTERRUPTED:
+            remember(self.batches, agent, Batch.STOPPED)
+        elif agent not in self.batches:
+            remember(self.batches, agent, Batch.WITH_AN_ERROR)
 
     def failure_hook(self, tool: str) -> FailureHook:
         if tool in self.failure_hooked_tools:
