@@ -1,0 +1,1 @@
+"""Runs a hook on payloads, as the client would."""
