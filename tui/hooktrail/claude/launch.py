@@ -23,7 +23,7 @@ _OF_A_LIVE_SESSION = (
 _INTERACTIVE = "cli"
 _PLAIN_WORD = r"[\w./-]+"
 _PLAIN_COMMAND = re.compile(rf"(?:(?:ba)?sh +)?(?=\S*/){_PLAIN_WORD}(?: +{_PLAIN_WORD})*", re.ASCII)
-_FOLDER_VARIABLE = re.compile(r"\$(?:\{(CLAUDE_\w+|HOME)\}|(CLAUDE_\w+|HOME))")
+_FOLDER_VARIABLE = re.compile(r"\$(?:\{(CLAUDE_\w+|HOME)\}|(CLAUDE_\w+|HOME)\b)")
 
 
 def _text(value: object) -> str:
