@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from hooktrail.model.verdict import Effect
+from hooktrail.model.verdict import Effect, Mistake
 
 UNKNOWN = "unknown"
 
@@ -37,6 +37,9 @@ class Answer(Struct, frozen=True):
     effect: Effect
     message: str = ""
     duration_ms: float | None = None  # None where it did not run
+    mistake: Mistake | None = None
+    mistake_subject: str = ""
+    correction: str = ""
 
 
 class PastCall(Struct, frozen=True, kw_only=True):
@@ -48,18 +51,17 @@ class PastCall(Struct, frozen=True, kw_only=True):
     tool: str
     summary: str
     was: Effect | None  # None where the history does not show it
-    blocked_by_another: bool = False  # the client keeps only one block, so it can hide this hook's
+    blocked_by_another: bool = False
 
 
 class Replayed(Struct, frozen=True):
     call: PastCall
     answer: Answer
-    was: Effect | None
 
     @property
     def is_change(self) -> bool:
         """An unknown answer came with a block. So to block now is no news, and anything else may be."""
-        return self.answer.effect is not (self.was or Effect.BLOCK)
+        return self.answer.effect is not (self.call.was or Effect.BLOCK)
 
     def as_dict(self) -> dict[str, Any]:
         duration_ms = self.answer.duration_ms
@@ -67,7 +69,7 @@ class Replayed(Struct, frozen=True):
             "id": self.call.entry_id,
             "tool_use_id": self.call.tool_use_id,
             "summary": self.call.summary,
-            "was": self.was or UNKNOWN,
+            "was": self.call.was or UNKNOWN,
             "now": self.answer.effect,
             "message": self.answer.message or None,
             "duration_ms": None if duration_ms is None else round(duration_ms),

@@ -6,7 +6,7 @@ import statistics
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
@@ -65,7 +65,7 @@ class Runner(Generic[T]):
         """Makes `batches` end soon. A signal handler or another thread may call this."""
         self._stopped = True
 
-    def batches(self) -> Iterator[list[tuple[T, Ending]]]:
+    def batches(self) -> Generator[list[tuple[T, Ending]], None, None]:
         """What has finished, several times a second. A run that was cut short by `stop` is not among them."""
         with tempfile.TemporaryDirectory(prefix="hooktrail-replay-", ignore_cleanup_errors=True) as scratch:
             try:

@@ -42,6 +42,10 @@ class ChosenHook:
         return self.wiring.project
 
     @property
+    def is_wired(self) -> bool:
+        return any(hook.file.path for hook in self.former)
+
+    @property
     def script(self) -> str:
         """Empty where the command names no file."""
         return _script(self.places[0], self.folder)

@@ -1,0 +1,179 @@
+"""`replay` and `payload`."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+
+import click
+
+from hooktrail.claude.payloads import DEFAULT_EVENT, REPLAYED_EVENTS, encode
+from hooktrail.claude.settings import Wiring
+from hooktrail.cli.guard import FINDINGS, warn
+from hooktrail.cli.output import print_json, print_lines, print_text
+from hooktrail.cli.shared import Command, json_option, query, sources
+from hooktrail.errors import InputError
+from hooktrail.model.replay import Answer, Replayed
+from hooktrail.present import replay as present
+from hooktrail.present.lines import plain
+from hooktrail.service import replay_cases
+from hooktrail.service.entries import find_entry
+from hooktrail.service.filter import from_words
+from hooktrail.service.history import History
+from hooktrail.service.payloads import occasion_of, payload_of
+from hooktrail.service.replay import Replay
+from hooktrail.service.replay_hook import choose_hook
+from hooktrail.service.replay_plan import Plan, plan_replay
+from hooktrail.text import plural
+
+INTERRUPTED = 130
+_STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
+
+class _ReplayCommand(Command):
+    """What follows `--` is the hook's command. Before it, `-tool:Read` is a term, but `--unknown` is a mistake."""
+
+    ignore_unknown_options = True
+
+    def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
+        split = words.index("--") if "--" in words else len(words)
+        rest = super().parse_args(context, words[:split])
+        context.params["command"] = words[split + 1 :]
+        for word in context.params.get("words") or ():
+            if word.startswith("--") and not context.resilient_parsing:
+                context.fail(f"No such option {word!r}.")
+        return rest
+
+
+def _show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        click.echo(f"\r\x1b[K{text}", err=True, nl=False)
+
+
+def _run(plan: Plan) -> Replay:
+    """Ctrl+C ends it early. The hooks have sessions of their own, so the terminal's signals reach only us."""
+    replay = Replay(plan)
+    handlers = {number: signal.signal(number, lambda *_: replay.stop()) for number in _STOPPING_SIGNALS}
+    try:
+        with closing(replay.run()) as counts:
+            for done in counts:
+                _show_progress(f"Replaying {done:,} of {len(plan.trials):,}")
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    _show_progress("")
+    return replay
+
+
+def _run_whole(plan: Plan) -> Replay:
+    replay = _run(plan)
+    if not replay.is_complete:
+        raise KeyboardInterrupt
+    return replay
+
+
+def _is_agreed(plan: Plan, save: str | None, yes: bool) -> bool:
+    click.echo(plain(present.question_lines(plan)), err=True)
+    if save:
+        verb = "replaces" if os.path.exists(save) else "writes"
+        click.echo(f"It then runs up to {replay_cases.MAX_CASES} masked cases, and {verb} {save}.", err=True)
+    try:
+        return yes or click.confirm("Run it?", err=True)
+    except click.Abort:
+        click.echo(err=True)
+        raise InputError("nothing was run; answer yes, or pass --yes") from None
+
+
+def _print(results: Sequence[Replayed], noun: str, answers: Sequence[Answer], show_all: bool, as_json: bool) -> None:
+    shown = [result for result in results if show_all or result.is_change]
+    totals = present.totals_lines(results, noun, answers)
+    if as_json:
+        print_json([result.as_dict() for result in shown])
+        click.echo(plain(totals), err=True)
+    else:
+        print_lines([*present.grouped_lines(shown), *totals])
+
+
+def _replay_history(plan: Plan, *, save: str | None, yes: bool, show_all: bool, as_json: bool) -> None:
+    notes = present.gone_folder_notes(plan)
+    if notes and not plan.trials:
+        raise InputError("; ".join(notes))
+    for note in notes:
+        warn(note)
+    if not plan.trials:
+        if save:
+            raise InputError(f"there is nothing to save: {present.why_empty(plan)}")
+        warn(present.why_empty(plan))
+        return
+    if not _is_agreed(plan, save, yes):
+        return
+    replay = _run(plan)
+    _print(replay.results(), present.noun_of(plan), [answer for _, answer in replay.answered], show_all, as_json)
+    if not replay.is_complete:
+        warn(f"stopped after {len(replay.answered):,} of {plural(len(plan.trials), 'run')}")
+        sys.exit(INTERRUPTED)
+    if save:
+        count = replay_cases.save_cases(replay, save, _run_whole)
+        click.echo(f"Saved {plural(count, 'case')} in {save}. Read them before you commit them.", err=True)
+
+
+@click.command("replay", cls=_ReplayCommand, example="replay --hook guard.sh since:30d")
+@click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="[FILTER]... [-- COMMAND]")
+@click.option("--hook", "name", metavar="NAME", help="A hook in the settings that apply in this folder.")
+@click.option("--event", metavar="EVENT", help=f"{', '.join(REPLAYED_EVENTS)}.  [default: {DEFAULT_EVENT}]")
+@click.option("--all", "show_all", is_flag=True, help="Print the unchanged calls too.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@click.option("--save", type=click.Path(dir_okay=False), help="Write a small set of cases with today's verdicts.")
+@click.option("--cases", type=click.Path(dir_okay=False), help="Run saved cases, and exit 1 on any difference.")
+@json_option
+def replay_command(
+    words: tuple[str, ...],
+    command: list[str],
+    name: str | None,
+    event: str | None,
+    show_all: bool,
+    yes: bool,
+    save: str | None,
+    cases: str | None,
+    as_json: bool,
+) -> None:
+    """Run a hook on past calls, and print those whose verdict changes.
+
+    It covers this folder's project, unless the filter names another. The calls themselves are never run.
+    """
+    wiring = Wiring(sources().claude_dir, os.getcwd())
+    if cases:
+        if words or save:
+            raise InputError("--cases takes no filter and no --save: it reads no history")
+        results = replay_cases.check_cases(cases, wiring, name, command, _run_whole)
+        _print(results, "case", [result.answer for result in results], show_all, as_json)
+        if any(result.is_change for result in results):
+            sys.exit(FINDINGS)
+        return
+    terms, hook = from_words(words), choose_hook(wiring, event or DEFAULT_EVENT, name, command)
+    if save:
+        replay_cases.check_can_save(save)
+
+    def work(history: History) -> None:
+        plan = plan_replay(history, hook, terms)
+        gc.freeze()
+        gc.enable()  # `query` turns it off, but a replay can run for an hour
+        _replay_history(plan, save=save, yes=yes, show_all=show_all, as_json=as_json)
+
+    query(work)
+
+
+@click.command("payload", cls=Command, example="payload d42 | .claude/hooks/guard.sh")
+@click.argument("entry_id", metavar="ID")
+@click.option("--event", type=click.Choice(REPLAYED_EVENTS), help="[default: the entry's]")
+@json_option
+def payload_command(entry_id: str, event: str | None, as_json: bool) -> None:
+    """Print what a hook was sent for a call or a prompt, as one line of JSON."""
+
+    def work(history: History) -> None:
+        call, own_event = occasion_of(history, find_entry(history, entry_id))
+        print_encoded(encode(payload_of(history, call, event or own_event)))
+
+    query(work)
