@@ -83,7 +83,7 @@ class Launch:
         return [re.sub(r"\$\{([\w.-]+)\}", lambda found: values.get(found[1], found[0]), word) for word in words]
 
     def without_shell(self, variables: dict[str, str]) -> list[str]:
-        """The words of a command that only names a script; otherwise none. A shell would add a third to a short hook."""
+        """The words of a command that only names a script; otherwise none. A shell slows a short hook by a third."""
         if isinstance(self._arguments, list):
             return []
 

@@ -8,14 +8,16 @@ from collections.abc import Sequence
 from contextlib import closing
 
 import click
+import msgspec
 
 from hooktrail.claude.payloads import DEFAULT_EVENT, REPLAYED_EVENTS, encode
 from hooktrail.claude.settings import Wiring
 from hooktrail.cli.guard import FINDINGS, warn
-from hooktrail.cli.output import print_json, print_lines, print_text
+from hooktrail.cli.output import print_json, print_lines
 from hooktrail.cli.shared import Command, json_option, query, sources
 from hooktrail.errors import InputError
 from hooktrail.model.replay import Answer, Replayed
+from hooktrail.paths import current_folder
 from hooktrail.present import replay as present
 from hooktrail.present.lines import plain
 from hooktrail.service import replay_cases
@@ -143,7 +145,7 @@ def replay_command(
 
     It covers this folder's project, unless the filter names another. The calls themselves are never run.
     """
-    wiring = Wiring(sources().claude_dir, os.getcwd())
+    wiring = Wiring(sources().claude_dir, current_folder())
     if cases:
         if words or save:
             raise InputError("--cases takes no filter and no --save: it reads no history")
@@ -174,6 +176,7 @@ def payload_command(entry_id: str, event: str | None, as_json: bool) -> None:
 
     def work(history: History) -> None:
         call, own_event = occasion_of(history, find_entry(history, entry_id))
-        print_encoded(encode(payload_of(history, call, event or own_event)))
+        payload = payload_of(history, call, event or own_event)
+        print_json([msgspec.Raw(encode(payload).rstrip())])
 
     query(work)

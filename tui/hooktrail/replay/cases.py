@@ -19,6 +19,7 @@ from hooktrail.model.replay import Payload
 from hooktrail.model.verdict import Effect
 from hooktrail.paths import write_atomically
 from hooktrail.text import one_line
+from hooktrail.values import as_object
 
 PROJECT, HOME = "${CASE_PROJECT}", "${CASE_HOME}"
 MAX_BYTES = 64 << 20
@@ -63,7 +64,7 @@ def case_for(payload: Payload, hook_name: str) -> Case:
     def hidden(text: str) -> str:
         return _portable(mask_secrets(text), payload.project)
 
-    tool_input = mask_json(payload.tool_input, hide=hidden)
+    tool_input = as_object(mask_json(payload.tool_input, hide=hidden))
     path_key = ABSOLUTE_PATH_KEYS.get(payload.tool, "")
     if isinstance(path := tool_input.get(path_key), str):
         tool_input[path_key] = path.removeprefix(PROJECT + "/")

@@ -6,8 +6,10 @@ import signal
 import socket
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from msgspec import Struct
 
@@ -38,8 +40,8 @@ class Ending(Struct, frozen=True):
     failure: str = ""
 
 
-def _start(job: Job, stdin: socket.socket, stdout: socket.socket, stderr: socket.socket) -> subprocess.Popen[bytes]:
-    start = partial(
+def _start(job: Job, stdin: socket.socket, stdout: socket.socket, stderr: socket.socket) -> subprocess.Popen[Any]:
+    start: Callable[[list[str]], subprocess.Popen[Any]] = partial(
         subprocess.Popen,
         cwd=job.folder,
         env=job.variables,

@@ -88,6 +88,8 @@ def occasion_of(history: History, entry: Entry) -> tuple[Call, str]:
 
 
 def payload_of(history: History, call: Call, event: str) -> Payload:
+    if bool(call.tool) == (event == USER_PROMPT_SUBMIT):
+        raise InputError(f"{event} hooks are not sent a {'call' if call.tool else 'prompt'}")
     payload = PayloadReader(history, call.session_id).read(call, event)
     if payload is None:
         raise InputError("its transcript does not hold what hooks were sent")

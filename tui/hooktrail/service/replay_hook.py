@@ -12,7 +12,7 @@ from hooktrail.claude.payloads import REPLAYED_EVENTS
 from hooktrail.claude.selection import runs_for
 from hooktrail.claude.settings import Hook, Scope, SettingsFile, Wiring
 from hooktrail.errors import InputError
-from hooktrail.model.entry import Entry
+from hooktrail.model.entry import OURS, Entry
 from hooktrail.model.hooks import HookId
 from hooktrail.model.replay import Payload
 
@@ -68,7 +68,8 @@ class ChosenHook:
         if entry.event != self.event:
             return False
         if not entry.command:
-            return entry.is_from_dispatcher and any(is_other_dispatcher(hook.command) for hook in self.former)
+            is_dispatchers_row = entry.row_id is not None and entry.source != OURS
+            return is_dispatchers_row and any(is_other_dispatcher(hook.command) for hook in self.former)
         if any(hook.is_called(entry.command) for hook in self.former):
             return True
         if any(hook.is_called(entry.command) for hook in self.wiring.hooks if hook.event == self.event):

@@ -56,7 +56,9 @@ class Plan:
 def _sameness(payload: Payload) -> bytes:
     """Equal for payloads that differ only in their ids."""
     is_subagent = bool(payload.agent_id)
-    bare = msgspec.structs.replace(payload, session_id="", transcript_path="", prompt_id="", tool_use_id="", agent_id="")
+    bare = msgspec.structs.replace(
+        payload, session_id="", transcript_path="", prompt_id="", tool_use_id="", agent_id=""
+    )
     return msgspec.json.encode((bare, is_subagent))
 
 
