@@ -1,5 +1,7 @@
 """A replayed hook gets what the client gave it: the payload byte for byte, the folder, the shell and the variables."""
 
+# ruff: noqa: F821  # the rig that plays a situation provides its functions
+
 import json
 
 put(
@@ -22,7 +24,10 @@ put("shop/n.ipynb", {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_m
 
 option = {"type": "string", "title": "Level", "description": "How strict"}
 placeholders = ["${CLAUDE_PLUGIN_ROOT}/x", "${CLAUDE_PLUGIN_DATA}", "${user_config.level}"]
-put("market/.claude-plugin/marketplace.json", {"name": "m", "owner": {"name": "o"}, "plugins": [{"name": "p", "source": "./p"}]})
+put(
+    "market/.claude-plugin/marketplace.json",
+    {"name": "m", "owner": {"name": "o"}, "plugins": [{"name": "p", "source": "./p"}]},
+)
 put("market/p/.claude-plugin/plugin.json", {"name": "p", "version": "1.0.0", "userConfig": {"level": option}})
 put("market/p/hooks/hooks.json", {"hooks": {"PreToolUse": [hook("capture", "Write", args=["plugin", *placeholders])]}})
 shell(*record.client(), "plugin", "marketplace", "add", HOME / "market")
@@ -87,7 +92,17 @@ for name in ("capture args '${CLAUDE_PROJECT_DIR}/x' '$HOME' '~'", "capture if")
 hooktrail("replay", "--hook", "capture plugin " + " ".join(f"'{word}'" for word in placeholders), "--yes")
 
 UNRECORDED = ("session_id", "prompt_id", "context_window", "permission_suggestions")
-PROMISED = ("CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_", "CLAUDECODE", "FROM_", "BOTH", "NUMBER", "PATH", "HOME", "CLAUDE_CODE_ENTRYPOINT")
+PROMISED = (
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_PLUGIN_",
+    "CLAUDECODE",
+    "FROM_",
+    "BOTH",
+    "NUMBER",
+    "PATH",
+    "HOME",
+    "CLAUDE_CODE_ENTRYPOINT",
+)
 
 
 def runs(folder):
@@ -95,7 +110,10 @@ def runs(folder):
     for path in (HOME / folder).iterdir():
         seen = json.loads(path.read_text())
         fields = json.loads(seen["payload"])
-        check("not spelled as JSON.stringify does", json.dumps(fields, ensure_ascii=False, separators=(",", ":")) + "\n" == seen["payload"])
+        check(
+            "not spelled as JSON.stringify does",
+            json.dumps(fields, ensure_ascii=False, separators=(",", ":")) + "\n" == seen["payload"],
+        )
         seen["payload"] = {name: value for name, value in fields.items() if name not in UNRECORDED}
         seen["variables"] = sorted(pair for pair in seen["variables"].items() if pair[0].startswith(PROMISED))
         found.add(json.dumps(seen))
