@@ -74,7 +74,7 @@ class _Planner:
         from hooktrail.claude.permissions.engine import Engine
         from hooktrail.claude.permissions.sources import rule_set
 
-        return Engine(rule_set(self._hook.wiring, self._hook.wiring.claude_dir))
+        return Engine(rule_set(self._hook.wiring))
 
     def _was_asked_about(self, payload: Payload, entries: Sequence[Entry]) -> bool:
         """Old clients do not record an approval, so for those today's rules stand in."""
