@@ -93,6 +93,6 @@ def test_an_interrupt_prints_what_there_is_and_leaves_no_child(home, number):
         running.send_signal(number)
         stdout, stderr = running.communicate(timeout=30)
     assert running.returncode == 130
-    assert "1 newly blocked" in stdout and "quick" in stdout and "hang" not in stdout
+    assert "1 newly blocked" in stdout and "quick" in stdout and "1 call:" in stdout
     assert "stopped after 1 of 2 runs" in stderr
     assert all_ended(pids)

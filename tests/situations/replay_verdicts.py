@@ -31,8 +31,12 @@ def what_the_client_did(word, made):
         return {"timeout"}
     if "hook_non_blocking_error" in kinds and word in ran:
         return {"crash", "ignored"}
+    if word not in ran and f'tool {word}"' in lines_of("asked"):
+        return {"block"} if "hook_permission_decision" in kinds else {"pass", "ignored"}
     if word not in ran:
         return {"rewrite"} if f"new-{word}" in ran else {"block"}
+    if "hook_permission_decision" in kinds:
+        return {"allow"}
     return {"pass", "ask", "ignored"} if f'tool {word}"' in lines_of("asked") else {"allow"}
 
 
@@ -43,13 +47,14 @@ def ledger():
 
 def edit_and_compare(name, command, edit, expected, event="PreToolUse", recorded=False, **options):
     """`expected` gives each call's `was` and `now`."""
-    hooks = {"PreToolUse": [], "PermissionRequest": [hook("asked")] if event == "PreToolUse" else []}
+    has_host = event == "PreToolUse"  # a host's answer would race with a permission hook's
+    hooks = {"PreToolUse": [], "PermissionRequest": [hook("asked")]}
     hooks[event].append(hook(command, "Bash", **options))
     settings("project", hooks=hooks)
     if recorded:
         hooktrail("install", "--scope", "project", "--yes", "--db", HOME / ".cc-transcript/decisions.db")
     first = {word: bash(f"tool {word}") for word in expected}
-    claude(*first.values(), approve=True)
+    claude(*first.values(), approve=has_host)
     session = rows("list", "--limit", "1")[0]["session_id"]
     edit()
     before = ledger()
@@ -58,13 +63,11 @@ def edit_and_compare(name, command, edit, expected, event="PreToolUse", recorded
     put("ran", "")
     put("asked", "")
     again = {word: bash(f"tool {word}") for word in expected}
-    claude(*again.values(), approve=True)
+    claude(*again.values(), approve=has_host)
     for word, wanted in expected.items():
         said = [(row["was"], row["now"]) for row in replayed if row["tool_use_id"] == first[word]["id"]]
         check(f"{name} {word}: not {wanted}", said == [wanted], said)
         did = what_the_client_did(word, again[word])
-        if event == "PermissionRequest" and did == {"allow"}:  # the host approves what the hook leaves open
-            did = {"allow", "pass", "ignored"}
         check(f"{name} {word}: the client did not {wanted[1]}", wanted[1] in did, did)
 
 
