@@ -50,10 +50,21 @@ async def test_sources_appear_and_a_pending_call_changes_in_place(home):
         session.row(call, "block", kind="no_force_push")
         session.result(call, "PreToolUse:Bash hook error: Careful.", True)
         await shows(pilot, stream.side, "Blocked by no_force_push (policy.py)")
-        await until(pilot, lambda: stream.entry.attribution == "strong" and stream.main.count == 1)
-        later = home.transcript(start=now_ms() + 5000)
-        later.call("echo newer")
-        await shows(pilot, stream.main, "echo newer")
+        await until(pilot, lambda: stream.entry.attribution == "strong" and stream.main.count == 2)
+
+
+@driven
+async def test_a_new_session_takes_the_screen_from_an_idle_one_but_not_from_a_live_one(home):
+    home.transcript().ran("echo idle")
+    async with screen(home) as pilot:
+        stream = pilot.app.stream
+        live = home.transcript(start=now_ms() - 5000)
+        live.ran("echo live")
+        await shows(pilot, stream.main, "echo live")
+        home.transcript(start=now_ms()).prompt("A later session")
+        await shows(pilot, stream.sessions, "A later session")
+        await settle(pilot)
+        assert pilot.app.session_id == live.id
 
 
 @driven

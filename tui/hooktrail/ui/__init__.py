@@ -1,1 +1,1 @@
-"""The terminal UI: one folder a view, shared widgets, one stylesheet."""
+"""The terminal UI. `app` holds the views that `registry` lists; views and widgets know it only as a `Shell`."""

@@ -9,6 +9,10 @@ from threading import Thread
 
 from hooktrail.errors import HooktrailError
 
+_APPLESCRIPT = """on run words
+    display notification (item 1 of words) with title "hooktrail"
+end run"""
+
 
 def copy(text: str) -> None:
     """For terminals that ignore OSC 52. With no clipboard program, that sequence is all there is."""
@@ -23,18 +27,11 @@ def copy(text: str) -> None:
 
 
 def notify(text: str) -> None:
-    script = [
-        "-e",
-        "on run words",
-        "-e",
-        'display notification (item 1 of words) with title "hooktrail"',
-        "-e",
-        "end run",
-    ]
-    escaped = text.replace("&", "&amp;").replace("<", "&lt;")  # notify-send reads markup
-    command = (
-        ["osascript", *script, "--", text] if sys.platform == "darwin" else ["notify-send", "--", "hooktrail", escaped]
-    )
+    if sys.platform == "darwin":
+        command = ["osascript", "-e", _APPLESCRIPT, "--", text]
+    else:
+        escaped = text.replace("&", "&amp;").replace("<", "&lt;")  # notify-send reads markup
+        command = ["notify-send", "--", "hooktrail", escaped]
 
     def run() -> None:
         with suppress(OSError):  # the bell has rung anyway

@@ -2,20 +2,16 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
-from textual.app import SystemCommand
+from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.dom import DOMNode
 
 from hooktrail.present.lines import Line, section
 from hooktrail.service.filter import KEYS
-from hooktrail.ui.chrome import key_name
+from hooktrail.ui.bars import key_name
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.view import View
-
-if TYPE_CHECKING:
-    from hooktrail.ui.app import Hooktrail
 
 _MARKS = [
     [
@@ -34,45 +30,50 @@ _MARKS = [
 ]
 
 
-def _explained(*owners: type[DOMNode]) -> list[Binding]:
-    return [
-        binding for owner in owners for binding in owner.BINDINGS if isinstance(binding, Binding) and binding.tooltip
-    ]
+def _explained(owner: type[DOMNode]) -> list[Binding]:
+    return [binding for binding in owner.BINDINGS if isinstance(binding, Binding) and binding.tooltip]
 
 
 def _row(keys: str, words: str) -> Line:
     return [(f"{keys:<8} ", "bold blue"), (words, "")]
 
 
-def _keys(bindings: list[Binding]) -> list[Line]:
-    return [_row(" ".join(map(key_name, binding.key.split(",")[:2])), binding.tooltip) for binding in bindings]
+def _key_rows(owner: type[DOMNode]) -> list[Line]:
+    rows = []
+    for binding in _explained(owner):
+        keys = binding.key.split(",")[:2]
+        rows.append(_row(" ".join(map(key_name, keys)), binding.tooltip))
+    return rows
 
 
-def help_lines(app: "Hooktrail") -> list[Line]:
-    moving = [_row("j k", "Down and up; also the arrows, PgDn and PgUp"), _row("g G", "The first and the last row")]
-    moving += [_row("Enter", "Open the row"), _row("Tab", "The next pane"), *_keys(_explained(View, Pager))]
-    language = [
-        [("Terms are ANDed, a comma is OR, - negates, values take * and ?, and bare words search the text.", "")]
+def _filter_rows() -> list[Line]:
+    rows = [[("Terms are ANDed, a comma is OR, - negates, values take * and ?, and bare words search the text.", "")]]
+    rows += [_row(key.name, " ".join(key.choices)) for key in KEYS.values() if key.choices]
+    rows.append(_row("also", " ".join(f"{key.name}:" for key in KEYS.values() if not key.choices)))
+    return rows
+
+
+def help_lines(app: App[None], view: View, title: str) -> list[Line]:
+    everywhere = [*_key_rows(type(app)), _row("ctrl+p", "The command palette, with themes")]
+    moving = [
+        _row("j k", "Down and up; also the arrows, PgDn and PgUp"),
+        _row("g G", "The first and the last row"),
+        _row("Enter", "Open the row"),
+        _row("Tab", "The next pane"),
+        *_key_rows(View),
+        *_key_rows(Pager),
     ]
-    language += [
-        _row(key, " ".join(values)) for key, values in ((key.name, key.choices) for key in KEYS.values()) if values
-    ]
-    language += [_row("also", " ".join(f"{key}:" for key in KEYS if not KEYS[key].choices))]
-    return (
-        section(app.view_name.title(), _keys(_explained(type(app.view))))[1:]
-        + section("Everywhere", [*_keys(_explained(type(app))), _row("ctrl+p", "The command palette, with themes")])
-        + section("Moving", moving)
-        + section("Marks", _MARKS)
-        + section("The filter", language)
-    )
+    lines = section(title, _key_rows(type(view)))
+    lines += section("Everywhere", everywhere)
+    lines += section("Moving", moving)
+    lines += section("Marks", _MARKS)
+    lines += section("The filter", _filter_rows())
+    return lines[1:]  # a section starts with a blank line
 
 
-def commands(app: "Hooktrail") -> Iterator[SystemCommand]:
-    for owner in (app.view, app):
+def commands(app: App[None], view: View) -> Iterator[SystemCommand]:
+    for owner in (view, app):
         for binding in _explained(type(owner)):
-            if owner.check_action(binding.action.partition("(")[0], ()):
-                key = key_name(binding.key.split(",")[0])
-                yield SystemCommand(
-                    binding.tooltip, f"Key: {key}".replace("[", r"\["), partial(app.run_action, binding.action, owner)
-                )
+            key = key_name(binding.key.split(",")[0]).replace("[", r"\[")  # the palette reads markup
+            yield SystemCommand(binding.tooltip, f"Key: {key}", partial(app.run_action, binding.action, owner))
     yield SystemCommand("Theme", "Choose a light or dark theme", app.action_change_theme)

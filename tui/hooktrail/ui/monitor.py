@@ -1,12 +1,14 @@
 """What every view knows of the sessions: their list, their health, and who waits."""
 
-import os
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from hooktrail.clock import now_ms
 from hooktrail.model.session import Session
 from hooktrail.model.status import Status
+from hooktrail.paths import current_folder
 from hooktrail.service.history import History
 from hooktrail.service.sessions import session, sessions
 from hooktrail.ui.data import Data
@@ -15,58 +17,92 @@ from hooktrail.ui.preferences import Preferences
 if TYPE_CHECKING:
     from hooktrail.service.health import Checkup, Waiting
 
-FIRST_SESSIONS, CHECKED_SESSIONS = 60, 200
+FIRST_SESSIONS = 60  # are read before the first frame
+FEW_SESSIONS = 25  # can be read one by one between two frames
+FEWEST_CHECKED, MOST_CHECKED = 20, 200
 
 
 class Monitor:
     def __init__(
         self, data: Data, preferences: Preferences, updated: Callable[[], None], alert: Callable[[str], None]
     ) -> None:
-        self._data, self._preferences, self._updated, self._alert = data, preferences, updated, alert
+        self._data = data
+        self._preferences = preferences
+        self._updated = updated
+        self._alert = alert
         self.status = Status()
         self.has_status = False
-        self.sessions: list[Session] = []
-        self._by_id: dict[str, Session] = {}
+        self.sessions: list[Session] = []  # newest first
         self.checkup: Checkup | None = None
-        self.waiting: dict[str, Waiting] = {}
-        self.badges: dict[str | None, int] = {}
-        self._alerted: set[object] | None = None
-        self.needs_sessions = self.needs_checkup = True
+        self.waiting: dict[str, Waiting] = {}  # by session
+        self.badges: Counter[str | None] = Counter()  # each session's findings that have not been dismissed
+        self.needs_checkup = True
+        self._needs_sessions = True
+        self._by_id: dict[str, Session] = {}
+        self._changed: set[str] = set()
+        self._known_news: set[str] | None = None  # None until the sources have been read once
 
     @property
     def is_indexing(self) -> bool:
-        return not self.has_status or bool(self.status.total)
+        return not self.has_status or self.status.total > 0
+
+    @property
+    def is_settled(self) -> bool:
+        return self.status.is_settled and not (self._needs_sessions or self.needs_checkup or self._changed)
 
     def session(self, session_id: str | None) -> Session | None:
-        if session_id is not None and session_id not in self._by_id:
-            return self._data.read(lambda history: session(history, session_id))
-        return self._by_id.get(session_id or "")
+        if session_id is None:
+            return None
+        return self._by_id.get(session_id) or self._read_session(session_id)
 
-    def _hold(self, found: list[Session]) -> None:
-        self.sessions, self._by_id = found, {one.id: one for one in found}
+    def _read_session(self, session_id: str) -> Session | None:
+        return self._data.read(lambda history: session(history, session_id))
 
     def start(self) -> None:
         self._hold(self._data.read(lambda history: sessions(history, FIRST_SESSIONS)))
 
-    def changed(self, session_ids: list[str | None]) -> None:
-        """A few sessions are read at once. Many wait for `catch_up`."""
-        if None in session_ids or len(session_ids) > 25 or self._data.lane("sessions").is_busy:
-            self.needs_sessions = True
+    def _hold(self, found: list[Session]) -> None:
+        self.sessions = found
+        self._by_id = {one.id: one for one in found}
+
+    def note_status(self, status: Status) -> None:
+        if status.vitals != self.status.vitals or status.is_settled != self.status.is_settled:
+            self.needs_checkup = True
+        self.status = status
+        self.has_status = True
+
+    def note_changes(self, session_ids: Iterable[str | None]) -> None:
+        """Reads nothing, so that new rows are drawn first. None stands for every session."""
+        for session_id in session_ids:
+            if session_id is None:
+                self._needs_sessions = True
+            else:
+                self._changed.add(session_id)
+
+    def read_changed_sessions(self) -> None:
+        """Reads a few at once, and leaves many to `catch_up`."""
+        changed, self._changed = self._changed, set()
+        if not changed:
             return
-        for session_id in filter(None, session_ids):
-            self._by_id.pop(session_id, None)
-            if (one := self.session(session_id)) and (one.last_ms or one.calls):
+        if len(changed) > FEW_SESSIONS or self._data.worker("sessions").is_busy:
+            self._needs_sessions = True
+            return
+        for session_id in changed:
+            one = self._read_session(session_id)
+            if one and (one.last_ms or one.calls):
                 self._by_id[session_id] = one
-        self.sessions = sorted(self._by_id.values(), key=lambda one: one.last_ms, reverse=True)
+            else:
+                self._by_id.pop(session_id, None)
+        self.sessions = sorted(self._by_id.values(), key=attrgetter("last_ms"), reverse=True)
 
     def catch_up(self, selected: str | None) -> None:
         """Starts the slow reads that are due, unless they are under way."""
-        if self.needs_sessions and not self._data.lane("sessions").is_busy:
-            self.needs_sessions = False
-            self._data.lane("sessions").ask(sessions, self._listed)
-        if self.needs_checkup and not self._data.lane("health").is_busy:
+        if self._needs_sessions and not self._data.worker("sessions").is_busy:
+            self._needs_sessions = False
+            self._data.worker("sessions").ask(sessions, self._listed)
+        if self.needs_checkup and not self._data.worker("health").is_busy:
             self.needs_checkup = False
-            self._data.lane("health").ask(lambda history: _check(history, selected), self._checked)
+            self._data.worker("health").ask(lambda history: _check(history, selected), self._checked)
 
     def _listed(self, found: list[Session]) -> None:
         self._hold(found)
@@ -76,32 +112,45 @@ class Monitor:
         self.checkup = checkup
         self.waiting = {health.session.id: health.waiting for health in checkup.sessions if health.waiting}
         self.count_badges()
-        news: dict[object, str] = {}
-        for health in checkup.sessions:
-            if health.waiting:
-                news[health.waiting.call.id] = f"{health.session.name} waits for you: {health.waiting.call.text}"
-            if health.session.is_live:
-                news |= {finding.key: f"{health.session.name}: {finding.message}" for finding in health.findings}
-        known = {finding.key for finding in checkup.findings} | set(news)
-        for key in news.keys() - self._alerted - set(self._preferences.dismissed) if self._alerted is not None else ():
-            self._alert(news[key])
-        if self._alerted is not None or self.status.is_settled:  # what was there at the start is not news
-            self._alerted = known | (self._alerted or set())
+        self._alert_to_news(checkup)
         self._updated()
 
+    def _alert_to_news(self, checkup: "Checkup") -> None:
+        news = _news_in(checkup)
+        if self._known_news is None:  # what was there at the start is not news
+            if not self.status.is_settled:
+                return
+            self._known_news = set(news)
+        for key in news.keys() - self._known_news - set(self._preferences.dismissed):
+            self._alert(news[key])
+        self._known_news.update(news, (finding.key for finding in checkup.findings))
+
     def count_badges(self) -> None:
-        dismissed, self.badges = set(self._preferences.dismissed), {}
-        for finding in self.checkup.findings if self.checkup else ():
-            if finding.key not in dismissed:
-                self.badges[finding.session_id] = self.badges.get(finding.session_id, 0) + 1
+        dismissed = set(self._preferences.dismissed)
+        findings = self.checkup.findings if self.checkup else []
+        self.badges = Counter(finding.session_id for finding in findings if finding.key not in dismissed)
+
+
+def _news_in(checkup: "Checkup") -> dict[str, str]:
+    """What is worth an alert, by a key that lasts from one checkup to the next."""
+    news = {}
+    for health in checkup.sessions:
+        name = health.session.name
+        if health.waiting:
+            news[health.waiting.call.id] = f"{name} waits for you: {health.waiting.call.text}"
+        if health.session.is_live:
+            for finding in health.findings:
+                news[finding.key] = f"{name}: {finding.message}"
+    return news
 
 
 def _check(history: History, selected: str | None) -> "Checkup":
     """The last week's sessions, or the newest few if it was quiet, and the selected one."""
     from hooktrail.service.health import RECENT_MS, checkup, with_beats_only
 
-    newest = with_beats_only(history, CHECKED_SESSIONS)
-    chosen = [one for at, one in enumerate(newest) if at < 20 or now_ms() - one.last_ms < RECENT_MS]
-    if selected and all(one.id != selected for one in chosen):
-        chosen += filter(None, [session(history, selected)])
-    return checkup(history, chosen, os.getcwd())
+    newest = with_beats_only(history, MOST_CHECKED)
+    chosen = newest[:FEWEST_CHECKED]
+    chosen += [one for one in newest[FEWEST_CHECKED:] if now_ms() - one.last_ms < RECENT_MS]
+    if selected and all(one.id != selected for one in chosen) and (one := session(history, selected)):
+        chosen.append(one)
+    return checkup(history, chosen, current_folder())

@@ -5,7 +5,7 @@ import os
 
 from platformdirs import user_config_dir
 
-from hooktrail.claude.settings import SettingsFile
+from hooktrail.claude.settings_file import SettingsFile
 from hooktrail.errors import HooktrailError
 from hooktrail.paths import write_atomically
 from hooktrail.values import as_list
@@ -36,5 +36,7 @@ class Preferences:
 
     def toggle_dismissed(self, key: str) -> None:
         self._values |= SettingsFile(self.path, "").data
-        others = [other for other in self.dismissed if other != key]
-        self.set("dismissed", (others if key in self.dismissed else [*others, key])[-MAX_DISMISSED:])
+        keys = [other for other in self.dismissed if other != key]
+        if key not in self.dismissed:
+            keys.append(key)
+        self.set("dismissed", keys[-MAX_DISMISSED:])

@@ -16,9 +16,11 @@ from hooktrail.service.history import History
 from hooktrail.service.sessions import session
 from hooktrail.service.trees import SessionTree, entity_tree, linked_tree, tree_at
 from hooktrail.ui.chain.tree import ChainTree
+from hooktrail.ui.places import EntityPlace
+from hooktrail.ui.widgets.explaining import ExplainingView
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
-from hooktrail.ui.widgets.view import Changes, View
+from hooktrail.ui.widgets.view import Changes
 
 REFRESH_SECONDS = 0.3
 
@@ -46,7 +48,7 @@ def _entity_place(entity: str) -> _Place:
     return _Place(entity, None, grow)
 
 
-class ChainView(View):
+class ChainView(ExplainingView):
     BINDINGS = [
         Binding("space", "open(None)", "fold", tooltip="Open or fold the branch"),
         Binding("l,right", "open(True)", show=False, tooltip="Open the branch"),
@@ -101,8 +103,8 @@ class ChainView(View):
                 else _session_place(entry.session_id)
             )
             target = place._replace(key=path[-1].key if path else None)
-        elif isinstance(target, str):
-            target = _entity_place(target)
+        elif isinstance(target, EntityPlace):
+            target = _entity_place(target.entity)
         assert isinstance(target, _Place)
         if target.session_id:
             self.shell.choose_session(target.session_id)

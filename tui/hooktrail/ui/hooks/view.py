@@ -13,7 +13,7 @@ from hooktrail.present.lines import Line
 from hooktrail.service.entries import newest_entries
 from hooktrail.service.figures import hook_figures
 from hooktrail.service.filter import parse, quoted
-from hooktrail.ui.stream.view import StreamPlace
+from hooktrail.ui.places import StreamPlace
 from hooktrail.ui.widgets.bar import Bar
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
@@ -82,11 +82,11 @@ class HooksView(View):
         self.health_changed()
 
     def health_changed(self) -> None:
-        session_id, lane = self._session_id, self.shell.data.lane("figures")
+        session_id, worker = self._session_id, self.shell.data.worker("figures")
         state = (session_id, self.shell.monitor.status.vitals)
-        if state != self._counted and not lane.is_busy:
+        if state != self._counted and not worker.is_busy:
             self._counted = state
-            lane.ask(
+            worker.ask(
                 lambda history: hook_figures(history, None if session_id is None else [session_id]),
                 self._show,
             )
@@ -130,7 +130,7 @@ class HooksView(View):
 
     def action_scope(self) -> None:
         self._is_all = not self._is_all
-        self.shell.data.lane("figures").cancel()
+        self.shell.data.worker("figures").cancel()
         self.health_changed()
 
     def on_rows_moved(self) -> None:

@@ -1,1 +1,1 @@
-"""The Stream view: sessions, their entries as they arrive, and one entry in full."""
+"""The Stream view: sessions, their calls as they arrive, and one call in full."""

@@ -6,16 +6,17 @@ from hooktrail.present.entries import session_marker
 from hooktrail.present.lines import Line, fit
 from hooktrail.text import plural
 from hooktrail.times import span
-from hooktrail.ui.monitor import Monitor
+from hooktrail.ui.widgets.drawing import length
 from hooktrail.ui.widgets.rows import Rows
 
 
 class SessionList(Rows):
+    """Its first row stands for all sessions."""
+
     row_height = 2
 
-    def __init__(self, monitor: Monitor) -> None:
+    def __init__(self) -> None:
         super().__init__("Sessions", "sessions")
-        self._monitor = monitor
         self._sessions: list[Session] = []
         self._shown: str | None = None
 
@@ -28,9 +29,11 @@ class SessionList(Rows):
         """None for all sessions."""
         return self._sessions[self.cursor - 1].id if self.cursor else None
 
-    def update(self, sessions: list[Session], selected: str | None) -> None:
-        waiting = self._monitor.waiting
-        self._sessions = sorted(sessions, key=lambda one: one.id not in waiting) if waiting else sessions
+    def update(self, selected: str | None) -> None:
+        monitor = self.shell.monitor
+        self._sessions = monitor.sessions
+        if monitor.waiting:
+            self._sessions = sorted(monitor.sessions, key=lambda one: one.id not in monitor.waiting)
         at = next((at for at, one in enumerate(self._sessions, 1) if one.id == selected), 0)
         if self.top and selected == self._shown:
             self.shift(at)
@@ -42,16 +45,19 @@ class SessionList(Rows):
         if at == 0:
             return [[("≡ All sessions", "bold")], [("  " + plural(len(self._sessions), "session"), "dim")]]
         one = self._sessions[at - 1]
-        findings, waiting = self._monitor.badges.get(one.id, 0), self._monitor.waiting.get(one.id)
-        marker = session_marker(one.is_live, bool(waiting))
-        tail = [
-            (f" {age(one.last_ms)}", "dim"),
-            (f" {one.blocks}✗" * bool(one.blocks), "red"),
-            (f" {findings}⚠" * bool(findings), "magenta"),
-        ]
-        name = (fit(one.name, width - 2 - sum(len(text) for text, _ in tail)), "bold")
+        waiting = self.shell.monitor.waiting.get(one.id)
+        counts = self._counts(one)
+        name = (fit(one.name, width - 2 - length(counts)), "bold")
         if waiting:
             below = (fit(f"waits {span(now_ms() - waiting.since_ms)}: {waiting.call.text}", width - 2), "yellow")
         else:
             below = (fit(one.label, width - 2), "dim")
-        return [[marker, name, *tail], [("  ", ""), below]]
+        return [[session_marker(one.is_live, waiting is not None), name, *counts], [("  ", ""), below]]
+
+    def _counts(self, one: Session) -> Line:
+        line = [(f" {age(one.last_ms)}", "dim")]
+        if one.blocks:
+            line.append((f" {one.blocks}✗", "red"))
+        if findings := self.shell.monitor.badges[one.id]:
+            line.append((f" {findings}⚠", "magenta"))
+        return line

@@ -1,6 +1,7 @@
 """The Stream view."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -8,69 +9,59 @@ from textual.containers import Container
 
 from hooktrail.clock import now_ms
 from hooktrail.model.entry import Entry
+from hooktrail.model.enums import Outcome
 from hooktrail.model.filter import Filter
 from hooktrail.model.positions import Position
+from hooktrail.model.stream import StreamRow
 from hooktrail.present.lines import Line
 from hooktrail.service.entries import is_match
-from hooktrail.service.filter import FilterError, parse, term
-from hooktrail.service.stream import MAX_ROWS, position_of
+from hooktrail.service.filter import FilterError, parse
+from hooktrail.service.stream import HIDE_PLAIN, MAX_ROWS, position_of
 from hooktrail.times import local
-from hooktrail.ui.stream.entries import EntryList
+from hooktrail.ui.places import StreamPlace
+from hooktrail.ui.stream.calls import CallList
+from hooktrail.ui.stream.empty import why_empty
 from hooktrail.ui.stream.sessions import SessionList
+from hooktrail.ui.widgets.explaining import ExplainingView
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
-from hooktrail.ui.widgets.view import Changes, View
+from hooktrail.ui.widgets.view import Changes
 
 if TYPE_CHECKING:
     from hooktrail.ui.widgets.prompt import Prompt
 
-
-class StreamPlace(NamedTuple):
-    session_id: str | None
-    filter: str = ""
-    hides_allows: bool = False
-    position: Position | None = None  # None follows the tail
+FILTER_EXAMPLE = 'outcome:blocked tool:Bash since:2h "force push"'
 
 
-class StreamView(View):
+class StreamView(ExplainingView):
     BINDINGS = [
         Binding("slash", "filter", "filter", tooltip="Filter as you type"),
         Binding("s", "sessions", "sessions", tooltip="Choose a session"),
-        Binding(
-            "right_square_bracket,n", "problem(True)", "problem", tooltip="Jump to the next block, crash or time-out"
-        ),
-        Binding(
-            "left_square_bracket,N",
-            "problem(False)",
-            "previous problem",
-            show=False,
-            tooltip="Jump to the previous one",
-        ),
-        Binding("a", "allows", "allows", tooltip="Hide or show plain allows"),
-        Binding("f", "follow", "follow", tooltip="Follow the tail, or pause"),
+        Binding("right_square_bracket,n", "problem(True)", "problem", tooltip="The next block, crash or time-out"),
+        Binding("left_square_bracket,N", "problem(False)", show=False, tooltip="The previous block, crash or time-out"),
+        Binding("a", "allows", show=False, tooltip="Hide or show plain calls"),
+        Binding("f", "follow", show=False, tooltip="Follow the tail, or pause"),
     ]
-    main: EntryList
+    main: CallList
 
     def __init__(self) -> None:
         super().__init__()
         self._prompt: Prompt | None = None
-        self._filter, self._hides_allows = "", False
+        self._filter = ""
         self._terms: Filter = ()
-        self._explained: Entry | None = None
+        self._hides_allows = False
+        self._explained: StreamRow | None = None
 
     def compose(self) -> ComposeResult:
-        self.sessions = SessionList(self.shell.monitor)
-        self.main, self.side = EntryList(self.shell.data, self._project_of), Pager("Detail")
+        self.sessions = SessionList()
+        self.main = CallList(self.shell.data)
+        self.side = Pager("Detail")
         yield self.sessions
         yield Container(self.main, self.side, classes="panes")
 
-    def _project_of(self, session_id: str) -> str:
-        one = self.shell.monitor.session(session_id)
-        return one.name if one else session_id
-
     @property
     def entry(self) -> Entry | None:
-        return self.main.current
+        return self.main.entry
 
     @property
     def is_busy(self) -> bool:
@@ -78,15 +69,17 @@ class StreamView(View):
 
     @property
     def can_escape(self) -> bool:
-        return bool(self.shell.history or self._filter or not self.main.is_current)
+        return bool(self.shell.can_go_back or self._filter or not self.main.is_current)
 
     @property
     def is_undisturbed(self) -> bool:
-        return self.main.is_following and not self._filter and not self.side.is_current and not self.sessions.is_current
+        """Whether the user is only watching, so that another session can take the screen."""
+        is_reading = self.side.is_current or self.sessions.is_current
+        return self.main.is_following and not self._filter and not is_reading
 
     def _load(self, at: Position | None = None) -> None:
-        hidden = (term("is", ["plain"], is_negated=True),) * self._hides_allows
-        self.main.load(self.shell.session_id, self._terms + hidden, at)
+        terms = (*self._terms, HIDE_PLAIN) if self._hides_allows else self._terms
+        self.main.load(self.shell.session_id, terms, at)
         self.health_changed()
 
     def _place(self) -> Position | None:
@@ -94,78 +87,77 @@ class StreamView(View):
 
     def enter(self) -> None:
         self._explained = None
-        self._load(self._place() if self.main.session_id == self.shell.session_id else None)
+        is_same_session = self.main.session_id == self.shell.session_id
+        self._load(self._place() if is_same_session else None)
 
     def changed(self, changes: Changes) -> None:
         self.main.changed(changes)
-        if (shown := self._explained) and shown.outcome == "blocked" and shown.session_id in changes:
-            self._explained = None  # its aftermath may have grown
+        row = self._explained
+        if row and row.session_id in changes and any(entry.outcome == Outcome.BLOCKED for entry in row.entries):
+            self._explained = None  # what the agent did next may have grown
+
+    def tick(self) -> None:
+        self.main.tick()
+        if self.shell.monitor.waiting:
+            self.sessions.redraw()
 
     def health_changed(self) -> None:
-        shell, one = self.shell, self.shell.monitor.session(self.shell.session_id)
-        self.sessions.update(
-            shell.monitor.sessions, self.sessions.selected if self.sessions.is_current else shell.session_id
-        )
-        title = one.heading if one else "All sessions"
-        if one and (day := local(one.last_ms, "%b %d")) != local(now_ms(), "%b %d"):
-            title = f"{day} · {title}"
-        self.main.set_title(
-            title + " · allows hidden" * self._hides_allows + f" · the newest {MAX_ROWS:,}" * self.main.is_cut
-        )
+        self.sessions.update(self.sessions.selected if self.sessions.is_current else self.shell.session_id)
+        self.main.set_title(self._title())
         if not self.main.count:
-            self.main.why_empty = self._why_empty()
+            self.main.why_empty = why_empty(
+                self.shell,
+                is_loading=self.main.is_busy,
+                is_filtered=bool(self._terms),
+                hides_allows=self._hides_allows,
+            )
             self.main.redraw()
 
-    def _why_empty(self) -> str:
-        shell = self.shell
-        if self.main.is_loading or (shell.monitor.is_indexing and not self._terms):
-            return "Reading…"
-        if self._terms:
-            wider = " Press s and choose All sessions to search them all." * bool(shell.session_id)
-            return f"Nothing matches this filter.{wider} Esc clears it."
+    def _title(self) -> str:
+        one = self.shell.monitor.session(self.shell.session_id)
+        parts = [one.heading if one else "All sessions"]
+        if one and (day := local(one.last_ms, "%b %d")) != local(now_ms(), "%b %d"):
+            parts.insert(0, day)
         if self._hides_allows:
-            return "There are only plain allows here. Press a to show them."
-        if shell.monitor.sessions:
-            return (
-                "Nothing has been decided here yet. Calls appear as the agent makes them, and s chooses "
-                "another session."
-            )
-        sources = shell.data.sources
-        return (
-            "No sessions yet.\n\nStart Claude Code in another terminal, and its decisions appear here as "
-            "they are made. "
-            "To look around first, quit with q and run: hooktrail demo\n\n"
-            f"Transcripts: {shell.tilde(sources.roots[0])}  (--claude-dir)\nLedger: "
-            f"{shell.tilde(sources.ledger)}  (--db)"
-        )
+            parts.insert(0, "plain calls hidden")
+        if self.main.matches.is_cut:
+            parts.append(f"the newest {MAX_ROWS:,}")
+        return " · ".join(parts)
 
     def status(self) -> Line:
         if self.main.is_following:
             return []
-        return [(f"{self.main.unseen:,} new ↓", "bold yellow")] if self.main.unseen else [("paused", "dim")]
+        if self.main.unseen:
+            return [(f"{self.main.unseen:,} new ↓", "bold yellow"), (" f", "bold blue")]
+        return [("paused", "dim")]
 
     def bookmark(self) -> StreamPlace:
         return StreamPlace(self.shell.session_id, self._filter, self._hides_allows, self._place())
 
+    def _place_of(self, entry: Entry) -> StreamPlace:
+        """The filter stays if it lets the entry through."""
+        terms = self.main.matches.selection.terms
+        position = self.shell.data.read(lambda history: position_of(history, entry))
+        if self.shell.data.read(lambda history: is_match(history, entry, terms)):
+            return StreamPlace(entry.session_id, self._filter, self._hides_allows, position)
+        return StreamPlace(entry.session_id, position=position)
+
     async def go_to(self, target: object) -> None:
-        if isinstance(target, Entry):
-            entry = target
-            shown = self.shell.data.read(lambda history: is_match(history, entry, self.main.terms))
-            kept = (self._filter, self._hides_allows) if shown else ("", False)
-            position = self.shell.data.read(lambda history: position_of(history, entry))
-            target = StreamPlace(target.session_id, *kept, position)
-        assert isinstance(target, StreamPlace)
-        self.shell.choose_session(target.session_id)
-        self._filter, self._terms, self._hides_allows, self._explained = (
-            target.filter,
-            parse(target.filter),
-            target.hides_allows,
-            None,
-        )
+        place = self._place_of(target) if isinstance(target, Entry) else target
+        assert isinstance(place, StreamPlace)
+        self.shell.choose_session(place.session_id)
+        self._hides_allows = place.hides_allows
+        self._explained = None
+        try:
+            self._filter, self._terms = place.filter, parse(place.filter)
+        except FilterError as error:
+            self._filter, self._terms = "", ()
+            self.shell.say(f"The stream is not filtered: {error}")
         if self._filter or self._prompt:
             prompt = await self._show_prompt()
-            prompt.input.value, prompt.display = self._filter, bool(self._filter)
-        self._load(target.position)
+            prompt.input.value = self._filter
+            prompt.display = bool(self._filter)
+        self._load(place.position)
 
     def _show_selected_session(self) -> None:
         if self.sessions.selected != self.shell.session_id:
@@ -175,13 +167,14 @@ class StreamView(View):
     def on_rows_moved(self, message: Rows.Moved) -> None:
         if message.rows is self.sessions:
             self._show_selected_session()
-        elif message.rows is self.main:
-            if (entry := self.main.current) != self._explained or entry is None:
-                self._explained = entry
-                self.explain_in_side(entry)
-            if entry is None:
-                self.health_changed()
-            self.shell.update_bars()
+            return
+        row = self.main.current
+        if row is None:
+            self.health_changed()
+        if row is None or row != self._explained:
+            self._explained = row
+            self.explain_in_side(self.entry)
+        self.shell.update_bars()
 
     async def chosen(self, rows: Rows) -> None:
         if rows is self.sessions:
@@ -196,10 +189,12 @@ class StreamView(View):
         self.set_class(self.sessions.is_current, "-choosing")
 
     async def action_escape(self) -> None:
-        is_typing = bool(self._prompt and self.screen.focused is self._prompt.input)
-        if self._prompt and self._prompt.display and (is_typing or (self.main.is_current and not self.shell.history)):
+        prompt = self._prompt
+        is_at_start = self.main.is_current and not self.shell.can_go_back
+        if prompt and prompt.display and (prompt.is_current or is_at_start):
             self.main.take_focus()
-            self._prompt.input.value, self._prompt.display = "", False
+            prompt.input.value = ""
+            prompt.display = False
             self._apply("")
         else:
             self.remove_class("-choosing")
@@ -225,14 +220,14 @@ class StreamView(View):
         self.main.seek_problem(is_forward, lambda: self.shell.say(hint))
 
     async def _show_prompt(self) -> "Prompt":
-        if self._prompt is None:
-            from hooktrail.service.completion import completions
-            from hooktrail.ui.widgets.prompt import Prompt
+        from hooktrail.service.completion import completions
+        from hooktrail.ui.widgets.prompt import Prompt
 
-            example = 'outcome:blocked tool:Bash since:2h "force push"'
-            self._prompt = Prompt(
-                example, self._submit, lambda text: self.shell.data.read(lambda i: completions(i, text))
-            )
+        def complete(text: str) -> tuple[str, list[str]]:
+            return self.shell.data.read(lambda history: completions(history, text))
+
+        if self._prompt is None:
+            self._prompt = Prompt(FILTER_EXAMPLE, self._submit, complete)
             await self.mount(self._prompt)
         self._prompt.display = True
         return self._prompt
@@ -244,18 +239,19 @@ class StreamView(View):
 
     def _apply(self, typed: str) -> str:
         """Returns the mistake, if any. While the last term is unfinished or wrong, the others still apply."""
-        mistakes = []
-        for text in (typed.strip(), typed.rpartition(" ")[0].strip()):
-            try:
-                terms = parse(text)
-            except FilterError as error:
-                mistakes.append(str(error))
-                continue
-            if text != self._filter:
-                self._filter, self._terms = text, terms
-                self._load(self._place())
-            break
-        return mistakes[0] if mistakes else ""
+        try:
+            self._set_filter(typed.strip())
+        except FilterError as error:
+            with suppress(FilterError):
+                self._set_filter(typed.rpartition(" ")[0].strip())
+            return str(error)
+        return ""
+
+    def _set_filter(self, text: str) -> None:
+        if text != self._filter:
+            self._terms = parse(text)
+            self._filter = text
+            self._load(self._place())
 
     def on_input_changed(self) -> None:
         assert self._prompt
@@ -263,7 +259,8 @@ class StreamView(View):
 
     def _submit(self, typed: str) -> None:
         assert self._prompt
-        self._prompt.complain(mistake := self._apply(typed))
+        mistake = self._apply(typed)
+        self._prompt.complain(mistake)
         if not mistake:
             self.main.take_focus()
             self._prompt.display = bool(self._filter)

@@ -80,7 +80,7 @@ class TranscriptView(View):
             self.main.opened |= Outline.agents_above(history, one.id, anchor)
             return Outline(history, one.id, self.main.opened)
 
-        self.shell.data.lane("outline").cancel()
+        self.shell.data.worker("outline").cancel()
         self.main.show(self.shell.data.read(read), anchor, is_jump=True)
 
     def enter(self) -> None:
@@ -98,7 +98,7 @@ class TranscriptView(View):
         return _Place(self.shell.session_id, self.main.selected)
 
     def changed(self, changes: Changes) -> None:
-        session_id, lane, opened = self.shell.session_id, self.shell.data.lane("outline"), set(self.main.opened)
+        session_id, worker, opened = self.shell.session_id, self.shell.data.worker("outline"), set(self.main.opened)
         self._is_stale |= None in changes or session_id in changes
 
         def show(outline: Outline) -> None:
@@ -109,14 +109,12 @@ class TranscriptView(View):
             )
             self.changed({})
 
-        if session_id and self._is_stale and not lane.is_busy:
+        if session_id and self._is_stale and not worker.is_busy:
             self._is_stale = False
-            lane.ask(lambda history: Outline(history, session_id, opened), show)
+            worker.ask(lambda history: Outline(history, session_id, opened), show)
 
     def status(self) -> Line:
-        return [(f"window {span(self._window_ms)} · kind {self._kind or 'any'}", "dim")] * (
-            self.shell.size.width >= 100
-        )
+        return [(f"window {span(self._window_ms)} · kind {self._kind or 'any'}", "dim")] * (self.app.size.width >= 100)
 
     def on_rows_moved(self) -> None:
         found, outline, window_ms, kind = self.main.current, self.main.outline, self._window_ms, self._kind
@@ -187,6 +185,6 @@ class TranscriptView(View):
             elif outline.session_id == self.shell.session_id:
                 self._open(outline.session_id, anchor)
 
-        self.shell.data.lane("seek").ask(
+        self.shell.data.worker("seek").ask(
             lambda history: search(history, outline.session_id, word, start, is_forward), land
         )

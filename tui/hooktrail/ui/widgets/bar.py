@@ -1,21 +1,27 @@
-"""One line of chrome: the tabs at the top, the key hints at the bottom, a banner."""
+"""One line of items that can be clicked: the tabs, the key hints, a banner, a table's titles."""
 
 from collections.abc import Callable
 
 from textual import events
 from textual.strip import Strip
-from textual.widget import Widget
 
 from hooktrail.present.lines import Line
 from hooktrail.ui.widgets.drawing import length, strip
+from hooktrail.ui.widgets.part import Part
 
 Item = tuple[Line, Callable[[], object] | None]  # what is drawn, and what a click on it does
 
 
-class Bar(Widget):
-    """Items on the left give way, from the last, to those on the right."""
+def _line_of(items: list[Item]) -> Line:
+    return [span for line, _ in items for span in line]
 
-    ALLOW_SELECT = False
+
+def width_of(items: list[Item]) -> int:
+    return length(_line_of(items))
+
+
+class Bar(Part):
+    """Items on the left give way, from the last, to those on the right."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -23,27 +29,27 @@ class Bar(Widget):
         self._right: list[Item] = []
 
     def show(self, left: list[Item], right: list[Item] | None = None) -> None:
-        is_same = [line for line, _ in left + (right or [])] == [line for line, _ in self._left + self._right]
+        before = _line_of(self._left + self._right)
         self._left, self._right = left, right or []
-        if not is_same:
+        if _line_of(self._left + self._right) != before:
             self.refresh()
 
     def _items(self) -> list[Item]:
-        room = self.size.width - sum(length(line) for line, _ in self._right)
+        room = self.size.width - width_of(self._right)
         shown: list[Item] = []
-        for item in self._left:
-            if length(item[0]) > room and shown:
+        for line, on_click in self._left:
+            if length(line) > room and shown:
                 break
-            shown.append(item)
-            room -= length(item[0])
+            shown.append((line, on_click))
+            room -= length(line)
         return [*shown, ([(" " * room, "")], None), *self._right]
 
     def render_line(self, y: int) -> Strip:
-        return strip([span for line, _ in self._items() for span in line], self.size.width, self.rich_style)
+        return strip(_line_of(self._items()), self.size.width, self.rich_style)
 
     def on_click(self, event: events.Click) -> None:
         x = event.x
-        for line, act in self._items():
-            if 0 <= x < length(line) and act:
-                act()
+        for line, on_click in self._items():
+            if 0 <= x < length(line) and on_click:
+                on_click()
             x -= length(line)

@@ -1,16 +1,30 @@
-"""Textual's command palette, without two of its crashes."""
+"""Textual's command palette, without three of its crashes."""
 
+from textual import events
+from textual.app import ComposeResult
 from textual.await_complete import AwaitComplete
-from textual.command import CommandPalette
-from textual.widgets import OptionList
+from textual.command import CommandList, CommandPalette
+
+
+class _Commands(CommandList):
+    def on_click(self, event: events.Click) -> None:
+        """While the list is refilled, a row can still be on screen after its command has gone."""
+        if event.style.meta.get("option", -1) >= self.option_count:
+            event.prevent_default()
+            event.stop()
 
 
 class Palette(CommandPalette):
+    def compose(self) -> ComposeResult:
+        for widget in super().compose():
+            yield _Commands() if isinstance(widget, CommandList) else widget
+
     def dismiss(self, result: None = None) -> AwaitComplete:
         """A click on a command can count as a click outside as well, and close the palette twice."""
         return super().dismiss(result) if self.app.screen is self else AwaitComplete()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """Paging a list that has not been laid out raises."""
-        options = self.query(OptionList)
-        return action != "command_list" or any(one.option_count and one.visible and one.size for one in options)
+        if action != "command_list":
+            return True
+        return any(one.option_count and one.visible and one.size for one in self.query(CommandList))

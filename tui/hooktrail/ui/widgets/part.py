@@ -1,17 +1,16 @@
-"""A widget that knows the app it is part of."""
+"""The base of our widgets."""
 
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from textual.widget import Widget
 
-if TYPE_CHECKING:
-    from hooktrail.ui.app import Hooktrail
+from hooktrail.ui.shell import Shell
 
 
 class Part(Widget):
     @property
-    def shell(self) -> "Hooktrail":
-        return cast("Hooktrail", self.app)
+    def shell(self) -> Shell:
+        return cast(Shell, self.app)
 
     def take_focus(self) -> None:
         """At once, where `focus` would wait its turn behind the next key."""

@@ -9,9 +9,10 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hooktrail.present.lines import flat
-from hooktrail.ui.widgets.bar import Bar
+from hooktrail.ui.widgets.bar import Bar, Item
 
-Completer = Callable[[str], tuple[str, list[str]]]
+Completer = Callable[[str], tuple[str, list[str]]]  # gives the text that stays, and what could follow it
+SHOWN_OPTIONS = 40
 
 
 class _Input(Input):
@@ -29,26 +30,40 @@ class Prompt(Widget):
     def __init__(self, placeholder: str, submit: Callable[[str], None], complete: Completer | None = None) -> None:
         super().__init__()
         self.input = _Input(placeholder=placeholder, compact=True, select_on_focus=False, max_length=4000)
-        self.input.cursor_blink, self.input.submit = False, submit
-        self._complete, self._note = complete, Bar()
+        self.input.cursor_blink = False
+        self.input.submit = submit
+        self._complete = complete
+        self._note = Bar()
         self._note.display = bool(complete)
 
     def compose(self) -> ComposeResult:
         yield self.input
         yield self._note
 
+    @property
+    def is_current(self) -> bool:
+        return self.screen.focused is self.input
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self._complete is not None
 
     def explain(self, mistake: str = "") -> None:
-        options = self._complete(self.input.value)[1] if self._complete and self.screen.focused is self.input else []
-        word = self.input.value.rpartition(" ")[2]
-        if options and not (len(options) == 1 and word.endswith(options[0])):
-            self._note.show(
-                [([(" Tab ", "bold dim")], None), *(([(flat(option) + " ", "dim")], None) for option in options[:40])]
-            )
-        else:
+        options = self._options()
+        if not options:
             self.complain(mistake)
+            return
+        items: list[Item] = [([(" Tab ", "bold dim")], None)]
+        items += [([(flat(option) + " ", "dim")], None) for option in options[:SHOWN_OPTIONS]]
+        self._note.show(items)
+
+    def _options(self) -> list[str]:
+        """What Tab could add."""
+        if self._complete is None or not self.is_current:
+            return []
+        _, options = self._complete(self.input.value)
+        if len(options) == 1 and self.input.value.endswith(options[0]):
+            return []
+        return options
 
     def complain(self, mistake: str) -> None:
         self._note.show([([(f" ✗ {flat(mistake)}" if mistake else "", "red")], None)])
@@ -58,5 +73,6 @@ class Prompt(Widget):
         kept, options = self._complete(self.input.value)
         if options:
             shared = commonprefix(options)  # noqa: RUF071  # these are words, not paths
-            self.input.value = kept + (shared if len(kept + shared) > len(self.input.value) else options[0])
+            is_progress = len(kept + shared) > len(self.input.value)
+            self.input.value = kept + (shared if is_progress else options[0])
             self.input.cursor_position = len(self.input.value)

@@ -6,7 +6,13 @@ from textual.message import Message
 
 from hooktrail.present.lines import Line
 from hooktrail.ui.widgets.drawing import wrapped
+from hooktrail.ui.widgets.part import Part
 from hooktrail.ui.widgets.scroller import Scroller
+
+
+class RowsOwner(Part):
+    async def chosen(self, rows: "Rows") -> None:
+        """Enter was pressed on a row. This is a call and not a message, so that it is done before the next key."""
 
 
 class Rows(Scroller):
@@ -39,10 +45,17 @@ class Rows(Scroller):
 
     def line_at(self, y: int, width: int) -> tuple[Line, bool]:
         if not self.count:
-            lines = [line for text in ["", *self.why_empty.split("\n")] for line in wrapped([(" " + text, "")], width)]
-            return (lines[y] if y < len(lines) else []), False
+            return self._empty_line_at(y, width), False
         at, part = divmod(y, self.row_height)
-        return (self.row(at, width)[part], at == self.cursor) if at < self.count else ([], False)
+        if at >= self.count:
+            return [], False
+        return self.row(at, width)[part], at == self.cursor
+
+    def _empty_line_at(self, y: int, width: int) -> Line:
+        lines: list[Line] = [[]]
+        for text in self.why_empty.split("\n"):
+            lines += wrapped([(" " + text, "")], width)
+        return lines[y] if y < len(lines) else []
 
     def place(self, at: int, is_centred: bool = False) -> None:
         """Puts the cursor on a row, without telling anyone."""
@@ -88,4 +101,4 @@ class Rows(Scroller):
 
     async def action_choose(self) -> None:
         if self.count:
-            await self.shell.view.chosen(self)
+            await self.query_ancestor(RowsOwner).chosen(self)

@@ -1,4 +1,4 @@
-"""A page of text over the views: help, a report, or what is wrong with the sources."""
+"""A page of text over the views: the help, a report, or a change to agree to."""
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -8,12 +8,15 @@ from hooktrail.present.lines import Line
 from hooktrail.ui.widgets.pager import Pager
 
 
-class Sheet(ModalScreen[None]):
-    BINDINGS = [Binding("escape,q,question_mark", "dismiss", "close")]
+class Sheet(ModalScreen[bool]):
+    BINDINGS = [Binding("escape,q,question_mark", "answer(False)", "close")]
+    KEYS_HINT = "Esc closes"
 
     def __init__(self, title: str, lines: list[Line]) -> None:
         super().__init__()
-        self._pager, self._lines = Pager(f"{title} · Esc closes"), lines
+        self._pager = Pager(title)
+        self._pager.border_subtitle = self.KEYS_HINT
+        self._lines = lines
 
     def compose(self) -> ComposeResult:
         yield self._pager
@@ -21,3 +24,12 @@ class Sheet(ModalScreen[None]):
     def on_mount(self) -> None:
         self._pager.show(self._lines)
         self._pager.take_focus()
+
+    def action_answer(self, is_yes: bool) -> None:
+        if self.app.screen is self:  # a second key can arrive before the sheet has gone
+            self.dismiss(is_yes)
+
+
+class Question(Sheet):
+    BINDINGS = [Binding("y", "answer(True)", "yes"), Binding("n", "answer(False)", "no", priority=True)]
+    KEYS_HINT = "y yes · n no"

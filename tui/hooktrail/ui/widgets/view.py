@@ -1,6 +1,7 @@
 """What the views have in common: a main list, a side pane, and a way to be found again."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from textual.binding import Binding
 
@@ -8,26 +9,27 @@ from hooktrail.model.entry import Entry
 from hooktrail.present.lines import Line, plain
 from hooktrail.service.history import History
 from hooktrail.ui.widgets.pager import Pager
-from hooktrail.ui.widgets.part import Part
-from hooktrail.ui.widgets.rows import Rows
+from hooktrail.ui.widgets.rows import Rows, RowsOwner
 
-Changes = dict[str | None, int]
+T = TypeVar("T")
+Changes = dict[str | None, int]  # the time from which each session differs; None stands for every session
 SETTLE_SECONDS = 0.03  # the side pane waits this long, so that a moving cursor is drawn first
 
 
-class View(Part):
+class View(RowsOwner):
     BINDINGS = [Binding("escape", "escape", "back", tooltip="Close the side pane or the filter, or go back")]
+    CHECKUP_SECONDS = 30  # settings files are not watched, so health is checked this often while the view is in front
 
     main: Rows
     side: Pager
 
     def __init__(self) -> None:
         super().__init__(classes="view")
-        self._side_query: Callable[[], None] | None = None
+        self._ask_for_side: Callable[[], None] | None = None
 
     @property
     def entry(self) -> Entry | None:
-        """The entry that `t`, `c`, `r` and `o` act on."""
+        """The entry that the keys of `ui/keys.py` act on."""
         return None
 
     @property
@@ -37,16 +39,19 @@ class View(Part):
 
     @property
     def is_busy(self) -> bool:
-        return self._side_query is not None
+        return self._ask_for_side is not None
 
     def enter(self) -> None:
         """The view has come to the front, and may have missed changes."""
 
     def changed(self, changes: Changes) -> None:
-        """These sessions differ from these times on."""
+        """The index has changed."""
 
     def health_changed(self) -> None:
-        """There is a new checkup, or time has passed."""
+        """There is a new checkup, or a new list of sessions."""
+
+    def tick(self) -> None:
+        """Half a second has passed."""
 
     async def go_to(self, target: object) -> None:
         """Lands on an entry, or on whatever `bookmark` gave."""
@@ -55,31 +60,25 @@ class View(Part):
         return None
 
     def status(self) -> Line:
+        """For the bottom right corner."""
         return []
 
     def copied_text(self) -> str:
-        """The side pane, without the raw records: they can hold a blocked prompt."""
-        return plain(self.side.lines).partition("\n\nRaw records\n")[0]
+        return plain(self.side.lines)
 
     def fill_side(self, subject: str, make: Callable[[History], list[Line]]) -> None:
-        def ask() -> None:
-            query, self._side_query = self._side_query, None
-            if query:
-                query()
+        """The side pane keeps its place for as long as the subject stays the same."""
+        self.ask_for_side(make, lambda lines: self.side.show(lines, subject))
 
-        if self._side_query is None:
-            self.set_timer(SETTLE_SECONDS, ask)
-        self._side_query = lambda: self.shell.data.lane("side").ask(make, lambda lines: self.side.show(lines, subject))
+    def ask_for_side(self, question: Callable[[History], T], then: Callable[[T], object]) -> None:
+        if self._ask_for_side is None:
+            self.set_timer(SETTLE_SECONDS, self._settled)
+        self._ask_for_side = lambda: self.shell.data.worker("side").ask(question, then)
 
-    def explain_in_side(self, entry: Entry | None) -> None:
-        def make(history: History) -> list[Line]:
-            from hooktrail.present.detail import detail
-            from hooktrail.service.explain import explain
-
-            return detail(explain(history, entry), with_raw=True) if entry else []
-
-        self.side.set_title(entry.id if entry else "Detail")
-        self.fill_side(entry.id if entry else "", make)
+    def _settled(self) -> None:
+        ask, self._ask_for_side = self._ask_for_side, None
+        if ask and self.display:
+            ask()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "escape" or self.can_escape
@@ -89,7 +88,6 @@ class View(Part):
         return True
 
     async def chosen(self, rows: Rows) -> None:
-        """Enter was pressed on a row."""
         self.open_side()
 
     def open_side(self) -> None:

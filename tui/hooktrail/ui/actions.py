@@ -1,0 +1,94 @@
+"""What the keys do that work in every view, on its selected entry or session."""
+
+import shlex
+import subprocess
+from enum import StrEnum, auto
+
+from textual.app import App, SuspendNotSupported
+
+from hooktrail.errors import HooktrailError
+from hooktrail.model.entry import Entry
+from hooktrail.model.session import Session
+from hooktrail.present.lines import paragraph
+from hooktrail.service.history import History
+from hooktrail.ui import desktop
+from hooktrail.ui.shell import Shell
+
+
+class Alerts(StrEnum):
+    OFF = auto()
+    BELL = auto()
+    DESKTOP = auto()
+
+
+_NEXT_ALERTS = {Alerts.OFF: Alerts.BELL, Alerts.BELL: Alerts.DESKTOP, Alerts.DESKTOP: Alerts.OFF}
+_ALERT_WORDS = {Alerts.OFF: "nothing", Alerts.BELL: "the bell", Alerts.DESKTOP: "the bell and a desktop notification"}
+
+
+def chosen_alerts(shell: Shell) -> Alerts:
+    stored = shell.preferences.text("alerts", Alerts.OFF)
+    return Alerts(stored) if stored in _ALERT_WORDS else Alerts.OFF
+
+
+def cycle_alerts(shell: Shell) -> None:
+    chosen = _NEXT_ALERTS[chosen_alerts(shell)]
+    shell.say(f"When a live session waits for you or gets a finding: {_ALERT_WORDS[chosen]}.")
+    shell.preferences.set("alerts", chosen)
+
+
+def _session_of(shell: Shell, entry: Entry | None) -> Session:
+    one = shell.monitor.session(entry.session_id if entry else shell.session_id)
+    if one is None:
+        raise HooktrailError("Select a call or a session first.")
+    return one
+
+
+def copy_resume(shell: Shell, entry: Entry | None) -> None:
+    one = _session_of(shell, entry)
+    if not one.path or one.id.startswith("-"):
+        raise HooktrailError("This session has no transcript to resume.")
+    command = f"claude --resume {shlex.quote(one.id)}"
+    if one.project:
+        command = f"cd {shlex.quote(one.project)} && {command}"
+    shell.copy(command, command)
+
+
+def _show_and_copy(shell: Shell, report: str) -> None:
+    shell.copy(report, "the report, with secrets masked")
+    shell.show_sheet("Report", paragraph(report, max_lines=5000, max_chars=500_000))
+
+
+def show_report(shell: Shell, entry: Entry | None) -> None:
+    one = _session_of(shell, entry)
+
+    def write(history: History) -> str:
+        from hooktrail.present.report import report
+
+        return report(history, one, entry)
+
+    shell.data.worker("report").ask(write, lambda report: _show_and_copy(shell, report))
+
+
+def file_to_edit(shell: Shell, entry: Entry | None) -> str:
+    """The deciding hook's file; for a rule or a hook with no file of its own, its settings."""
+    from hooktrail.service.explain import explain
+
+    if entry is None:
+        return ""
+    it = shell.data.read(lambda history: explain(history, entry))
+    return next(filter(None, (it.file, *(hook.file.path for hook in it.hooks), *(file for _, file in it.rules))), "")
+
+
+def edit(app: App[None], path: str) -> None:
+    command = desktop.editor_command(path)
+    failure = None
+    try:
+        with app.suspend():
+            try:
+                subprocess.run(command, check=False)
+            except OSError as error:  # the screen comes back only if the block ends normally
+                failure = error.strerror
+    except SuspendNotSupported:
+        failure = "this terminal cannot be handed over"
+    if failure:
+        raise HooktrailError(f"Cannot run {command[0]}: {failure}")

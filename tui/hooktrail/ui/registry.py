@@ -1,0 +1,60 @@
+"""The views. One that is added here gets its tab, its keys and its lines in the help and the command palette."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from hooktrail.model.entry import Entry
+from hooktrail.ui.widgets.view import View
+
+
+class Jump(NamedTuple):
+    """A key that opens a view on the entry that is selected in another. The view's `go_to` gets the entry."""
+
+    key: str
+    hint: str
+    tooltip: str
+    applies_to: Callable[[Entry], bool] = lambda entry: True
+
+
+class ViewSpec(NamedTuple):
+    name: str
+    title: str
+    key: str | None  # None for a view with no tab
+    class_path: str  # a view is imported when it is first opened, which keeps start-up short
+    jump: Jump | None = None
+    needs_session: bool = False  # with all sessions shown, its tab opens it on the selected entry's
+
+    def create(self) -> View:
+        view: View = resolve_name(self.class_path)()
+        return view
+
+
+def _has_event(entry: Entry) -> bool:
+    return entry.anchor is not None
+
+
+VIEWS = {
+    view.name: view
+    for view in (
+        ViewSpec("stream", "Stream", key="1", class_path="hooktrail.ui.stream.view:StreamView"),
+        ViewSpec(
+            "transcript",
+            "Transcript",
+            key="2",
+            class_path="hooktrail.ui.transcript.view:TranscriptView",
+            jump=Jump("t", "transcript", "Show the call in the transcript", applies_to=_has_event),
+            needs_session=True,
+        ),
+        ViewSpec(
+            "chain",
+            "Chain",
+            key="3",
+            class_path="hooktrail.ui.chain.view:ChainView",
+            jump=Jump("c", "chain", "Show the call in its chain"),
+            needs_session=True,
+        ),
+        ViewSpec("heartbeats", "Heartbeats", key="4", class_path="hooktrail.ui.heartbeats.view:HeartbeatsView"),
+        ViewSpec("hooks", "Hooks", key="5", class_path="hooktrail.ui.hooks.view:HooksView"),
+    )
+}

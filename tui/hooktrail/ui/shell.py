@@ -1,0 +1,47 @@
+"""What a view or a widget can ask of the app that holds it."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from hooktrail.present.lines import Line
+from hooktrail.ui.data import Data
+from hooktrail.ui.monitor import Monitor
+from hooktrail.ui.preferences import Preferences
+
+
+class Shell(Protocol):
+    data: Data
+    monitor: Monitor
+    preferences: Preferences
+    session_id: str | None  # None stands for all sessions
+
+    @property
+    def can_go_back(self) -> bool:
+        """Whether the view in front was reached by `visit`."""
+
+    def choose_session(self, session_id: str | None) -> None:
+        """From now on, a new session does not take the screen."""
+
+    async def visit(self, name: str, target: object) -> None:
+        """Opens the view of this name, and hands the target to its `go_to`. Esc comes back."""
+
+    async def go_back(self) -> None: ...
+
+    async def follow_link(self, target: str) -> None:
+        """Opens an entry by its id, or the chain of an entity."""
+
+    def update_bars(self) -> None:
+        """The view's status or keys have changed."""
+
+    def say(self, text: str) -> None: ...
+
+    def attempt(self, work: Callable[[], object]) -> None:
+        """Does the work. An error that the user can put right is said, and does not end the program."""
+
+    def copy(self, text: str, what: str) -> None:
+        """Puts the text on the clipboard, and says "Copied `what`"."""
+
+    def show_sheet(self, title: str, lines: list[Line]) -> None: ...
+
+    def confirm(self, title: str, lines: list[Line], then: Callable[[], object]) -> None:
+        """Shows the lines, and attempts `then` if the user answers yes."""

@@ -1,0 +1,150 @@
+"""The list of calls. It follows the tail until it is scrolled, and then keeps its place."""
+
+from collections.abc import Callable
+
+from textual.binding import Binding
+
+from hooktrail.analysis.chain import lead_of
+from hooktrail.model.entry import Entry
+from hooktrail.model.filter import Filter
+from hooktrail.model.positions import Position
+from hooktrail.model.stream import StreamRow
+from hooktrail.present.entries import stream_line
+from hooktrail.present.lines import Line
+from hooktrail.service import stream
+from hooktrail.ui.data import Data
+from hooktrail.ui.stream.matches import Matches
+from hooktrail.ui.widgets.rows import Rows
+from hooktrail.ui.widgets.view import Changes
+
+
+class CallList(Rows):
+    BINDINGS = [Binding("enter", "choose", "explain")]
+
+    def __init__(self, data: Data) -> None:
+        super().__init__(id="calls")
+        self.matches = Matches(data, self._keep_place)
+        self.is_following = True
+        self._wanted: Position | None = None  # where the cursor belongs, while that may not have been read yet
+        self._last_seen: Position | None = None  # the last row when following stopped
+
+    @property
+    def session_id(self) -> str | None:
+        return self.matches.selection.session_id
+
+    @property
+    def count(self) -> int:
+        return len(self.matches.positions)
+
+    @property
+    def position(self) -> Position | None:
+        if self._wanted:
+            return self._wanted
+        return self.matches.positions[self.cursor] if self.count else None
+
+    @property
+    def current(self) -> StreamRow | None:
+        return self.matches.row(self.cursor) if self.count else None
+
+    @property
+    def entry(self) -> Entry | None:
+        """The one that decided the selected call."""
+        row = self.current
+        return lead_of(row.entries) if row and row.entries else None
+
+    @property
+    def unseen(self) -> int:
+        """How many rows have come since following stopped."""
+        if self.is_following or self._last_seen is None:
+            return 0
+        ts_ms, seq = self._last_seen
+        return self.count - self.matches.positions.place_of((ts_ms, seq + 1))
+
+    @property
+    def is_busy(self) -> bool:
+        return self.matches.is_loading or self.matches.needs_reload
+
+    def row(self, at: int, width: int) -> list[Line]:
+        row = self.matches.row(at)
+        if row is None:
+            return [[]]
+        if row.prompt:
+            return [[("❯ " + row.prompt.text, "bold")]]
+        return [stream_line(lead_of(row.entries), width, self._project_of(row))]
+
+    def _project_of(self, row: StreamRow) -> str | None:
+        """Rows name their project where all sessions are listed."""
+        if self.session_id is not None:
+            return None
+        one = self.shell.monitor.session(row.session_id)
+        return one.name if one else row.session_id
+
+    def load(self, session_id: str | None, terms: Filter, at: Position | None = None) -> None:
+        """Shows other rows, with the cursor at a position, or else following."""
+        self.is_following = at is None
+        self._wanted = at
+        self._last_seen = None
+        self.matches.load(session_id, terms)
+
+    def changed(self, changes: Changes) -> None:
+        self.matches.update(changes)
+
+    def tick(self) -> None:
+        """Reloads at most once a tick, however fast the changes come."""
+        if self.matches.needs_reload:
+            self.matches.reload()
+
+    def _keep_place(self, change: Callable[[], None]) -> None:
+        before = self.position
+        change()
+        positions = self.matches.positions
+        if self.is_following or before is None:
+            self.place(self.count - 1)
+        elif self._wanted:
+            self.place(positions.place_of(before), is_centred=True)
+        else:
+            self.shift(positions.place_of(before))
+        if not self.matches.is_loading:
+            self._wanted = None
+        if self._last_seen is None and self.count and not self.is_following:
+            self._last_seen = positions[-1]
+        self.post_message(self.Moved(self))
+
+    def _set_following(self, is_following: bool) -> None:
+        if self.is_following and not is_following and self.count:
+            self._last_seen = self.matches.positions[-1]
+        self.is_following = is_following
+        self._wanted = None
+
+    def move(self, at: int, is_centred: bool = False) -> None:
+        self._set_following(at >= self.count - 1 and not is_centred)
+        super().move(at, is_centred)
+
+    def pause(self) -> None:
+        self._set_following(False)
+        self.post_message(self.Moved(self))
+
+    def scroll_lines_to(self, top: int) -> None:
+        """The cursor stays on the screen, and at the end the list follows again."""
+        super().scroll_lines_to(top)
+        if top >= self.last_top:
+            self.move(self.count - 1)
+        else:
+            self.move(min(max(self.cursor, self.top), self.top + self.size.height - 2))
+
+    def seek_problem(self, is_forward: bool, otherwise: Callable[[], None]) -> None:
+        at, selection = self.position, self.matches.selection
+        if at is None:
+            return
+
+        def land(found: Position | None) -> None:
+            if found is None:
+                otherwise()
+                return
+            self.move(self.matches.positions.place_of(found), is_centred=True)
+            if self.matches.is_loading:
+                self._wanted = found
+
+        self.shell.data.worker("seek").ask(
+            lambda history: stream.next_problem(history, selection, at, is_forward), land
+        )

@@ -1,0 +1,28 @@
+"""What the stream says when it has no rows."""
+
+from hooktrail.ui.shell import Shell
+
+_FIRST_RUN = """No sessions yet.
+
+Start Claude Code in another terminal, and its decisions appear here as they are made. \
+To look around first, quit with q and run: hooktrail demo
+
+Transcripts: {transcripts}  (--claude-dir)
+Ledger: {ledger}  (--db)"""
+
+
+def why_empty(shell: Shell, is_loading: bool, is_filtered: bool, hides_allows: bool) -> str:
+    if is_loading or (shell.monitor.is_indexing and not is_filtered):
+        return "Reading…"
+    if is_filtered and shell.session_id:
+        return "Nothing matches this filter. Press s and choose All sessions to search them all. Esc clears it."
+    if is_filtered:
+        return "Nothing matches this filter. Esc clears it."
+    if hides_allows:
+        return "There are only plain calls here. Press a to show them."
+    if shell.monitor.sessions:
+        return "Nothing has been decided here yet. Calls appear as the agent makes them, and s chooses another session."
+    from hooktrail.present.detail import short_path
+
+    sources = shell.data.sources
+    return _FIRST_RUN.format(transcripts=short_path(sources.roots[0], ""), ledger=short_path(sources.ledger, ""))

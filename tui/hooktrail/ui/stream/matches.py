@@ -1,0 +1,138 @@
+"""The rows of the stream that match a filter. Only their positions are held, and rows are read as they are drawn."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from hooktrail.model.filter import Filter
+from hooktrail.model.positions import END, START, Position, Positions
+from hooktrail.model.stream import StreamRow
+from hooktrail.service import stream
+from hooktrail.service.changes import changes_since, current_rev
+from hooktrail.service.history import History
+from hooktrail.service.stream import MAX_ROWS, Selection, Slice
+from hooktrail.times import EARLIEST
+from hooktrail.ui.data import Data
+from hooktrail.ui.widgets.view import Changes
+
+ROWS_AROUND = 48  # are read on each side of a row that is missing
+MOST_CACHED = 1500
+FIRST_PAGES = 200  # rows, which are shown without waiting for the rest
+
+
+class _Loaded(NamedTuple):
+    rev: int
+    selection: Selection
+    found: Slice
+
+
+class Matches:
+    def __init__(self, data: Data, replace: Callable[[Callable[[], None]], None]) -> None:
+        """`replace` is given each change to make, so that the list can keep its cursor's place across it."""
+        self._data = data
+        self._replace = replace
+        self.selection = Selection(None)
+        self.positions = Positions()
+        self.is_loading = False
+        self.needs_reload = False
+        self._floor = START  # nothing before this has been looked at
+        self._cache: dict[Position, StreamRow] = {}
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether there were too many to hold."""
+        return not self.is_loading and self._floor != START
+
+    def row(self, at: int) -> StreamRow | None:
+        """None if it has just been replaced, and the news of that is on its way."""
+        position = self.positions[at]
+        if position not in self._cache:
+            self._read_rows_around(at)
+        return self._cache.get(position)
+
+    def _read_rows_around(self, at: int) -> None:
+        if len(self._cache) > MOST_CACHED:
+            self._cache.clear()
+        near = range(max(at - ROWS_AROUND, 0), min(at + ROWS_AROUND, len(self.positions)))
+        missing = [self.positions[each] for each in near if self.positions[each] not in self._cache]
+        for row in self._data.read(lambda history: stream.rows_at(history, self.selection, missing)):
+            self._cache[row.position] = row
+
+    def load(self, session_id: str | None, terms: Filter) -> None:
+        """Shows the newest matches at once, and reads the rest on a thread."""
+        self._data.worker("stream").cancel()
+        self.needs_reload = False
+        if stream.is_slow_to_select(terms):
+            selection, first = Selection(session_id, terms, condition=("0", [])), Slice(END, Positions())
+        else:
+            selection = self._data.read(lambda history: stream.select(history, session_id, terms))
+            first = self._data.read(lambda history: stream.first_slice(history, selection))
+        self.is_loading = first.start != START
+        self._show(selection, first)
+        if self.is_loading:
+            self._read_all(shown=len(first.positions))
+
+    def reload(self) -> None:
+        self._read_all(shown=FIRST_PAGES)
+
+    def _read_all(self, shown: int) -> None:
+        self.is_loading = True
+        self.needs_reload = False
+        worker = self._data.worker("stream")
+        session_id, terms = self.selection.session_id, self.selection.terms
+
+        def read(history: History) -> _Loaded:
+            rev = current_rev(history)
+            selection = stream.select(history, session_id, terms)
+            floor, found, reported = START, Positions(), shown
+            for floor, older in stream.slices(history, selection):
+                found.put(0, 0, older)
+                if len(found) >= MAX_ROWS:
+                    break
+                if reported < min(len(found), FIRST_PAGES):
+                    reported = len(found)
+                    worker.report(lambda part: self._show(selection, part), Slice(floor, _copy_of(found)))
+            return _Loaded(rev, selection, Slice(floor, found))
+
+        worker.ask(read, self._finish)
+
+    def _finish(self, loaded: _Loaded) -> None:
+        self.is_loading = False
+        self._show(loaded.selection, loaded.found)
+        _, changes = self._data.read(lambda history: changes_since(history, loaded.rev))
+        self.update(changes)
+
+    def _show(self, selection: Selection, found: Slice) -> None:
+        def change() -> None:
+            self.selection = selection
+            self._floor, self.positions = found
+            self._cache.clear()
+
+        self._replace(change)
+
+    def update(self, changes: Changes) -> None:
+        """Reads the changed tail again. Where that is too long to do between two frames, it sets `needs_reload`."""
+        since_ms = self._changed_since(changes)
+        if since_ms is None:
+            return
+        start = max((since_ms, EARLIEST), self._floor)
+        tail = self._data.read(lambda history: stream.tail(history, self.selection, start))
+
+        def change() -> None:
+            self.positions.put(self.positions.place_of(tail.start), len(self.positions), tail.positions)
+            for position in [position for position in self._cache if position[0] >= since_ms]:
+                del self._cache[position]
+
+        self._replace(change)
+        if not self.is_loading and (tail.start > start or stream.is_slow_to_select(self.selection.terms)):
+            self.needs_reload = True
+
+    def _changed_since(self, changes: Changes) -> int | None:
+        shown = self.selection.session_id
+        times = [ts_ms for session_id, ts_ms in changes.items() if shown is None or session_id in (None, shown)]
+        return min(times, default=None)
+
+
+def _copy_of(positions: Positions) -> Positions:
+    copy = Positions()
+    copy.put(0, 0, positions)
+    return copy
