@@ -197,9 +197,9 @@ def test_missing_command(home, command, problem):
     [
         ('{\n  "hooks": {,}\n}', "line 2, column 13"),
         ("[]", "JSON object"),
-        ('{"hooks": {"Stop": {}}}', "not a list"),
-        (json.dumps(wired("Stop", "true", timeout="2")), "`timeout` is '2'"),
-        (json.dumps(wired("Stop", "true", type="Command")), "`type` is 'Command'"),
+        ('{"hooks": {"Stop": {}}}', "must be a list of matchers"),
+        (json.dumps(wired("Stop", "true", timeout="2")), 'timeout`: it is "2", but must be a number'),
+        (json.dumps(wired("Stop", "true", type="Command")), 'type`: it is "Command"'),
         (json.dumps(wired("Stop", " ")), "no `command`"),
         (json.dumps(wired("Stop", "", type="future")), None),
         ("", None),
@@ -208,7 +208,8 @@ def test_missing_command(home, command, problem):
 )
 def test_bad_settings(home, text, words):
     home.settings(text, "local")
-    assert [(f.finding, words in f.message) for f in examined(home).findings] == [("bad-settings", True)] * bool(words)
+    findings = [one for one in home.json("doctor", status=1 if words else 0) if one["finding"] == "bad-settings"]
+    assert [words in one["message"] for one in findings] == ([True] if words else [])
 
 
 @pytest.mark.parametrize(

@@ -1,159 +1,172 @@
-"""Figures for each hook, rule and permission prompt."""
+"""Counts what each hook, rule and permission prompt did, and adds the counts up."""
 
+from array import array
+from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import chain, pairwise
 from math import ceil
-from operator import attrgetter
 
-import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
-
-from hooktrail.analysis.faults import groups
+from hooktrail.analysis.grouping import KNOWN_BY_KIND, groups, hook_of, names_of
 from hooktrail.claude.calls import tool_label
-from hooktrail.model.entry import PERMISSION, Entry
-from hooktrail.times import DAY
+from hooktrail.claude.hook_events import PRE_TOOL_USE
+from hooktrail.model.condition import AllOf, AnyOf, Has, Is, Not
+from hooktrail.model.entry import FAULTS, PERMISSION, TRACE, Entry
+from hooktrail.model.enums import Action, Decider, HookStatus, Outcome
+from hooktrail.model.figures import Figures, RowType, Tally
+from hooktrail.model.hooks import HookId
+from hooktrail.times import DAY, SECOND
 
-HOOK, PROMPT, RULE = "hook", "prompt", "rule"
-BUCKETS, ACTIVITY_MS = 12, 14 * DAY
+BUCKETS = 12
+ACTIVITY_MS = 14 * DAY
+_LAST_SECOND = 2**32 - 1
 
+_CLIENTS_OWN = AllOf(Is("kind", (PERMISSION,)), Not(Has("row_id")))
+_PROMPTED = AnyOf(Is("allowed_by", (Decider.USER,)), Is("blocked_by", (Decider.USER, Decider.APPROVAL)))
+_DENIED = AllOf(_CLIENTS_OWN, Is("action", (Action.BLOCK,)))
 
-class Tally(Struct, array_like=True, gc=False):
-    """One session's share of a row."""
-
-    type: str
-    name: str
-    tool: str
-    events: str  # joined by commas
-    fires: int
-    blocks: int
-    crashes: int
-    timeouts: int
-    first_ms: int
-    last_ms: int
-    times: bytes  # of each fire, as a JSON list, read only for recent sessions
-    approved: int = 0
-    refused: int = 0
-    added_ms: int = 0
-    durations: tuple[int, ...] = ()
+FROM_A_HOOK = Not(AnyOf(Is("event", (TRACE,)), _CLIENTS_OWN))
+# These are counted here, one by one. The store counts the rest, for which `plain_tally` is enough.
+COUNTED_SINGLY = AnyOf(
+    Has("command"), Has("hook_type"), Has("duration_ms"), Has("mistake"), Is("hook_status", FAULTS), _PROMPTED, _DENIED
+)
 
 
-class Figures(Struct, frozen=True):
-    type: str
-    name: str
-    tool: str | None
-    events: list[str]
-    fires: int
-    blocks: int
-    crashes: int
-    timeouts: int
-    approved: int | None
-    refused: int | None
-    timed_runs: int
-    p50_ms: int | None
-    p95_ms: int | None
-    added_ms: int | None
-    last_ms: int
-    activity: list[int]  # fires in equal periods, the same for every row
+def _packed(seconds: Iterable[int]) -> bytes:
+    return array("I", sorted(seconds)).tobytes()
 
 
-def add_timings(tallies: list[Tally], entries: list[Entry]) -> None:
-    """Hooks for one event run in parallel, so each wait is charged once, to the slowest of them."""
-    timed = [entry for entry in entries if entry.duration_ms is not None]
-    by_name = {tally.name: tally for tally in tallies if tally.type == HOOK}
-    for group in groups(timed, lambda entry: entry.kind):
-        if tally := by_name.get(group[0].kind):
-            tally.durations = tuple(entry.duration_ms or 0 for entry in group)
+def _tally(row_type: RowType, subject: HookId, events: Iterable[str], times: list[int]) -> Tally:
+    first_ms, last_ms = min(times), max(times)
+    seconds = [ts_ms // SECOND for ts_ms in times]
+    if first_ms < 0 or last_ms // SECOND > _LAST_SECOND:
+        seconds = [second for second in seconds if 0 <= second <= _LAST_SECOND]
+    return Tally(row_type, subject, sorted(set(events)), len(times), first_ms, last_ms, _packed(seconds))
+
+
+def plain_tally(kind: str, event: str, blocks: int, times: list[int]) -> Tally:
+    tally = _tally(RowType.HOOK, HookId(KNOWN_BY_KIND, kind), [event], times)
+    tally.blocks = blocks
+    return tally
+
+
+def hook_tallies(entries: list[Entry]) -> list[Tally]:
+    runs = [entry for entry in entries if FROM_A_HOOK.holds(entry)]
+    tallies = {}
+    for group in groups(runs, hook_of):
+        tally = _tally(RowType.HOOK, hook_of(group[0]), (e.event for e in group), [e.ts_ms for e in group])
+        tally.blocks = sum(entry.action == Action.BLOCK for entry in group)
+        tally.crashes = sum(entry.hook_status == HookStatus.CRASHED for entry in group)
+        tally.timeouts = sum(entry.hook_status == HookStatus.TIMED_OUT for entry in group)
+        tally.ignored = sum(entry.mistake is not None for entry in group)
+        tally.durations = [entry.duration_ms for entry in group if entry.duration_ms is not None]
+        tallies[tally.subject] = tally
+    # Hooks for one event run in parallel, so each wait is charged once, to the slowest of them.
+    timed = [entry for entry in runs if entry.duration_ms is not None and not entry.is_async]
     for group in groups(timed, lambda entry: (entry.anchor or entry.tool_use_id or entry.id, entry.event)):
         slowest = max(group, key=lambda entry: entry.duration_ms or 0)
-        if tally := by_name.get(slowest.kind):
-            tally.added_ms += slowest.duration_ms or 0
+        tallies[hook_of(slowest)].added_ms += slowest.duration_ms or 0
+    return list(tallies.values())
 
 
-def _command_of(entry: Entry) -> str:
+def _name_of_call(entry: Entry) -> str:
     """A shell command by its program and subcommand; any other tool by its name."""
-    if entry.tool_name != "Bash":
-        return ""
-    words = entry.summary.split()[:2]
-    return " ".join(words if words[-1:] and words[-1].replace("-", "").isalpha() and words[-1][0] != "-" else words[:1])
+    words = entry.summary.split()[:2] if entry.tool_name == "Bash" else []
+    if len(words) == 2 and (words[1].startswith("-") or not words[1].replace("-", "").isalpha()):
+        words.pop()
+    return " ".join(words) or tool_label(entry.tool_name or "")
 
 
-def _permission_type(entry: Entry) -> str | None:
-    if entry.allowed_by == "user" or entry.blocked_by in ("user", "approval"):
-        return PROMPT
-    return RULE if entry.kind == PERMISSION and entry.action == "block" else None
+def _permission_row(entry: Entry) -> tuple[RowType, HookId]:
+    row_type = RowType.PROMPT if _PROMPTED.holds(entry) else RowType.RULE
+    return row_type, HookId(entry.tool_name or "", _name_of_call(entry))
 
 
-def permission_tallies(entries: list[Entry]) -> list[Tally]:
-    calls = {entry.tool_use_id: entry for entry in entries if entry.tool_use_id and _permission_type(entry)}
+def permission_tallies(entries: list[Entry], records_approvals: bool) -> list[Tally]:
+    calls = {e.tool_use_id: e for e in entries if e.tool_use_id and (_PROMPTED.holds(e) or _DENIED.holds(e))}
     tallies = []
-    for group in groups(calls.values(), lambda entry: (_permission_type(entry), entry.tool_name, _command_of(entry))):
-        first, times = group[0], [entry.ts_ms for entry in group]
-        tool, blocks = first.tool_name or "", sum(entry.outcome == "blocked" for entry in group)
-        named = (_permission_type(first) or "", _command_of(first) or tool_label(tool), tool, "PreToolUse")
-        tally = Tally(*named, len(group), blocks, 0, 0, min(times), max(times), msgspec.json.encode(times))
-        tally.approved, tally.refused = len(group) - blocks, sum(entry.blocked_by == "user" for entry in group)
+    for group in groups(calls.values(), _permission_row):
+        tally = _tally(*_permission_row(group[0]), [PRE_TOOL_USE], [entry.ts_ms for entry in group])
+        tally.blocks = sum(entry.outcome == Outcome.BLOCKED for entry in group)
+        tally.refused = sum(entry.blocked_by == Decider.USER for entry in group)
+        if records_approvals or tally.blocks < tally.fires:
+            tally.approved = tally.fires - tally.blocks
         tallies.append(tally)
     return tallies
 
 
-def _percentile(ordered: tuple[int, ...], share: float) -> int | None:
+def _sum(row: list[Tally], since_ms: int) -> Tally:
+    approvals = [tally.approved for tally in row if tally.approved is not None]
+    recent = b"".join(tally.seconds for tally in row if tally.last_ms >= since_ms)
+    return Tally(
+        type=row[0].type,
+        subject=row[0].subject,
+        events=sorted({event for tally in row for event in tally.events}),
+        fires=sum(tally.fires for tally in row),
+        first_ms=min(tally.first_ms for tally in row),
+        last_ms=max(tally.last_ms for tally in row),
+        seconds=_packed(array("I", recent)),
+        blocks=sum(tally.blocks for tally in row),
+        crashes=sum(tally.crashes for tally in row),
+        timeouts=sum(tally.timeouts for tally in row),
+        ignored=sum(tally.ignored for tally in row),
+        approved=sum(approvals) if approvals else None,
+        refused=sum(tally.refused for tally in row),
+        added_ms=sum(tally.added_ms for tally in row),
+        durations=sorted(chain.from_iterable(tally.durations for tally in row)),
+    )
+
+
+def added_up(tallies: Iterable[Tally], end_ms: int) -> list[Tally]:
+    """One tally a row. Times that are too old for the activity up to `end_ms` are dropped."""
+    return [_sum(row, end_ms - ACTIVITY_MS) for row in groups(tallies, lambda tally: (tally.type, tally.subject))]
+
+
+def _percentile(ordered: list[int], share: float) -> int | None:
     return ordered[ceil(len(ordered) * share) - 1] if ordered else None
 
 
-def _activity(tallies: list[Tally], start: int, end: int) -> list[int]:
-    counts = [0] * BUCKETS
-    for tally in tallies:
-        if tally.last_ms >= start:
-            for ts_ms in msgspec.json.decode(tally.times):
-                if start <= ts_ms <= end:
-                    counts[(ts_ms - start) * BUCKETS // (end - start + 1)] += 1
-    return counts
+def _activity(tally: Tally, start_ms: int, end_ms: int) -> list[int]:
+    seconds = array("I", tally.seconds)
+    start, end = start_ms // SECOND, end_ms // SECOND + 1
+    edges = [bisect_left(seconds, start + (end - start) * bucket / BUCKETS) for bucket in range(BUCKETS + 1)]
+    return [max(after - before, 0) for before, after in pairwise(edges)]
 
 
-def _rows(tallies: Iterable[Tally]) -> list[list[Tally]]:
-    rows: dict[tuple[str, str, str], list[Tally]] = {}
-    for tally in tallies:
-        rows.setdefault((tally.type, tally.name, tally.tool), []).append(tally)
-    return list(rows.values())
+def _row(total: Tally, name: str, activity: list[int]) -> Figures:
+    is_hook, is_prompt = total.type == RowType.HOOK, total.type == RowType.PROMPT
+    is_defined = is_hook and total.subject.type != KNOWN_BY_KIND
+    return Figures(
+        type=total.type,
+        name=name,
+        tool=None if is_hook else total.subject.type or None,
+        events=total.events,
+        fires=total.fires,
+        blocks=total.blocks,
+        crashes=total.crashes,
+        timeouts=total.timeouts,
+        approved=total.approved if is_prompt else None,
+        refused=total.refused if is_prompt else None,
+        timed_runs=len(total.durations),
+        p50_ms=_percentile(total.durations, 0.5),
+        p95_ms=_percentile(total.durations, 0.95),
+        added_ms=total.added_ms if total.durations else None,
+        last_ms=total.last_ms,
+        activity=activity,
+        ignored=total.ignored,
+        hook_type=total.subject.type if is_defined else None,
+        definition=total.subject.definition if is_defined else None,
+    )
 
 
-def _sum(row: list[Tally]) -> Tally:
-    total = replace(row[0], times=b"[]", first_ms=min(t.first_ms for t in row), last_ms=max(t.last_ms for t in row))
-    for name in ("fires", "blocks", "crashes", "timeouts", "approved", "refused", "added_ms"):
-        setattr(total, name, sum(map(attrgetter(name), row)))
-    total.events = ",".join(sorted({event for events in {t.events for t in row} for event in events.split(",")}))
-    total.durations = tuple(sorted(duration for tally in row for duration in tally.durations))
-    return total
-
-
-def added_up(tallies: Iterable[Tally]) -> list[Tally]:
-    """One tally a row, without the times of its fires."""
-    return list(map(_sum, _rows(tallies)))
-
-
-def figures(tallies: Iterable[Tally], end: int) -> list[Figures]:
-    """The activity covers the two weeks up to `end`, or as much of them as has any."""
-    rows = _rows(tallies)
-    totals = list(map(_sum, rows))
-    start = max(end - ACTIVITY_MS, min((total.first_ms for total in totals), default=0))
+def figures(tallies: Iterable[Tally], end_ms: int) -> list[Figures]:
+    """The activity covers the two weeks up to `end_ms`, or as much of them as has any."""
+    totals = added_up(tallies, end_ms)
+    start_ms = max(end_ms - ACTIVITY_MS, min((total.first_ms for total in totals), default=0))
+    names = names_of(total.subject for total in totals if total.type == RowType.HOOK)
     return [
-        Figures(
-            total.type,
-            total.name,
-            total.tool or None,
-            total.events.split(","),
-            total.fires,
-            total.blocks,
-            total.crashes,
-            total.timeouts,
-            total.approved if total.type == PROMPT else None,
-            total.refused if total.type == PROMPT else None,
-            len(total.durations),
-            _percentile(total.durations, 0.5),
-            _percentile(total.durations, 0.95),
-            total.added_ms if total.durations else None,
-            total.last_ms,
-            _activity(row, start, end),
-        )
-        for row, total in zip(rows, totals, strict=True)
+        _row(total, names.get(total.subject, total.subject.definition), _activity(total, start_ms, end_ms))
+        for total in totals
     ]
+
+
+HOOK, PROMPT = RowType.HOOK, RowType.PROMPT  # until the Hooks view uses RowType

@@ -1,137 +1,79 @@
-"""Sets what was observed of a session's hooks beside what its settings and its transcript lead us to expect."""
+"""Compares the hooks that ran in a session with the hooks in its settings."""
 
-import os
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import zip_longest
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from hooktrail.claude.calls import SPAWNING_TOOLS
-from hooktrail.claude.commands import short_name
-from hooktrail.claude.installed import LAUNCHER, is_other_dispatcher, is_our_beat, unwrapped
+from hooktrail.analysis.occasions import COUNTED_EVENTS
+from hooktrail.claude.dispatchers import Dispatcher
+from hooktrail.claude.hook_events import (
+    NOTIFICATION,
+    PERMISSION_REQUEST,
+    POST_TOOL_USE,
+    PRE_TOOL_USE,
+    SESSION_END,
+    SESSION_START,
+    STOP,
+    SUBAGENT_STOP,
+    USER_PROMPT_SUBMIT,
+)
+from hooktrail.claude.hook_names import hook_name
 from hooktrail.claude.matchers import matches
 from hooktrail.claude.settings import Hook
-from hooktrail.model.events import Event
 from hooktrail.model.finding import Finding
+from hooktrail.model.health import Cell, CellState, Occasions, Seen, SessionSummary, Waiting, empty_cell
+from hooktrail.model.hooks import HookId
 from hooktrail.text import plural
-from hooktrail.times import HOUR, SECOND, local
+from hooktrail.times import HOUR, LATEST, local
 
-HEALTHY, NOT_WIRED, NO_OCCASION, NO_EVIDENCE, SILENT, STOPPED = (
-    "healthy",
-    "not wired",
-    "no occasion",
-    "no evidence",
-    "silent",
-    "stopped",
-)
-COUNTED_EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SubagentStop", "PreCompact")
-KEPT_TIMES = 10
+ALWAYS_SHOWN = (USER_PROMPT_SUBMIT, PRE_TOOL_USE, POST_TOOL_USE, STOP)
+_COLUMN_ORDER = (*ALWAYS_SHOWN, SESSION_START, PERMISSION_REQUEST, NOTIFICATION, SUBAGENT_STOP)
 MISSED_TO_STOP = 2  # one missed beat has innocent causes, such as Esc
-GRACE_MS = 10 * SECOND  # for a beat that is still on its way
 LONGEST_WAIT_MS = 12 * HOUR
 
 
-class Seen(Struct, frozen=True, array_like=True):
-    """How often something happened, and the latest times that it did."""
+class Wired(Struct, frozen=True):
+    """What today's settings have for one event."""
 
-    count: int
-    times: list[int]
-
-
-class Cell(Struct, frozen=True):
-    event: str
-    state: str
-    count: int = 0  # of beats, or else of hook runs in the transcript
-    last_ms: int | None = None
-    expected: int | None = None  # None for an event that transcripts do not show
-    hooks: list[str] = []
-    evidence: list[str] = []
-    finding: Finding | None = None
-
-
-def _occasions(events: list[Event]) -> Iterator[tuple[str, str, int]]:
-    """Only those where a wired hook must have run. A hook's beat comes after the time given."""
-    main = [event for event in events if not event.agent and event.kind in ("prompt", "reply", "call", "notice")]
-    if events and not events[0].is_copy and main:
-        yield "SessionStart", "startup", events[0].ts_ms - GRACE_MS
-    for event, following in zip_longest(main, main[1:]):
-        is_final = event.runs or (event.subject == "end_turn" if following is None else following.kind == "prompt")
-        if event.occasion == "Stop" and is_final and not event.is_copy:
-            yield "Stop", "", event.ts_ms
-    for event in events:
-        result, tool = event.result, event.tool or ""
-        if event.is_copy:
-            continue
-        if event.kind == "prompt" and event.subject:
-            yield "UserPromptSubmit", "", event.ts_ms
-        elif event.kind == "compaction":
-            yield "PreCompact", event.subject, events[0].ts_ms
-        elif event.kind == "call" and result and not result.is_unhooked:
-            is_read_rule = result.outcome == "blocked" and result.by == "rule" and tool != "Bash"
-            if not (
-                is_read_rule or result.outcome == "interrupted" or (result.outcome, result.by) == ("blocked", "user")
-            ):
-                yield "PreToolUse", tool, event.ts_ms
-            if result.outcome == "ran":
-                yield "PostToolUse", tool, event.ts_ms
-    ends = {event.agent: event for event in events if event.agent}
-    workers = {event.agent for event in events if event.kind == "call"}
-    if any(event.tool in SPAWNING_TOOLS for event in events):
-        for agent, last in ends.items():
-            if agent in workers and last.subject == "end_turn" and not last.is_copy:
-                yield "SubagentStop", "", last.ts_ms
-
-
-def occasions(events: list[Event]) -> dict[str, dict[str, Seen]]:
-    """For each hook event, and each subject that a matcher could see."""
-    times: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for event, subject, ts_ms in _occasions(events):
-        times[event][subject].append(ts_ms)
-    return {
-        event: {name: Seen(len(all_), all_[-KEPT_TIMES:]) for name, all_ in by.items()} for event, by in times.items()
-    }
-
-
-def unstarted(events: list[Event]) -> list[Event]:
-    """The calls of the current turn that have neither started nor ended."""
-    turn_ms = max((event.ts_ms for event in events if event.kind == "prompt" and event.subject), default=0)
-    return [e for e in events if e.kind == "call" and not (e.result or e.started_ms) and e.ts_ms >= turn_ms][
-        -KEPT_TIMES:
-    ]
-
-
-def waiting_since(call_ms: int, last_result_ms: int, beats: Mapping[str, Seen], now: int) -> int | None:
-    """When the user was asked about a call that has not started, if they have yet to answer."""
-    last = {event: beat.times[-1] for event, beat in beats.items()}
-    # A Notification follows a PermissionRequest by seconds, so the request tells the time where there is one.
-    asked = next(
-        (last[e] for e in ("PermissionRequest", "Notification") if last.get(e, 0) >= max(call_ms, last_result_ms)), None
-    )
-    return asked if asked and asked > last.get("SessionEnd", 0) and now - asked < LONGEST_WAIT_MS else None
-
-
-def dispatchers(hooks: list[Hook]) -> list[tuple[Hook, int]]:
-    """The hooks that must beat, and since when. Ours gives way to any other, and does nothing until it is installed."""
-    if others := [hook for hook in hooks if is_other_dispatcher(hook.command)]:
-        return [(hook, hook.file.changed_ms) for hook in others]
-    launcher = os.path.expanduser(LAUNCHER)
-    return [
-        (hook, max(hook.file.changed_ms, int(os.stat(launcher).st_mtime * 1000) if LAUNCHER in hook.command else 0))
-        for hook in hooks
-        if is_our_beat(hook.command) and (LAUNCHER not in hook.command or os.path.exists(launcher))
-    ]
+    hooks: list[Hook] = []
+    dispatchers: list[Dispatcher] = []
+    candidates: list[Hook] = []  # of skills and agents
+    lost: list[Hook] = []  # written, but not loaded
+    names: dict[HookId, str] = {}
+    has_settings: bool = True
 
 
 class Observed(Struct, frozen=True):
-    """All that is known of one hook event in one session."""
+    """All that is known of one event in one session."""
 
     session_id: str
     event: str
     beat: Seen | None
     runs: Seen | None
-    occasions: Mapping[str, Seen] | None  # None where there is no transcript to count them
-    period: tuple[int, int]  # in which a missing beat counts: the ledger was there to take it, and it is overdue
+    occasions: Occasions | None  # None where there is no transcript to count them
+    due_from_ms: int = 0  # the ledger was not there to take an earlier beat
+    due_until_ms: int = LATEST  # a later one may be on its way
+    may_have_skipped_settings: bool = False
+
+
+def columns(events: Iterable[str]) -> list[str]:
+    shown = {*ALWAYS_SHOWN, *events}
+    return [*(event for event in _COLUMN_ORDER if event in shown), *sorted(shown.difference(_COLUMN_ORDER))]
+
+
+def _missed(occasions: Iterable[Seen], beat: Seen | None, from_ms: int = 0, until_ms: int = LATEST) -> list[int]:
+    """The occasions since the last beat, if they are enough to raise a doubt."""
+    if beat:
+        from_ms = max(from_ms, beat.times[-1])
+    missed = [ts_ms for seen in occasions for ts_ms in seen.times if from_ms < ts_ms < until_ms]
+    return [] if beat and len(missed) < MISSED_TO_STOP else missed
+
+
+def unbeaten_events(summary: SessionSummary, beats: Mapping[str, Seen]) -> list[str]:
+    """The only events for which `gap` can find one, whatever the settings, and whatever beats are still to come."""
+    occasions = summary.occasions or {}
+    return [event for event in occasions if _missed(occasions[event].values(), beats.get(event))]
 
 
 def _matching(seen: Observed, hooks: list[Hook]) -> list[Seen]:
@@ -142,70 +84,108 @@ def _matching(seen: Observed, hooks: list[Hook]) -> list[Seen]:
     ]
 
 
-def _gap(seen: Observed, hooks: list[Hook]) -> Finding | None:
-    after = max(seen.period[0], seen.beat.times[-1] if seen.beat else 0)
-    for hook, wired_ms in dispatchers(hooks):
-        if hook.entry.get("if") or hook.entry.get("once"):
+def gap(seen: Observed, dispatchers: list[Dispatcher]) -> Finding | None:
+    """A dispatcher that was due, and did not beat."""
+    if seen.may_have_skipped_settings:
+        return None
+    for hook, wired_ms in dispatchers:
+        if hook.condition or hook.entry.get("once"):
             continue
-        missed = [
-            ts for one in _matching(seen, [hook]) for ts in one.times if max(after, wired_ms) < ts < seen.period[1]
-        ]
-        if len(missed) < (MISSED_TO_STOP if seen.beat else 1):
+        missed = _missed(_matching(seen, [hook]), seen.beat, max(seen.due_from_ms, wired_ms), seen.due_until_ms)
+        if not missed:
             continue
-        name, last = short_name(hook.command), f"the last at {local(max(missed))}"
+        name = hook_name(hook.id)
+        if seen.beat:
+            finding = "stopped-beating"
+            says = f"last beat for {seen.event} at {local(seen.beat.times[-1])}, and the event went on happening"
+        else:
+            finding = "silent-hook"
+            says = f"is wired for {seen.event}, which happened, but it never beat"
         evidence = [
             f"{hook.file.path} has wired it since {local(wired_ms)}",
-            f"{seen.event} happened with no beat, {last}",
+            f"{seen.event} happened with no beat, the last at {local(max(missed))}",
         ]
-        fix = "Run its command by hand. A session that began before it was wired may need a restart."
-        if seen.beat:
-            message = f"{name} last beat for {seen.event} at {local(after)}, and the event went on happening"
-            return Finding("stopped-beating", seen.session_id, seen.event, name, message, [], fix, evidence)
-        message = f"{name} is wired for {seen.event}, which happened, but it never beat"
-        return Finding("silent-hook", seen.session_id, seen.event, name, message, [], fix, evidence)
+        fix = "Run its command by hand. A session that began before it was wired, or with `--bare`, needs a restart."
+        return Finding(finding, seen.session_id, seen.event, name, f"{name} {says}", fix=fix, evidence=evidence)
     return None
 
 
-def cell(seen: Observed, hooks: list[Hook]) -> Cell:
-    """`hooks` are those wired for the event today."""
-    matching = _matching(seen, hooks) if hooks else list((seen.occasions or {}).values())
-    is_counted = seen.occasions is not None and seen.event in COUNTED_EVENTS
-    expected = sum(one.count for one in matching) if is_counted else None
-    evidence = [
-        f"Wired: {unwrapped(hook.command) or hook.entry.get('type')} for {hook.matcher or 'everything'}, in "
-        f"{hook.file.path}"
-        for hook in hooks
-    ] or ["No settings file wires a hook for it today."]
+def _where_wired(wired: Wired) -> list[str]:
+    def described(hook: Hook) -> str:
+        return f"{hook.id.definition} for {hook.matcher or 'everything'}, in {hook.file.path}"
+
+    return [
+        *(f"Wired: {described(hook)}" for hook in wired.hooks),
+        *(f"While its {hook.file.scope} is active: {described(hook)}" for hook in wired.candidates),
+        *(f"Not loaded by the client: {described(hook)}" for hook in wired.lost),
+    ]
+
+
+def _what_was_seen(seen: Observed, expected: int | None) -> list[str]:
+    lines = []
     if expected is not None:
-        evidence.append(f"Expected: the transcript shows {plural(expected, 'occasion')}.")
+        lines.append(f"Expected: the transcript shows {plural(expected, 'occasion')}.")
     if seen.beat:
         times = " to ".join(dict.fromkeys(map(local, seen.beat.times)))
-        evidence.append(f"Observed: {plural(seen.beat.count, 'beat')}, {times}.")
+        lines.append(f"Observed: {plural(seen.beat.count, 'beat')}, {times}.")
     if seen.runs:
-        evidence.append(
-            f"Observed: {plural(seen.runs.count, 'verdict')} from hooks, the last at {local(seen.runs.times[-1])}."
-        )
-    finding, sign = _gap(seen, hooks), seen.beat or seen.runs
+        lines.append(f"Observed: {plural(seen.runs.count, 'run')} of hooks, the last at {local(seen.runs.times[-1])}.")
+    return lines
+
+
+def _without_a_trace(seen: Observed, wired: Wired, matching: list[Seen]) -> tuple[CellState, str]:
+    """The state of an event that has hooks and no sign of them, and why."""
+    if seen.occasions is None:
+        return CellState.NO_EVIDENCE, "Nothing shows which hooks this session was due to run."
+    if seen.event not in COUNTED_EVENTS:
+        return CellState.NO_OCCASION, "No hook left a trace, and transcripts do not show this event."
+    if not matching:
+        return CellState.NO_OCCASION, ""
+    if max(one.times[-1] for one in matching) < min(hook.file.changed_ms for hook in wired.hooks):
+        return CellState.NO_OCCASION, "The settings have changed since, so this session may not have had the hook."
+    if seen.may_have_skipped_settings:
+        return CellState.NO_EVIDENCE, "A headless run can skip settings, as `--bare` does. Other sessions beat."
+    return CellState.NO_EVIDENCE, "A hook that says nothing leaves no trace. `hooktrail install` records every run."
+
+
+def cell(seen: Observed, wired: Wired) -> Cell:
+    matching = _matching(seen, wired.hooks) if wired.hooks else list((seen.occasions or {}).values())
+    is_counted = seen.occasions is not None and seen.event in COUNTED_EVENTS
+    expected = sum(one.count for one in matching) if is_counted else None
+    evidence = [*_where_wired(wired), *_what_was_seen(seen, expected)]
+    finding, sign, note = gap(seen, wired.dispatchers), seen.beat or seen.runs, ""
     if finding:
-        state, sign = STOPPED if seen.beat else SILENT, seen.beat
-    elif sign or not hooks:
-        state = HEALTHY if sign else NOT_WIRED
-    elif not expected:
-        state = NO_OCCASION if is_counted or seen.occasions is not None else NO_EVIDENCE
-    elif max(one.times[-1] for one in matching) < min(hook.file.changed_ms for hook in hooks):
-        state = NO_OCCASION
-        evidence.append("The settings have changed since the last occasion, so this session may not have had the hook.")
+        state = CellState.STOPPED if seen.beat else CellState.SILENT
+        sign = seen.beat
+    elif sign:
+        state = CellState.HEALTHY
+        if sign.count < (expected or 0):
+            note = "Fewer is no fault: a hook that says nothing leaves no trace, and settings can change."
+    elif wired.hooks:
+        state, note = _without_a_trace(seen, wired, matching)
     else:
-        state = NO_EVIDENCE
-        evidence.append("A hook that says nothing leaves no trace. `hooktrail install` records every run.")
-    names = [short_name(unwrapped(hook.command)) for hook in hooks]
+        empty = empty_cell(seen.event, wired.has_settings)
+        return replace(empty, expected=expected, evidence=[*empty.evidence, *evidence])
     return Cell(
-        seen.event,
-        state,
-        sign.count if sign else 0,
-        sign.times[-1] if sign else None,
-        expected,
-        names,
-        evidence,
-        finding,
+        event=seen.event,
+        state=state,
+        count=sign.count if sign else 0,
+        last_ms=sign.times[-1] if sign else None,
+        expected=expected,
+        hooks=[wired.names[hook.id] for hook in wired.hooks],
+        evidence=[*evidence, note] if note else evidence,
+        finding=finding,
     )
+
+
+def waiting(summary: SessionSummary, beats: Mapping[str, Seen], now_ms: int) -> Waiting | None:
+    """The call that the user was asked about, if they have yet to answer."""
+    last = {event: beat.times[-1] for event, beat in beats.items()}
+    ended_ms = max(last.get(SESSION_END, 0), last.get(SESSION_START, 0))  # a resumed session has dropped its prompt
+    for call in summary.unstarted:
+        earliest_ms = max(call.ts_ms, summary.last_result_ms.get(call.agent or "", 0))
+        # A Notification follows a PermissionRequest by seconds, so the request tells the time where there is one.
+        asks = [last[event] for event in (PERMISSION_REQUEST, NOTIFICATION) if last.get(event, 0) >= earliest_ms]
+        if asks and asks[0] > ended_ms and now_ms - asks[0] < LONGEST_WAIT_MS:
+            return Waiting(call, asks[0])
+    return None

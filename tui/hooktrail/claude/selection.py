@@ -11,6 +11,8 @@ from hooktrail.claude.hook_subjects import EVENTS, TOOLS
 from hooktrail.claude.matchers import NeverMatches, matches, why_no_such
 from hooktrail.claude.permissions.syntax import AGENT, BASH, EDIT, EDITING_TOOLS, READ, READING_TOOLS, current_name
 from hooktrail.claude.settings import Hook
+from hooktrail.model.enums import Cause
+from hooktrail.model.permission import Behavior, Reason, Rule, RuleSet
 
 if TYPE_CHECKING:
     from hooktrail.claude.permissions.engine import Engine
@@ -30,7 +32,6 @@ def _parts(condition: str) -> tuple[str, str]:
 @lru_cache(maxsize=256)
 def _denying(rule: str, project: str) -> "Engine":
     from hooktrail.claude.permissions.engine import Engine
-    from hooktrail.model.permission import Behavior, Rule, RuleSet
 
     return Engine(RuleSet((Rule(rule, Behavior.DENY),), project, os.path.expanduser("~")))
 
@@ -48,9 +49,15 @@ def condition_holds(condition: str, tool: str, tool_input: Mapping[str, object],
         named = EDIT
     elif named in READING_TOOLS:
         named = READ
-    from hooktrail.model.enums import Cause
-
-    return _denying(f"{named}({pattern})", project).decide(tool, tool_input, cwd).cause == Cause.DENY_RULE
+    ruling = _denying(f"{named}({pattern})", project).decide(tool, tool_input, cwd)
+    if named != BASH:
+        return ruling.cause == Cause.DENY_RULE
+    if ruling.cause == Cause.DENY_RULE:  # a deny rule also knows a program by its path, but an `if` does not
+        program = (ruling.deciding_part or "").partition(" ")[0]
+        return "/" not in program or "=" in program or "/" in pattern or pattern.startswith("*")
+    # Where the client cannot tell a command's words, it runs the hook, unless the programs' names settle it.
+    is_unclear = any(part.reason == Reason.TOO_COMPLEX for part in ruling.parts)
+    return is_unclear and not re.fullmatch(r"[^\s*]+(?:[ :]?\*)", pattern)
 
 
 def runs_for(hook: Hook, tool: str, tool_input: Mapping[str, object], cwd: str, project: str) -> bool:

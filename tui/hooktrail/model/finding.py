@@ -1,6 +1,9 @@
-"""A finding: something wrong with a hook, with its evidence and its fix."""
+"""A finding: something wrong with a guardrail, with its evidence and its fix."""
 
 from msgspec import Struct
+
+from hooktrail.model.entry import Entry
+from hooktrail.model.hooks import HookId
 
 MAX_IDS = 50
 
@@ -12,12 +15,26 @@ class Finding(Struct, frozen=True):
     hook: str | None
     message: str
     decision_ids: list[str] = []
-    fix: str = ""
+    fix: str = ""  # a sentence, and then any lines that can be pasted
     evidence: list[str] = []
     count: int = 1
     file: str = ""  # the settings file at fault
+    repeats: str = ""  # the name of another finding that tells of the same fault, and says more
 
     @property
     def key(self) -> str:
         """The same for every repeat."""
         return "|".join((self.finding, self.file or self.session_id or "", self.event or "", self.hook or ""))
+
+
+class Case(Struct, frozen=True, array_like=True):
+    """What a session's entries show of a finding. The hook's name and the fix depend on today, and come later."""
+
+    finding: str
+    hook: HookId
+    says: str  # follows the hook's name in a sentence
+    last: Entry
+    count: int
+    entry_ids: list[str]
+    evidence: list[str]
+    repeats: str = ""

@@ -1,149 +1,129 @@
-"""Heartbeat cells, findings and hooks' figures, as lines."""
+"""Heartbeat cells and findings, as lines."""
 
 import os
 import re
-from collections.abc import Callable
-from typing import NamedTuple
 
-from hooktrail.analysis import health
-from hooktrail.analysis.figures import HOOK, Figures
-from hooktrail.analysis.health import Cell
 from hooktrail.claude.commands import without_project_variable
 from hooktrail.clock import age
+from hooktrail.model.figures import Figures
 from hooktrail.model.finding import Finding
+from hooktrail.model.health import Cell, CellState, Checkup, Diagnosis
+from hooktrail.present import figures
 from hooktrail.present.entries import short_id
-from hooktrail.present.lines import LINK, Line, fit, flat
-from hooktrail.text import plural
-from hooktrail.times import local, span
+from hooktrail.present.lines import LINK, Line, Span, fit, flat
+from hooktrail.text import one_line, plural, visible
 
 CELL_WIDTH = 14
-_STATES = {
-    health.HEALTHY: ("●", "green"),
-    health.NOT_WIRED: ("·", "dim"),
-    health.NO_OCCASION: ("○", "cyan"),
-    health.NO_EVIDENCE: ("?", "blue"),
-    health.SILENT: ("✗", "bold red"),
-    health.STOPPED: ("■", "bold red"),
+_MESSAGE_CHARS = 2000
+_LINKED_ENTRIES = 6
+_LOOKS = {
+    CellState.HEALTHY: ("●", "green"),
+    CellState.NOT_WIRED: ("·", "dim"),
+    CellState.UNKNOWN: ("?", "dim"),
+    CellState.NO_OCCASION: ("○", "cyan"),
+    CellState.NO_EVIDENCE: ("?", "blue"),
+    CellState.SILENT: ("✗", "bold red"),
+    CellState.STOPPED: ("■", "bold red"),
 }
-_BARS = "▁▂▃▄▅▆▇"
 
 
-def _said(text: str) -> str:
-    home = os.path.expanduser("~")
-    return flat(re.sub(rf"(?<!\S){re.escape(home)}/", "~/", without_project_variable(text)))
+def _readable(text: str) -> str:
+    """On one line, with paths as short as they can be."""
+    home = re.escape(os.path.expanduser("~"))
+    return visible(one_line(re.sub(rf"(?<!\S){home}/", "~/", without_project_variable(text)), _MESSAGE_CHARS))
 
 
-def cell_span(cell: Cell | None) -> tuple[str, str]:
-    """A healthy cell shows its count, of how many were expected if that is more, and its age."""
-    state = cell.state if cell else health.NOT_WIRED
-    symbol, style = _STATES[state]
-    if cell and cell.last_ms is not None:
-        words = (
-            state
-            if state == health.STOPPED
-            else f"{cell.count}{f'/{cell.expected}' * (cell.count < (cell.expected or 0))} ·"
-        )
-        return f"{symbol} {words} {age(cell.last_ms).replace(' ', '').replace('min', 'm')}", style
-    return f"{symbol} {state}", style
+def cell_span(cell: Cell) -> Span:
+    """A healthy cell has its count and its age."""
+    symbol, style = _LOOKS[cell.state]
+    if cell.last_ms is None:
+        return f"{symbol} {cell.state}", style
+    short_age = age(cell.last_ms).replace(" ", "").replace("min", "m")
+    if cell.state == CellState.HEALTHY:
+        return f"{symbol} {cell.count} · {short_age}", style
+    return f"{symbol} {cell.state} {short_age}", style
 
 
 def cell_lines(cell: Cell) -> list[Line]:
-    symbol, style = _STATES[cell.state]
-    head = [(f"{symbol} {flat(cell.event)}: {cell.state}", "bold " + style.removeprefix("bold "))]
-    finding = [*finding_lines(cell.finding), []] if cell.finding else []
-    return [head, *finding, *([(_said(line), "")] for line in cell.evidence)]
+    symbol, style = _LOOKS[cell.state]
+    lines: list[Line] = [[(f"{symbol} {flat(cell.event)}: {cell.state}", "bold " + style.removeprefix("bold "))]]
+    if cell.finding:
+        lines += [*finding_lines(cell.finding), []]
+    return [*lines, *([(_readable(line), "")] for line in cell.evidence)]
+
+
+def matrix_lines(checkup: Checkup) -> list[Line]:
+    if not checkup.sessions:
+        return [[("No sessions yet.", "")]]
+    widths = {event: max(CELL_WIDTH, min(len(event), 24)) + 1 for event in checkup.events}
+    lines: list[Line] = [[(fit("session", 22), "bold"), *((fit(event, widths[event]), "bold") for event in widths)]]
+    for health in checkup.sessions:
+        line = [(fit(health.session.id[:8], 9), "dim"), (fit(health.session.name, 12) + " ", "")]
+        for event, width in widths.items():
+            text, style = cell_span(health.cell(event))
+            line.append((fit(text, width), style))
+        lines.append(line)
+        if wait := health.waiting:
+            lines.append([(f"  waits for its user ({age(wait.since_ms)}): {flat(wait.call.text)}", "yellow")])
+    return lines
 
 
 def finding_head(finding: Finding) -> Line:
-    return [(f"⚠ {finding.finding} ", "bold magenta"), (_said(finding.message), "")]
+    return [(f"⚠ {finding.finding} ", "bold magenta"), (_readable(finding.message), "")]
+
+
+def _fix_lines(fix: str) -> list[Line]:
+    """What is to be pasted is neither shortened nor cut."""
+    sentence, *to_paste = visible(fix).split("\n")
+    lines: list[Line] = [[("  Fix: ", "bold"), (sentence, "")]]
+    for line in to_paste:
+        lines.append([("    " + line, "dim" if line.startswith("# ") else "cyan")])
+    return lines
 
 
 def finding_lines(finding: Finding) -> list[Line]:
-    lines = [finding_head(finding), *([("  " + _said(line), "dim")] for line in finding.evidence)]
-    ids = [span for name in finding.decision_ids[-6:] for span in ((" ", ""), (short_id(name), LINK))]
-    return [*lines, *[[("  entries:", "dim"), *ids]] * bool(ids), [("  Fix: ", "bold"), (flat(finding.fix), "")]]
+    lines = [finding_head(finding), *([("  " + _readable(line), "dim")] for line in finding.evidence)]
+    if finding.decision_ids:
+        links: Line = [("  entries:", "dim")]
+        for entry_id in finding.decision_ids[-_LINKED_ENTRIES:]:
+            links += [(" ", ""), (short_id(entry_id), LINK)]
+        lines.append(links)
+    return [*lines, *_fix_lines(finding.fix)]
 
 
-def sparkline(counts: list[int]) -> str:
-    top = max(counts, default=0)
-    return "".join(_BARS[(count * len(_BARS) - 1) // top] if count else "·" for count in counts)
+def _with_other_names(finding: Finding, findings: list[Finding]) -> list[Line]:
+    """A finding that only repeats this one is named under it."""
+    same_fault = (finding.finding, finding.file, finding.hook)
+    others = [one.finding for one in findings if (one.repeats, one.file, one.hook) == same_fault]
+    head, *rest = finding_lines(finding)
+    if others:
+        head.append((f" (also {', '.join(dict.fromkeys(others))})", "dim"))
+    return [head, *rest]
 
 
-class Column(NamedTuple):
-    title: str
-    width: int
-    value: Callable[[Figures], int | None]
-    style: str = ""
-    is_time: bool = False
-    needs: int = 0  # the narrowest table that has room for it
+def diagnosis_lines(diagnosis: Diagnosis) -> list[Line]:
+    by_session: dict[str | None, list[Finding]] = {}
+    for finding in diagnosis.findings:
+        by_session.setdefault(finding.session_id, []).append(finding)
+    lines: list[Line] = []
+    for session_id, findings in by_session.items():
+        one = diagnosis.sessions.get(session_id or "")
+        lines.append([(flat(f"{one.name} · {one.id}") if one else "Settings", "bold")])
+        for finding in findings:
+            if not finding.repeats:
+                lines += [*_with_other_names(finding, findings), []]
+    count = sum(not finding.repeats for finding in diagnosis.findings)
+    return [*lines, [(f"{plural(count, 'finding')} in {plural(diagnosis.session_count, 'session')}.", "bold")]]
 
 
-COLUMNS = (
-    Column("fires", 7, lambda row: row.fires),
-    Column("blocks", 7, lambda row: row.blocks, "red"),
-    Column("crashes", 8, lambda row: row.crashes, "magenta"),
-    Column("timeouts", 9, lambda row: row.timeouts, "magenta", needs=110),
-    Column("p50", 7, lambda row: row.p50_ms, is_time=True),
-    Column("p95", 7, lambda row: row.p95_ms, is_time=True),
-    Column("added", 7, lambda row: row.added_ms, "bold", is_time=True),
-    Column("timed", 6, lambda row: row.timed_runs or None, "dim"),
-)
+# Until the Hooks view uses present/figures.py:
+COLUMNS, figures_line, figures_lines = figures.COLUMNS, figures.figures_line, figures.figures_lines
+_BY_TITLE = {column.title: column for column in (figures.NAME, *COLUMNS)}
 
 
 def sorted_figures(rows: list[Figures], title: str) -> list[Figures]:
-    """By a column, largest first, or by name."""
-    column = next((column for column in COLUMNS if column.title == title), None)
-    return sorted(rows, key=lambda row: (-(column.value(row) or 0) if column else 0, row.type, row.name.casefold()))
+    return figures.sorted_figures(rows, _BY_TITLE[title])
 
 
-def _layout(width: int) -> tuple[int, int, list[Column]]:
-    columns = [column for column in COLUMNS if width >= column.needs]
-    spark = 13 if width >= 90 else 7
-    return min(width - sum(column.width for column in columns) - spark, 60), spark, columns
-
-
-def figures_head(width: int, sorted_by: str = "") -> Line:
-    name, spark, columns = _layout(width)
-    titles = [(fit("▾" * (c.title == sorted_by) + c.title, c.width, right=True), "bold") for c in columns]
-    return [
-        (fit("▾" * (sorted_by == "name") + "hook or rule", name), "bold"),
-        *titles,
-        (fit(" activity" if spark > 8 else " trend", spark), "bold"),
-    ]
-
-
-def figures_line(row: Figures, width: int) -> Line:
-    name, spark, columns = _layout(width)
-    label = flat(row.name)[: name - 1] + " "
-    line = [(label, ""), (fit(", ".join(row.events) if row.type == HOOK else row.type, name - len(label)), "dim")]
-    if not label.isascii():
-        line = [(fit(label, name), "")]
-    for column in columns if row.type == HOOK else columns[:2]:
-        value = column.value(row)
-        text = "–" if value is None else span(value) if column.is_time else f"{value:,}"
-        line.append((fit(text, column.width, right=True), column.style if value else "dim"))
-    if row.type != HOOK:
-        answers = f"{row.approved} approved, {row.refused} refused" if row.approved is not None else "denied by a rule"
-        line.append((fit(answers, sum(column.width for column in columns[2:]), right=True), "dim"))
-    counts = row.activity if spark > 8 else [sum(row.activity[at : at + 2]) for at in range(0, len(row.activity), 2)]
-    return [*line, (" " + sparkline(counts), "cyan")]
-
-
-def figures_lines(row: Figures) -> list[Line]:
-    """The row in words."""
-    counts = [plural(row.fires, "fire"), plural(row.blocks, "block")]
-    if row.type == HOOK:
-        counts += [plural(row.crashes, "crash", "crashes"), plural(row.timeouts, "time-out")]
-    elif row.approved is not None and row.refused is not None:
-        counts = [
-            f"{row.approved} approved",
-            f"{row.refused} refused",
-            f"{row.blocks - row.refused} with nobody to ask",
-        ]
-    lines = [[(flat(row.name) + " ", "bold"), (flat(f"{', '.join(counts)}. Last: {local(row.last_ms)}"), "")]]
-    if row.type != HOOK:
-        return lines
-    if row.added_ms is None:
-        return [*lines, [("No run was timed. `hooktrail install` times every run of a command hook.", "dim")]]
-    added = f"It added {span(row.added_ms)} over {plural(row.timed_runs, 'timed run')}. "
-    return [*lines, [(added, ""), ("Hooks run in parallel, so each wait is charged to the slowest alone.", "dim")]]
+def figures_head(width: int, title: str = "") -> Line:
+    return [span for _, span in figures.figures_head(width, _BY_TITLE.get(title))]

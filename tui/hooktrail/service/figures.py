@@ -1,11 +1,40 @@
 """The figures of each hook, rule and permission prompt."""
 
-from hooktrail.analysis.figures import Figures
+from hooktrail.analysis.figures import figures
+from hooktrail.clock import now_ms
+from hooktrail.model.figures import Figures, RowType
+from hooktrail.service.filter import quoted
 from hooktrail.service.history import History
-from hooktrail.store.summaries import stored_figures
+from hooktrail.store import summaries
+from hooktrail.times import EARLIEST
 
 
-def hook_figures(history: History, session_ids: list[str] | None) -> list[Figures]:
-    """For these sessions, or all."""
-    history.complete_summaries(session_ids)
-    return stored_figures(history.index, session_ids)
+def complete_summaries_since(history: History, since: int) -> None:
+    history.complete(since)
+    if waiting := summaries.stale(history.index, since=since):
+        history.complete_summaries(waiting)
+
+
+def hook_figures(history: History, session_ids: list[str] | None = None, since: int = EARLIEST) -> list[Figures]:
+    """For these sessions, or else for all that reach this time."""
+    index = history.index
+    if session_ids is not None:
+        history.complete_summaries(session_ids)
+        tallies = summaries.tallies_of(index, session_ids)
+        end_ms = max((tally.last_ms for tally in tallies), default=0)
+    else:
+        complete_summaries_since(history, since)
+        tallies = summaries.tallies_since(index, since)
+        end_ms = summaries.latest_ms(index)
+    return figures(tallies, min(now_ms(), end_ms))
+
+
+def filter_for(row: Figures) -> str:
+    """The filter, as it is typed, that selects a row's entries."""
+    if row.type == RowType.HOOK:
+        return f"hook:{quoted(row.definition)}" if row.definition else f"kind:{quoted(row.name)}"
+    who = "by:user,approval" if row.type == RowType.PROMPT else "action:block by:rule,classifier,mode"
+    words = [who, f"tool:{quoted(row.tool or '*')}"]
+    if row.tool == "Bash":
+        words.append('"' + row.name.replace("\\", "\\\\").replace('"', '\\"') + '"')
+    return " ".join(words)

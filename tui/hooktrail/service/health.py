@@ -1,180 +1,200 @@
-"""Gathers the sessions' vitals, heartbeats and settings, for the Heartbeats view and `doctor`."""
+"""The health of sessions, for the Heartbeats view and `doctor`."""
 
 import glob
 import os
-from collections import defaultdict
-from functools import cache, partial
-from typing import NamedTuple
+from functools import cached_property
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from hooktrail.analysis.health import GRACE_MS, Cell, Observed, Seen, cell, dispatchers, waiting_since
-from hooktrail.analysis.lint import lint
-from hooktrail.claude.commands import short_name
-from hooktrail.claude.installed import unwrapped
-from hooktrail.claude.matchers import EVENTS
-from hooktrail.claude.settings import Hook, Wiring
+from hooktrail.analysis.health import Observed, Wired, cell, columns, gap, waiting
+from hooktrail.claude.hook_subjects import EVENTS
+from hooktrail.claude.running import has_ended
 from hooktrail.clock import now_ms
 from hooktrail.errors import InputError, LedgerError
-from hooktrail.model.events import Event
 from hooktrail.model.finding import Finding
+from hooktrail.model.health import Checkup, Diagnosis, Health, Seen, SessionSummary
 from hooktrail.model.session import Session
+from hooktrail.service.figures import complete_summaries_since
 from hooktrail.service.history import History
-from hooktrail.store.index import Index
+from hooktrail.service.projects import Project, nearest_project
+from hooktrail.store import summaries
+from hooktrail.store.beats import beats_of, last_beat_by_project, sessions_beating
 from hooktrail.store.sessions import find_session, session, sessions
-from hooktrail.store.sql import as_json
-from hooktrail.store.summaries import Signs, signs_of
-from hooktrail.times import DAY, EARLIEST, LATEST
+from hooktrail.times import DAY, EARLIEST, LATEST, SECOND
 
 RECENT_MS = 7 * DAY
-ALWAYS_SHOWN = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
-_ORDER = (*ALWAYS_SHOWN, "SessionStart", "PermissionRequest", "Notification", "SubagentStop")
-
-
-class Waiting(Struct, frozen=True):
-    call: Event
-    since_ms: int
-
-
-class Health(Struct, frozen=True):
-    session: Session
-    cells: dict[str, Cell]
-    findings: list[Finding]
-    waiting: Waiting | None
-
-
-class Checkup(Struct, frozen=True):
-    sessions: list[Health] = []
-    unplaced: list[Finding] = []  # in settings that none of the sessions uses
-
-    @property
-    def findings(self) -> list[Finding]:
-        return [*self.unplaced, *(finding for health in self.sessions for finding in health.findings)]
-
-    @property
-    def events(self) -> list[str]:
-        return _in_order({*ALWAYS_SHOWN, *(event for health in self.sessions for event in health.cells)})
-
-
-def _in_order(events: set[str]) -> list[str]:
-    return sorted(events, key=lambda event: (_ORDER.index(event) if event in _ORDER else len(_ORDER), event))
+GRACE_MS = 10 * SECOND  # for a beat that is still on its way
 
 
 def with_beats_only(history: History, limit: int = 0, since: int = EARLIEST) -> list[Session]:
     """The newest sessions, with those that left nothing but heartbeats."""
-    index = history.index
-    query = """SELECT session_id, min(first_ts_ms), CAST(max(last_ts_ms) AS INTEGER) FROM ledger.dispatch_heartbeats
-        WHERE last_ts_ms >= ? AND typeof(session_id) = 'text' GROUP BY 1"""
-    found = sessions(index, limit, since)
+    found = sessions(history.index, limit, since)
     listed = {one.id for one in found}
-    for session_id, first_ms, last_ms in index.from_ledger(
-        query, found[-1].last_ms if limit == len(found) > 0 else since
-    ):
+    if found and len(found) == limit:
+        since = found[-1].last_ms
+    for session_id, first_ms, last_ms in sessions_beating(history.index, since):
         if session_id not in listed:
-            known = session(index, session_id) or Session(session_id, "", "", "", first_ms, 0, 0, 0, 0, 0, None)
+            known = session(history.index, session_id) or Session(session_id, first_ms=first_ms)
             found.append(replace(known, last_ms=last_ms))
     return sorted(found, key=lambda one: -one.last_ms)[: limit or None]
 
 
 def chosen_sessions(history: History, typed: str | None, since: int, limit: int = 0) -> list[Session]:
-    """The session that was named, or else the newest, with their ledger rows copied."""
-    index = history.index
+    """The session that was named, or else the newest."""
     if typed is None:
-        chosen = with_beats_only(history, limit, since)
-    else:
-        try:
-            chosen = [find_session(index, typed)]
-        except InputError:
-            chosen = [one for one in with_beats_only(history) if one.id.startswith(typed.lower())]
-            if len(chosen) != 1:
-                raise
-    history.complete_sessions([one.id for one in chosen])
-    return chosen
-
-
-def beats_of(index: Index, session_ids: list[str]) -> dict[str, dict[str, Seen]]:
-    """Raises LedgerError where the ledger is there but cannot be read: then a missing beat proves nothing."""
-    query = """SELECT session_id, CAST(event AS TEXT), CAST(count AS INTEGER), CAST(first_ts_ms AS INTEGER),
-        CAST(last_ts_ms AS INTEGER) FROM ledger.dispatch_heartbeats WHERE session_id IN (SELECT value FROM
-        json_each(?))"""
-    beats: dict[str, dict[str, Seen]] = defaultdict(dict)
-    with index.ledger() as is_there:
-        for session_id, event, count, *times in index.all(query, as_json(session_ids)) if is_there else ():
-            beats[session_id][event] = Seen(count, times)
-    return beats
-
-
-def _ledger_began(index: Index) -> int:
-    """A ledger that took the place of an older one lacks the beats from before."""
-    backups = glob.glob(glob.escape(index.ledger_path) + ".v*.bak")
-    return max((int(os.lstat(backup).st_ctime * 1000) for backup in backups), default=0)
-
-
-class _Project(NamedTuple):
-    hooks: dict[str, list[Hook]]  # by event
-    beating: set[str]  # the events that have a dispatcher
-    unawaited: set[tuple[str | None, str | None]]  # the name and event of each async hook
-    flaws: list[Finding]
-
-
-def _project(claude_dir: str, folder: str) -> _Project:
-    wiring, hooks = Wiring(claude_dir, folder if os.path.isdir(folder) else ""), defaultdict(list)
-    for hook in wiring.hooks:
-        if hook.event in EVENTS:
-            hooks[hook.event].append(hook)
-    is_async = (hook for hook in wiring.hooks if hook.entry.get("async") or hook.entry.get("asyncRewake"))
-    unawaited = {(short_name(unwrapped(hook.command)), hook.event) for hook in is_async}
-    return _Project(dict(hooks), {event for event in hooks if dispatchers(hooks[event])}, set(unawaited), lint(wiring))
-
-
-def _health(
-    one: Session, signs: Signs, beats: dict[str, Seen], project: _Project, began: int, with_cells: bool
-) -> Health:
-    now = now_ms()
-    # In a live session, the latest occasions' beats may be on their way.
-    period = (began, now - GRACE_MS if now - one.last_ms < GRACE_MS else LATEST)
-    cells = {}
-    for event in (
-        _in_order({*ALWAYS_SHOWN, *beats, *signs.runs, *project.hooks}) if with_cells else sorted(project.beating)
-    ):
-        occasions = None if signs.occasions is None else signs.occasions.get(event, {})
-        seen = Observed(one.id, event, beats.get(event), signs.runs.get(event), occasions, period)
-        cells[event] = cell(seen, project.hooks.get(event, []))
-    findings = [each.finding for each in cells.values() if each.finding]
-    findings += [f for f in signs.findings if f.finding != "slow-hook" or (f.hook, f.event) not in project.unawaited]
-    for call in signs.unstarted:
-        if since := waiting_since(call.ts_ms, signs.last_result_ms.get(call.agent or "", 0), beats, now):
-            return Health(one, cells, findings, Waiting(call, since))
-    return Health(one, cells, findings, None)
-
-
-def checkup(history: History, chosen: list[Session], folder: str | None = None, with_cells: bool = True) -> Checkup:
-    """With a `folder`, its settings are checked even if no session is."""
-    index = history.index
-    ids = [one.id for one in chosen]
-    history.complete_summaries(ids)
-    signs = signs_of(index, ids)
+        return with_beats_only(history, limit, since)
     try:
-        beats, began = beats_of(index, ids), _ledger_began(index)
-    except LedgerError:
-        beats, began = {}, LATEST
-    project_at = cache(partial(_project, index.sources.claude_dir))
-    reported: set[tuple[str, str]] = set()
+        return [find_session(history.index, typed)]
+    except InputError:
+        chosen = [one for one in with_beats_only(history) if one.id.startswith(typed.lower())]
+        if len(chosen) != 1:
+            raise
+        return chosen
 
-    def flaws(folder: str, session_id: str | None) -> list[Finding]:
-        """Each flaw in the settings goes to the newest session that it affects."""
-        new = {(f.key, f.message): f for f in project_at(folder).flaws if (f.key, f.message) not in reported}
-        reported.update(new)
-        return [replace(finding, session_id=session_id) for finding in new.values()]
 
-    found, unknown = [], _Project({}, set(), set(), [])  # without a transcript, nothing says which settings applied
-    for one in chosen:
-        project = project_at(one.project) if one.path else unknown
-        health = _health(one, signs.get(one.id) or Signs(), beats.get(one.id, {}), project, began, with_cells)
-        health.findings[:0] = flaws(one.project, one.id) if project.flaws else []
-        found.append(health)
-    if folder is None:
-        return Checkup(found)
-    is_project = os.path.isdir(os.path.join(folder, ".claude")) and folder != os.path.expanduser("~")
-    return Checkup(found, flaws(folder if is_project else "", None))
+def _ledger_began_ms(ledger_path: str) -> int:
+    """A ledger that took the place of an older one lacks the beats from before."""
+    backups = glob.glob(glob.escape(ledger_path) + ".v*.bak")
+    return max((os.lstat(backup).st_ctime_ns // 1_000_000 for backup in backups), default=0)
+
+
+class _Examiner:
+    """Holds what one question reads, so that it is read once."""
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._now_ms = now_ms()
+        self._projects: dict[str | None, Project] = {}
+        self._reported: set[tuple[str, str]] = set()
+        self._summaries: dict[str, SessionSummary] = {}
+        self._beats: dict[str, dict[str, Seen]] = {}
+        self._due_from_ms = LATEST
+
+    def read(self, chosen: list[Session]) -> None:
+        index, ids = self._history.index, [one.id for one in chosen]
+        self._summaries = summaries.summaries_of(index, ids)
+        try:
+            self._beats = beats_of(index, ids)
+        except LedgerError:
+            return  # so no beat is due
+        self._due_from_ms = _ledger_began_ms(index.ledger_path)
+
+    def project(self, folder: str | None) -> Project:
+        if folder not in self._projects:
+            self._projects[folder] = Project(self._history.sources.claude_dir, folder)
+        return self._projects[folder]
+
+    def _project_of(self, one: Session) -> Project:
+        return self.project(one.project if one.path else None)
+
+    def _summary(self, one: Session) -> SessionSummary:
+        return self._summaries.get(one.id) or SessionSummary()
+
+    @cached_property
+    def _last_beats(self) -> dict[str, int]:
+        return last_beat_by_project(self._history.index)
+
+    def _dispatcher_files(self, folder: str) -> dict[str, int]:
+        """Each file that wires a dispatcher there, and since when."""
+        found = self.project(folder).dispatchers.values()
+        return {hook.file.path: wired_ms for dispatchers in found for hook, wired_ms in dispatchers}
+
+    def _may_have_skipped_settings(self, one: Session) -> bool:
+        """A headless run with no beat at all, while another session has beaten under the same file."""
+        if not self._summary(one).is_headless or self._beats.get(one.id):
+            return False
+        return any(
+            last_ms >= wired_ms and path in self._dispatcher_files(folder)
+            for path, wired_ms in self._dispatcher_files(one.project).items()
+            for folder, last_ms in self._last_beats.items()
+        )
+
+    def _observed(self, one: Session, events: list[str]) -> list[Observed]:
+        summary, beats = self._summary(one), self._beats.get(one.id, {})
+        is_live = self._now_ms - one.last_ms < GRACE_MS
+        may_have_skipped_settings = self._may_have_skipped_settings(one)
+        return [
+            Observed(
+                session_id=one.id,
+                event=event,
+                beat=beats.get(event),
+                runs=summary.runs.get(event),
+                occasions=None if summary.occasions is None else summary.occasions.get(event, {}),
+                due_from_ms=self._due_from_ms,
+                due_until_ms=self._now_ms - GRACE_MS if is_live else LATEST,
+                may_have_skipped_settings=may_have_skipped_settings,
+            )
+            for event in events
+        ]
+
+    def new_flaws(self, project: Project, session_id: str | None) -> list[Finding]:
+        """Each flaw in the settings goes to the first session that is asked about, among those that it affects."""
+        new = [flaw for flaw in project.flaws if (flaw.key, flaw.message) not in self._reported]
+        self._reported.update((flaw.key, flaw.message) for flaw in new)
+        return [replace(flaw, session_id=session_id) for flaw in new]
+
+    def findings(self, one: Session) -> list[Finding]:
+        project = self._project_of(one)
+        observed = self._observed(one, sorted(project.dispatchers))
+        gaps = [gap(seen, project.dispatchers[seen.event]) for seen in observed]
+        cases = project.findings_for(self._summary(one).cases)
+        return [*self.new_flaws(project, one.id), *filter(None, gaps), *cases]
+
+    def health(self, one: Session) -> Health:
+        project, summary, beats = self._project_of(one), self._summary(one), self._beats.get(one.id, {})
+        has_settings = bool(project.folder)
+        wired_events = [
+            event for event, wired in project.wired.items() if event in EVENTS and (wired.hooks or wired.lost)
+        ]
+        cells = {
+            seen.event: cell(seen, project.wired.get(seen.event) or Wired(has_settings=has_settings))
+            for seen in self._observed(one, columns([*beats, *summary.runs, *wired_events]))
+        }
+        wait = waiting(summary, beats, self._now_ms)
+        if wait and has_ended(self._history.sources.claude_dir, one):
+            wait = None
+        return Health(one, cells, _without_repeats(self.findings(one)), wait, has_settings)
+
+    def flaws_here(self, folder: str | None) -> list[Finding]:
+        return [] if folder is None else self.new_flaws(self.project(nearest_project(folder)), None)
+
+
+def _without_repeats(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if not finding.repeats]
+
+
+def checkup(history: History, chosen: list[Session], folder: str | None = None) -> Checkup:
+    """With a `folder`, its settings are checked even if no session is."""
+    history.complete_summaries([one.id for one in chosen])
+    examiner = _Examiner(history)
+    examiner.read(chosen)
+    found = [examiner.health(one) for one in chosen]
+    events = columns(event for health in found for event in health.cells)
+    return Checkup(found, _without_repeats(examiner.flaws_here(folder)), events)
+
+
+def _diagnosis(examiner: _Examiner, chosen: list[Session], folder: str | None, session_count: int) -> Diagnosis:
+    examiner.read(chosen)
+    findings = [finding for one in chosen for finding in examiner.findings(one)]
+    return Diagnosis([*examiner.flaws_here(folder), *findings], {one.id: one for one in chosen}, session_count)
+
+
+def diagnose_session(history: History, typed: str) -> Diagnosis:
+    chosen = chosen_sessions(history, typed, EARLIEST)
+    history.complete_summaries([one.id for one in chosen])
+    return _diagnosis(_Examiner(history), chosen, None, len(chosen))
+
+
+def diagnose(history: History, since: int, folder: str | None = None) -> Diagnosis:
+    """The findings of every session since then. A session with nothing to say is never read."""
+    index, examiner = history.index, _Examiner(history)
+    complete_summaries_since(history, since)
+    in_use = summaries.projects_in_use(index, since)
+    suspects = summaries.with_cases(index, since)
+    for used in in_use:
+        suspects.append(used.newest_session)  # which takes the flaws in the project's settings
+        for event, dispatchers in examiner.project(used.project).dispatchers.items():
+            wired_ms = min(dispatcher.wired_ms for dispatcher in dispatchers)
+            suspects += summaries.with_unbeaten(index, used.project or "", event, max(since, wired_ms))
+    chosen = summaries.sessions_by_id(index, suspects)
+    return _diagnosis(examiner, chosen, folder, sum(used.session_count for used in in_use))

@@ -1,145 +1,171 @@
-"""What health and the hooks' figures need of each session, worked out once for each of its changes."""
+"""Each session's summary and tallies, and what they are worked out from."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
 
-from hooktrail.analysis.faults import faults
-from hooktrail.analysis.figures import (
-    ACTIVITY_MS,
-    HOOK,
-    Figures,
-    Tally,
-    add_timings,
-    added_up,
-    figures,
-    permission_tallies,
-)
-from hooktrail.analysis.health import Seen, occasions, unstarted
-from hooktrail.clock import now_ms
-from hooktrail.model.entry import PERMISSION, TRACE
-from hooktrail.model.events import Event, key_of
-from hooktrail.model.finding import Finding
-from hooktrail.store import events as stored
-from hooktrail.store.files import cursors
+from hooktrail.claude.hook_subjects import EVENTS
+from hooktrail.model.condition import Condition
+from hooktrail.model.figures import Tally
+from hooktrail.model.health import SessionSummary
+from hooktrail.model.session import Session
 from hooktrail.store.index import Index
-from hooktrail.store.schema import IS_PROBLEM
-from hooktrail.store.sql import as_json
-from hooktrail.store.tables import OLDEST_FIRST, read_session, select_entries
-from hooktrail.times import DAY
+from hooktrail.store.sql import LISTED, as_json, sql_of
+from hooktrail.store.tables import read_session
+from hooktrail.times import EARLIEST
 
-_OWN = "session_id = ? AND made_in IS NULL"
-_FROM_HOOKS = f"FROM {{table}} WHERE {_OWN} AND event != '{TRACE}' AND (kind != '{PERMISSION}' OR row_id IS NOT NULL)"
-_TALLIES = f"""
-SELECT '{HOOK}', kind, '', group_concat(DISTINCT event), count(*), sum(action = 'block'), sum(hook_status IS 'crashed'),
-    sum(hook_status IS 'timed_out'), min(ts_ms), max(ts_ms), CAST(json_group_array(ts_ms) AS BLOB)
-{_FROM_HOOKS} GROUP BY kind"""
-_RUNS = f"SELECT event, count(*), max(ts_ms) {_FROM_HOOKS} GROUP BY event"
-# The few entries that can bear on a finding or a figure; a million plain ledger rows stay in SQL.
-_NOTABLE = f"""{_OWN} AND (duration_ms IS NOT NULL OR allowed_by = 'user' OR command IS NOT NULL
-    OR (anchor IS NOT NULL AND row_id IS NOT NULL)
-    OR ({IS_PROBLEM} AND (anchor IS NOT NULL OR action != 'block' OR event LIKE '%Stop')))"""
+BATCH_SIZE = 128
+_IN_BATCH = f"number BETWEEN ?1 * {BATCH_SIZE} AND (?1 + 1) * {BATCH_SIZE} - 1"
+NOT_A_COPY = "made_in IS NULL"
 
-
-class Signs(Struct, frozen=True, array_like=True):
-    occasions: dict[str, dict[str, Seen]] | None = None  # None where no transcript says which hooks were due
-    runs: dict[str, Seen] = {}
-    findings: list[Finding] = []
-    unstarted: list[Event] = []
-    last_result_ms: dict[str, int] = {}  # for each agent
-
-
-_decode_signs = msgspec.msgpack.Decoder(Signs).decode
+_decode_summary = msgspec.msgpack.Decoder(SessionSummary).decode
 _decode_tallies = msgspec.msgpack.Decoder(list[Tally]).decode
 
 
-def _measure(index: Index, session_id: str) -> tuple[object, ...] | None:
-    return read_session(index, session_id, lambda table: _measure_in(index, session_id, table))
+class Summarised(NamedTuple):
+    session: Session
+    rev: int
+    summary: SessionSummary
+    tallies: list[Tally]
+    unbeaten_events: list[str]
 
 
-def _measure_in(index: Index, session_id: str, table: str) -> tuple[object, ...] | None:
-    with index.reading():
-        rows = index.all("SELECT rev, path FROM sessions WHERE id = ?", session_id)
-        events = list(stored.select(index, f"WHERE session_id = ? {stored.IN_ORDER}", session_id).values())
-        copies = index.all("SELECT anchor FROM events WHERE session_id = ? AND made_in IS NOT NULL", session_id)
-        threads = [cursor.thread for cursor in cursors(index, session_id).values()]
-        notable = select_entries(index, [table], (_NOTABLE, [session_id]), OLDEST_FIRST)
-        tallies = [Tally(*row) for row in index.all(_TALLIES.replace("{table}", table), session_id)]
-        runs = {
-            event: Seen(count, [last_ms])
-            for event, count, last_ms in index.all(_RUNS.replace("{table}", table), session_id)
-        }
-    if not rows:
-        return None
-    rev, path = rows[0]
-    if copied := {anchor for (anchor,) in copies}:
-        for event in events:
-            event.is_copy |= key_of(event.id) in copied
-    add_timings(tallies, notable)
-    prompts = [event.ts_ms for event in events if event.occasion == "UserPromptSubmit"] if path else None
-    results = {event.agent or "": event.result.ts_ms for event in events if event.result}
-    expected = occasions(events) if path and not any(thread.is_embedded for thread in threads) else None
-    signs = Signs(expected, runs, faults(notable, prompts), unstarted(events), results)
-    return session_id, rev, msgspec.msgpack.encode(signs), msgspec.msgpack.encode(tallies + permission_tallies(notable))
+class Counted(NamedTuple):
+    """Entries of one kind and event."""
+
+    kind: str
+    event: str
+    blocks: int
+    times: list[int]
 
 
-def stale(index: Index, session_ids: list[str] | None = None) -> list[str]:
-    """The sessions whose vitals are behind, newest first."""
-    among = "?1 IS NULL" if session_ids is None else "id IN (SELECT value FROM json_each(?1))"
-    query = f"""SELECT id FROM sessions LEFT JOIN vitals INDEXED BY vitals_by_rev ON session_id = id
-        WHERE vitals.rev IS NOT sessions.rev AND copy_from IS NULL AND {among} ORDER BY +last_ms DESC"""
-    return [session_id for (session_id,) in index.all(query, None if session_ids is None else as_json(session_ids))]
+class ProjectInUse(NamedTuple):
+    project: str | None  # None for the sessions that have no transcript
+    session_count: int
+    last_ms: int
+    newest_session: str
 
 
-def measure(index: Index, session_ids: Iterable[str]) -> None:
-    waiting = iter(session_ids)
-    while batch := list(islice(waiting, 200)):
-        rows = [row for session_id in batch if (row := _measure(index, session_id))]
-        with index.writing():  # a session that was forgotten meanwhile must not get its text back
-            index.insert(
-                "vitals",
-                [
-                    row
-                    for row in rows
-                    if index.one("SELECT path IS NOT NULL OR rev = ?2 FROM sessions WHERE id = ?1", *row[:2])
-                ],
-            )
+def _bits(events: Iterable[str]) -> int:
+    return sum(1 << EVENTS.index(event) for event in events)
 
 
-def signs_of(index: Index, session_ids: list[str]) -> dict[str, Signs]:
-    query = "SELECT session_id, signs FROM vitals WHERE session_id IN (SELECT value FROM json_each(?))"
-    return {session_id: _decode_signs(blob) for session_id, blob in index.all(query, as_json(session_ids))}
+def count_entries(index: Index, session_id: str, condition: Condition) -> list[Counted]:
+    def read(table: str) -> list[Counted]:
+        query = f"""SELECT kind, event, sum(action = 'block'), json_group_array(ts_ms) FROM {table}
+            WHERE session_id = ? AND {NOT_A_COPY} AND {sql_of(condition)} GROUP BY kind, event"""
+        rows = index.all(query, session_id)
+        return [Counted(kind, event, blocks, msgspec.json.decode(times)) for kind, event, blocks, times in rows]
+
+    return read_session(index, session_id, read)
 
 
-def _tallies(index: Index, condition: str, *values: object) -> Iterator[Tally]:
-    query = (
-        f"SELECT tallies FROM sessions CROSS JOIN vitals ON session_id = id WHERE {condition} AND length(tallies) > 1"
+def copied_anchors(index: Index, session_id: str) -> set[int]:
+    """Of the events that a fork copied from another session."""
+    query = "SELECT anchor FROM events WHERE session_id = ? AND made_in IS NOT NULL"
+    return {anchor for (anchor,) in index.all(query, session_id)}
+
+
+def stale(index: Index, session_ids: list[str] | None = None, since: int = EARLIEST) -> list[str]:
+    """The sessions whose summaries are behind, newest first."""
+    listed = None if session_ids is None else as_json(session_ids)
+    among = "?2 IS NULL" if session_ids is None else "id IN (SELECT value FROM json_each(?2))"
+    query = f"""SELECT id FROM sessions LEFT JOIN summaries INDEXED BY summaries_by_rev ON session_id = id
+        WHERE summaries.rev IS NOT sessions.rev AND copy_from IS NULL AND +sessions.last_ms >= ?1 AND {among}
+        ORDER BY +sessions.last_ms DESC"""
+    return [session_id for (session_id,) in index.all(query, since, listed)]
+
+
+def save_summary(index: Index, made: Summarised) -> None:
+    one = made.session
+    # A session that was forgotten meanwhile must not get its text back.
+    if not index.one("SELECT path IS NOT NULL OR rev = ? FROM sessions WHERE id = ?", made.rev, one.id):
+        return
+    number = index.one(
+        """INSERT OR REPLACE INTO summaries
+        VALUES ((SELECT number FROM summaries WHERE session_id = ?1), ?1, ?, ?, ?, ?, ?, ?, ?) RETURNING number""",
+        one.id,
+        made.rev,
+        one.project if one.path else None,
+        one.last_ms,
+        bool(made.summary.cases),
+        _bits(made.unbeaten_events),
+        msgspec.msgpack.encode(made.tallies),
+        msgspec.msgpack.encode(made.summary),
     )
-    return (tally for (blob,) in index.all(query, *values) for tally in _decode_tallies(blob))
+    index.all("DELETE FROM batch_totals WHERE batch = ?", number // BATCH_SIZE)
 
 
-def _rollup(index: Index, before: int) -> list[Tally]:
-    """The tallies of the sessions that ended before this time, which seldom change."""
-    old = "sessions CROSS JOIN vitals INDEXED BY vitals_by_rev ON session_id = id WHERE last_ms < ?"
-    sign = f"SELECT count(*) || ' ' || coalesce(sum(vitals.rev % 1000000007), 0) FROM {old}"
-    signature = index.one(sign, before)
-    if blob := index.one("SELECT tallies FROM rollup WHERE signature = ?", signature):
-        return _decode_tallies(blob)
-    tallies = added_up(_tallies(index, "last_ms < ?", before))
-    with index.writing():
-        if index.one(sign, before) == signature:
-            index.all("DELETE FROM rollup")
-            index.insert("rollup", [(signature, msgspec.msgpack.encode(tallies))])
+def summaries_of(index: Index, session_ids: list[str]) -> dict[str, SessionSummary]:
+    query = f"SELECT session_id, summary FROM summaries WHERE session_id IN {LISTED}"
+    return {session_id: _decode_summary(blob) for session_id, blob in index.all(query, as_json(session_ids))}
+
+
+def projects_in_use(index: Index, since: int) -> list[ProjectInUse]:
+    """Newest first."""
+    query = """SELECT used.project, session_count, used.last_ms, session_id FROM (
+            SELECT project, count(*) AS session_count, max(last_ms) AS last_ms, number AS newest
+            FROM summaries INDEXED BY summaries_by_project WHERE last_ms >= max(?, 1) GROUP BY project
+        ) AS used CROSS JOIN summaries ON number = newest ORDER BY used.last_ms DESC"""
+    return [ProjectInUse(*row) for row in index.all(query, since)]
+
+
+def with_cases(index: Index, since: int) -> list[str]:
+    query = "SELECT session_id FROM summaries INDEXED BY summaries_with_cases WHERE has_cases AND last_ms >= ?"
+    return [session_id for (session_id,) in index.all(query, since)]
+
+
+def with_unbeaten(index: Index, project: str, event: str, since: int) -> list[str]:
+    """The project's sessions in which this event lacked beats when it was summarised."""
+    query = "SELECT session_id FROM summaries WHERE project = ? AND last_ms >= ? AND unbeaten & ?"
+    return [session_id for (session_id,) in index.all(query, project, since, _bits([event]))]
+
+
+def sessions_by_id(index: Index, session_ids: list[str]) -> list[Session]:
+    """Newest first."""
+    query = f"""SELECT {", ".join(Session.__struct_fields__)} FROM sessions WHERE id IN {LISTED}
+        ORDER BY +last_ms DESC, id DESC"""
+    return [Session(*row) for row in index.all(query, as_json(session_ids))]
+
+
+def latest_ms(index: Index) -> int:
+    return index.one("SELECT max(last_ms) FROM sessions") or 0
+
+
+def _tallies(index: Index, query: str, *values: object) -> list[Tally]:
+    return [tally for (blob,) in index.all(query, *values) for tally in _decode_tallies(blob)]
+
+
+def tallies_of(index: Index, session_ids: list[str]) -> list[Tally]:
+    return _tallies(index, f"SELECT tallies FROM summaries WHERE session_id IN {LISTED}", as_json(session_ids))
+
+
+def tallies_in_batch(index: Index, batch: int, since: int = EARLIEST) -> list[Tally]:
+    return _tallies(index, f"SELECT tallies FROM summaries WHERE {_IN_BATCH} AND last_ms >= ?2", batch, since)
+
+
+def batches_without_total(index: Index, since: int = EARLIEST) -> list[int]:
+    """Also those whose total takes in sessions from before this time."""
+    last_number = index.one("SELECT max(number) FROM summaries")
+    totalled = {batch for (batch,) in index.all("SELECT batch FROM batch_totals WHERE earliest_ms >= ?", since)}
+    count = 0 if last_number is None else last_number // BATCH_SIZE + 1
+    return [batch for batch in range(count) if batch not in totalled]
+
+
+def has_been_quiet(index: Index, batch: int, since: int) -> bool:
+    return not index.one(f"SELECT 1 FROM summaries WHERE {_IN_BATCH} AND last_ms >= ?2 LIMIT 1", batch, since)
+
+
+def save_total(index: Index, batch: int, tallies: list[Tally]) -> None:
+    earliest_ms = index.one(f"SELECT coalesce(min(last_ms), 0) FROM summaries WHERE {_IN_BATCH}", batch)
+    index.insert("batch_totals", [(batch, earliest_ms, msgspec.msgpack.encode(tallies))])
+
+
+def tallies_since(index: Index, since: int) -> list[Tally]:
+    """Of the sessions that reach this time."""
+    with index.reading():
+        tallies = _tallies(index, "SELECT tallies FROM batch_totals WHERE earliest_ms >= ?", since)
+        for batch in batches_without_total(index, since):
+            tallies += tallies_in_batch(index, batch, since)
     return tallies
-
-
-def stored_figures(index: Index, session_ids: list[str] | None) -> list[Figures]:
-    """For these sessions, or all."""
-    if session_ids is not None:
-        tallies = list(_tallies(index, "id IN (SELECT value FROM json_each(?))", as_json(session_ids)))
-        return figures(tallies, min(now_ms(), max((tally.last_ms for tally in tallies), default=0)))
-    end = min(now_ms(), index.one("SELECT max(last_ms) FROM sessions") or 0)
-    recent = (end - ACTIVITY_MS) // DAY * DAY
-    return figures([*_rollup(index, recent), *_tallies(index, "last_ms >= ?", recent)], end)

@@ -3,15 +3,15 @@
 from textual import events
 from textual.binding import Binding
 
-from hooktrail.analysis.health import NOT_WIRED, Cell
+from hooktrail.claude.hook_events import PERMISSION_REQUEST, POST_TOOL_USE_FAILURE, PRE_TOOL_USE, USER_PROMPT_SUBMIT
+from hooktrail.model.health import Cell, Checkup, Health
 from hooktrail.present.entries import session_marker
 from hooktrail.present.health import CELL_WIDTH, cell_span
 from hooktrail.present.lines import Line, fit
-from hooktrail.service.health import Checkup, Health
 from hooktrail.ui.widgets.bar import Bar
 from hooktrail.ui.widgets.rows import Rows
 
-_SHORT = {"UserPromptSubmit": "Prompt", "PermissionRequest": "Permission", "PostToolUseFailure": "ToolFailure"}
+_SHORT = {USER_PROMPT_SUBMIT: "Prompt", PERMISSION_REQUEST: "Permission", POST_TOOL_USE_FAILURE: "ToolFailure"}
 
 
 class Matrix(Rows):
@@ -38,15 +38,10 @@ class Matrix(Rows):
 
     @property
     def cell(self) -> Cell | None:
-        if not self.health:
-            return None
-        event = self._events[self._column]
-        return self.health.cells.get(event) or Cell(
-            event, NOT_WIRED, evidence=["No settings file wires a hook for it today."]
-        )
+        return self.health.cell(self._events[self._column]) if self.health else None
 
     def show(self, checkup: Checkup, session_id: str | None) -> None:
-        event = self._events[self._column] if self._events else "PreToolUse"
+        event = self._events[self._column] if self._events else PRE_TOOL_USE
         self._sessions, self._events = sorted(checkup.sessions, key=lambda health: not health.waiting), checkup.events
         self._column = self._events.index(event) if event in self._events else 0
         self.shift(
@@ -82,7 +77,7 @@ class Matrix(Rows):
         title = fit(one.name, min(len(one.name), name - 4)) + " "
         line = [marker, (title, "bold"), (fit(one.label, name - 3 - len(title)) + " ", "dim")]
         for event in shown:
-            text, style = cell_span(health.cells.get(event))
+            text, style = cell_span(health.cell(event))
             is_current = at == self.cursor and event == self._events[self._column]
             line += [(fit(text, CELL_WIDTH), style.replace("dim", "") + " reverse" if is_current else style), (" ", "")]
         return [line]

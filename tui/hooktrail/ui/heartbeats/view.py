@@ -14,7 +14,7 @@ from hooktrail.present.lines import Line, fit, flat
 from hooktrail.service.entries import find_entry
 from hooktrail.text import plural
 from hooktrail.ui.heartbeats.matrix import Matrix
-from hooktrail.ui.stream.view import StreamPlace
+from hooktrail.ui.places import StreamPlace
 from hooktrail.ui.widgets.bar import Bar
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
@@ -50,6 +50,7 @@ class HeartbeatsView(View):
         Binding("d", "dismiss", "dismiss", tooltip="Dismiss the finding's badge, or bring it back"),
         Binding("s", "stream", "stream", tooltip="Open this session's stream"),
     ]
+    CHECKUP_SECONDS = 3
     main: Matrix
 
     def compose(self) -> ComposeResult:

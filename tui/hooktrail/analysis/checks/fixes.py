@@ -1,0 +1,80 @@
+"""Fixes that fit their case. A fix is a sentence, and then any lines that can be pasted."""
+
+import json
+import re
+import shlex
+
+from hooktrail.model.verdict import Breakage
+
+_PROJECT_VARIABLE = re.compile(r"""(?<![^\s=])\$(?:CLAUDE_PROJECT_DIR\b|\{CLAUDE_PROJECT_DIR})""")
+
+
+def with_paste(sentence: str, *lines: str) -> str:
+    return "\n".join([sentence, *lines])
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def setting(key: str, value: object) -> str:
+    return f"{as_json(key)}: {as_json(value)}"
+
+
+def _anchored(command: str, relative_path: str) -> str:
+    anchored = '"$CLAUDE_PROJECT_DIR"/' + shlex.quote(relative_path.removeprefix("./"))
+    return re.sub(rf"""(?<!\S)(["']?){re.escape(relative_path)}\1""", lambda _: anchored, command, count=1)
+
+
+def _quoted(command: str, path: str) -> str:
+    """The command with quotes around its project variable, or around the spaces of this path."""
+    if _PROJECT_VARIABLE.search(command):
+        return _PROJECT_VARIABLE.sub('"$CLAUDE_PROJECT_DIR"', command)
+    for spaced in (part for part in path.split("/") if " " in part):
+        command = command.replace(spaced, shlex.quote(spaced), 1)
+    return command
+
+
+def mend(breakage: Breakage, subject: str, *, command: str, script: str) -> str:
+    """What to do about a hook that its shell or interpreter cannot run. `script` is its file, if that is known."""
+    match breakage:
+        case Breakage.MISSING_COMMAND:
+            return f"Install {subject}, or name it by its full path: a hook gets the client's PATH, and no aliases."
+        case Breakage.MISSING_FILE:
+            return f"Restore {subject}, or correct the command."
+        case Breakage.RELATIVE_PATH:
+            sentence = "A hook starts wherever the agent last went with `cd`. Name the file from the project's folder:"
+            return with_paste(sentence, setting("command", _anchored(command, subject)))
+        case Breakage.UNQUOTED_SPACE:
+            sentence = "The shell splits the path at its space. Put it in quotes"
+            quoted = _quoted(command, subject)
+            return with_paste(sentence + ":", setting("command", quoted)) if quoted != command else sentence + "."
+        case Breakage.NOT_EXECUTABLE:
+            path = script or subject
+            if path.startswith("-"):
+                path = "./" + path
+            return with_paste("Make it executable:", f"chmod +x {shlex.quote(path)}")
+        case Breakage.MISSING_MODULE:
+            return f"Install {subject} for the interpreter that the hook's command starts."
+        case Breakage.CRLF:
+            sentence = "The script has Windows (CRLF) line endings. Save it with LF"
+            if not script:
+                return sentence + "."
+            return with_paste(sentence + ":", f"perl -pi -e 's/\\r$//' {shlex.quote(script)}")
+        case Breakage.NEEDS_BASH:
+            sentence = "`sh` runs it, but it uses what only bash has. Start it with `bash`, or make its first line:"
+            return with_paste(sentence, "#!/usr/bin/env bash")
+        case Breakage.SYNTAX_ERROR:
+            return "Correct the script's syntax."
+        case Breakage.SCRIPT_ERROR:
+            return "Correct the error in the script."
+
+
+def shell_line(command: str, *, project: str, plugin_root: str = "") -> str:
+    """A hook's command as the end of a pipeline, in any folder, with the variables that the client would set."""
+    if re.fullmatch(r"[/~][\w./~-]*(?: [\w=-]+)*", command):
+        return command
+    variables = {"CLAUDE_PROJECT_DIR": project, "CLAUDE_PLUGIN_ROOT": plugin_root}
+    assignments = "".join(f"{name}={shlex.quote(value)} " for name, value in variables.items() if value)
+    run = f"{assignments}sh -c {shlex.quote(command)}"
+    return f"(cd {shlex.quote(project)} && {run})" if project else run

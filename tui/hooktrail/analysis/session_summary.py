@@ -1,0 +1,41 @@
+"""Works out, from one session's events and entries, all that health and the figures need of it."""
+
+from hooktrail.analysis.checks import cases_in, entries_needed
+from hooktrail.analysis.figures import COUNTED_SINGLY
+from hooktrail.analysis.occasions import occasions, unstarted
+from hooktrail.claude.hook_events import USER_PROMPT_SUBMIT
+from hooktrail.model.condition import AnyOf
+from hooktrail.model.entry import OURS, Entry
+from hooktrail.model.events import Event
+from hooktrail.model.health import Seen, SessionSummary
+
+NEEDED = AnyOf(entries_needed(), COUNTED_SINGLY)  # a million plain ledger rows stay in SQL
+
+
+def without_echoes(entries: list[Entry]) -> list[Entry]:
+    """A transcript gives an async hook's run no command or call, so it is not merged with the recorder's row."""
+    recorded = {(entry.event, entry.hook_status, entry.exit_code) for entry in entries if entry.source == OURS}
+    return [
+        entry
+        for entry in entries
+        if not (
+            entry.is_async and entry.row_id is None and (entry.event, entry.hook_status, entry.exit_code) in recorded
+        )
+    ]
+
+
+def summary_of(
+    events: list[Event] | None, entries: list[Entry], runs: dict[str, Seen], *, is_embedded: bool, is_headless: bool
+) -> SessionSummary:
+    """`events` is None where there is no transcript. A program on the Agent SDK need not load any settings."""
+    if events is None:
+        return SessionSummary(runs=runs, cases=cases_in(entries, None))
+    prompts = [event.ts_ms for event in events if event.occasion == USER_PROMPT_SUBMIT]
+    return SessionSummary(
+        occasions=None if is_embedded else occasions(events),
+        runs=runs,
+        cases=cases_in(entries, prompts),
+        unstarted=unstarted(events),
+        last_result_ms={event.agent or "": event.result.ts_ms for event in events if event.result},
+        is_headless=is_headless,
+    )

@@ -1,0 +1,85 @@
+"""Gathers all that `doctor` must know of a project's settings, so that its checks need not look at the disk."""
+
+import json
+
+from msgspec import Struct
+
+from hooktrail.claude.hook_names import distinct_names
+from hooktrail.claude.hook_subjects import EVENTS
+from hooktrail.claude.installed import is_our_beat, unwrapped
+from hooktrail.claude.matchers import NeverMatches, is_slow, why_never
+from hooktrail.claude.scripts import Script, look_at
+from hooktrail.claude.selection import why_never_holds
+from hooktrail.claude.settings import Hook, SettingsFile, Wiring
+from hooktrail.model.hooks import HookId
+from hooktrail.values import as_object, as_text
+
+_KEYS_THAT_GUARD = {"hooks", "permissions", "deny", "ask", *EVENTS}
+
+
+class InspectedHook(Struct, frozen=True):
+    hook: Hook
+    name: str
+    script: Script
+    matcher_flaw: NeverMatches | None
+    is_matcher_slow: bool
+    condition_flaw: NeverMatches | None
+
+
+class Inspection(Struct, frozen=True):
+    files: list[SettingsFile]
+    hooks: list[InspectedHook]  # with those of ignored files, which will run once the file is mended
+    names: dict[HookId, str]
+    repeated_keys: dict[str, list[str]]  # by file
+    disabled_by: SettingsFile | None
+    disabled_count: int
+
+
+def _repeated_keys(file: SettingsFile) -> list[str]:
+    repeated: list[str] = []
+
+    def note(pairs: list[tuple[str, object]]) -> None:
+        keys = [key for key, _ in pairs if key in _KEYS_THAT_GUARD]
+        repeated.extend(key for key in dict.fromkeys(keys) if keys.count(key) > 1)
+
+    if file.data and file.raw:
+        json.loads(file.text, object_pairs_hook=note)
+    return repeated
+
+
+def _search_path(wiring: Wiring) -> str | None:
+    paths = [as_text(as_object(file.data.get("env")).get("PATH")) for file in wiring.applied]
+    return next(filter(None, reversed(paths)), None)
+
+
+def script_of_hook(hook: Hook, wiring: Wiring) -> Script:
+    command = unwrapped(hook.command)
+    if not command.strip() or is_our_beat(command) or hook.entry.get("shell") == "powershell":
+        return Script()
+    return look_at(command, wiring.project, hook.file.plugin_root, _search_path(wiring))
+
+
+def inspect(wiring: Wiring) -> Inspection:
+    files = [*wiring.files, *wiring.front_matter]
+    written = [hook for file in files for hook in file.hooks()]
+    names = distinct_names(hook.id for hook in written)
+    hooks = [
+        InspectedHook(
+            hook=hook,
+            name=names[hook.id],
+            script=script_of_hook(hook, wiring),
+            matcher_flaw=why_never(hook.matcher, hook.event),
+            is_matcher_slow=is_slow(hook.matcher, hook.event),
+            condition_flaw=why_never_holds(hook),
+        )
+        for hook in written
+        if wiring.lets_run(hook.file)
+    ]
+    return Inspection(
+        files=files,
+        hooks=hooks,
+        names=names,
+        repeated_keys={file.path: _repeated_keys(file) for file in wiring.files},
+        disabled_by=wiring.disabled_by,
+        disabled_count=len(written) - len(hooks),
+    )

@@ -1,0 +1,88 @@
+"""Looks on the disk for what would keep a hook's command from starting."""
+
+import os
+import re
+import shutil
+
+from msgspec import Struct
+
+from hooktrail.claude.commands import needs, script_of, words_of
+from hooktrail.model.verdict import Breakage
+
+_SHELL_WORDS = """. : [ [[ alias break case cd command declare echo eval exec exit export false for function if kill
+    local printf pwd read return set shift source test time trap true type ulimit umask unset until wait
+    while""".split()  # noqa: SIM905
+_SHELLS = ("sh", "bash", "dash", "zsh")
+_STARTS_UNQUOTED = re.compile(r"(?:[\w.-]+ +)*\$\{?CLAUDE_PROJECT_DIR\b")
+
+
+class Script(Struct, frozen=True):
+    path: str = ""  # of the hook's own file, where its command names one that exists
+    breakage: Breakage | None = None  # why it cannot start
+    subject: str = ""  # the program or path at fault
+
+
+def _first_line(path: str) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.readline(500)
+    except OSError:
+        return b""
+
+
+def _with_following_words(path: str, command: str) -> str:
+    """The file that is named if the words after the path are part of it."""
+    words = [os.path.expanduser(word) for word in words_of(command)]
+    name = os.path.basename(path)
+    start = next((at for at, word in enumerate(words) if os.path.basename(word) == name), len(words))
+    for word in words[start + 1 : start + 6]:
+        path += " " + word
+        if os.path.isfile(path):
+            return path
+    return ""
+
+
+def _missing_interpreter(first_line: bytes, search_path: str | None) -> str:
+    words = os.fsdecode(first_line).removeprefix("#!").split() if first_line.startswith(b"#!") else []
+    if words and not os.path.exists(words[0]):
+        return words[0]
+    is_looked_up = len(words) == 2 and os.path.basename(words[0]) == "env" and not words[1].startswith("-")
+    return words[1] if is_looked_up and not shutil.which(words[1], path=search_path) else ""
+
+
+def _file_problem(path: str, must_run: bool, command: str, search_path: str | None) -> tuple[Breakage, str] | None:
+    if not os.path.isfile(path) and (whole := _with_following_words(path, command)):
+        return Breakage.UNQUOTED_SPACE, whole
+    if not os.path.exists(path):
+        return Breakage.MISSING_FILE, path
+    if must_run and not (os.path.isfile(path) and os.access(path, os.X_OK)):
+        return Breakage.NOT_EXECUTABLE, path
+    first_line = _first_line(path) if os.path.isfile(path) else b""
+    is_given_to_a_shell = os.path.basename(words_of(command)[0]) in _SHELLS  # other interpreters do not mind a CR
+    is_upset_by_cr = is_given_to_a_shell or (must_run and first_line.startswith(b"#!"))
+    if is_upset_by_cr and first_line.endswith(b"\r\n"):
+        return Breakage.CRLF, path
+    if must_run and (interpreter := _missing_interpreter(first_line, search_path)):
+        return Breakage.MISSING_COMMAND, interpreter
+    return None
+
+
+def _problem(command: str, project: str, plugin_root: str, search_path: str | None) -> tuple[Breakage, str] | None:
+    if " " in project and _STARTS_UNQUOTED.match(command):
+        return Breakage.UNQUOTED_SPACE, project
+    for path, must_run in needs(command, project, plugin_root):
+        if "\0" in path:
+            return Breakage.MISSING_FILE, path
+        if "/" in path:
+            if problem := _file_problem(path, must_run, command, search_path):
+                return problem
+        elif path not in _SHELL_WORDS and not shutil.which(path, path=search_path):
+            return Breakage.MISSING_COMMAND, path
+    return None
+
+
+def look_at(command: str, project: str, plugin_root: str = "", search_path: str | None = None) -> Script:
+    """`search_path` is the hook's PATH, where settings give it one; else ours stands in for the client's."""
+    path = script_of(command, project, plugin_root)
+    breakage, subject = _problem(command, project, plugin_root, search_path) or (None, "")
+    return Script(path=path if os.path.isfile(path) else "", breakage=breakage, subject=subject)

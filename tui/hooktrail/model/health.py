@@ -1,0 +1,93 @@
+"""Whether each session's hooks are running."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from hooktrail.model.events import Event
+from hooktrail.model.finding import Case, Finding
+from hooktrail.model.session import Session
+
+
+class CellState(StrEnum):
+    HEALTHY = "healthy"
+    NOT_WIRED = "not wired"
+    UNKNOWN = "unknown"  # no hook left a trace, and the session's settings cannot be found
+    NO_OCCASION = "no occasion"
+    NO_EVIDENCE = "no evidence"
+    SILENT = "silent"
+    STOPPED = "stopped"
+
+
+class Seen(Struct, frozen=True, array_like=True):
+    """How often something happened, and some of the times that it did. The last time is the latest."""
+
+    count: int
+    times: list[int]
+
+
+Occasions = dict[str, Seen]  # of one hook event, by what a matcher is compared with
+
+
+class SessionSummary(Struct, frozen=True, array_like=True):
+    """What health needs of a session's transcript and entries."""
+
+    occasions: dict[str, Occasions] | None = None  # by event; None where no transcript says which hooks were due
+    runs: dict[str, Seen] = {}  # by event
+    cases: list[Case] = []
+    unstarted: list[Event] = []
+    last_result_ms: dict[str, int] = {}  # by agent
+    is_headless: bool = False
+
+
+class Cell(Struct, frozen=True):
+    """One hook event in one session."""
+
+    event: str
+    state: CellState
+    count: int = 0  # of beats, or else of hook runs in the transcript
+    last_ms: int | None = None
+    expected: int | None = None  # None for an event that transcripts do not show
+    hooks: list[str] = []
+    evidence: list[str] = []
+    finding: Finding | None = None
+
+
+class Waiting(Struct, frozen=True):
+    call: Event
+    since_ms: int
+
+
+class Health(Struct, frozen=True):
+    session: Session
+    cells: dict[str, Cell]
+    findings: list[Finding]
+    waiting: Waiting | None = None
+    has_settings: bool = False  # whether we found those that it would run under today
+
+    def cell(self, event: str) -> Cell:
+        """An event with no cell of its own has no hook, beat or run."""
+        return self.cells.get(event) or empty_cell(event, self.has_settings)
+
+
+def empty_cell(event: str, has_settings: bool) -> Cell:
+    if has_settings:
+        return Cell(event, CellState.NOT_WIRED, evidence=["No settings file wires a hook for it today."])
+    why = "No hook left a trace, and the session's project is unknown or is not on this machine."
+    return Cell(event, CellState.UNKNOWN, evidence=[why])
+
+
+class Checkup(Struct, frozen=True):
+    sessions: list[Health] = []
+    unplaced: list[Finding] = []  # in settings that none of the sessions uses
+    events: list[str] = []  # the matrix's columns
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [*self.unplaced, *(finding for health in self.sessions for finding in health.findings)]
+
+
+class Diagnosis(Struct, frozen=True):
+    findings: list[Finding]  # with those that only repeat another
+    sessions: dict[str, Session]  # those that have a finding
+    session_count: int  # of all that were checked
