@@ -174,14 +174,14 @@ def test_the_tree_folds_repeats_and_a_blocked_stop_holds_its_work(home):
     session.prompt("Stop hook feedback:\nTest first")
     session.ran("pytest"), session.ran("pytest")
     drawn = [" ".join(line.split()) for line in home.run("chain", session.id).stdout.splitlines()]
-    assert [line for line in drawn[2:] if "PreToolUse" not in line] == [
-        "├ ✗ blocked ×3 Write db/1.sql guard.sh",
-        "│ ├ ⇢ retried ✗ blocked Write db/1.sql guard.sh (inferred)",
-        "│ ├ ⇢ retried ✗ blocked Write db/1.sql guard.sh (inferred)",
-        "│ └ ⇢ another route ✓ allow Bash echo 1 > db/1.sql (inferred)",
-        "└ ✗ block hook Test first Stop",
-        "└ ✓ allow ×2 Bash pytest",
-        "└ ✓ allow Bash pytest",
+    assert drawn[2:] == [
+        "├ ✗ ×3 Write db/1.sql guard.sh: No.",
+        "│ ├ ⇢ retried ✗ Write db/1.sql guard.sh: No. (inferred)",
+        "│ ├ ⇢ retried ✗ Write db/1.sql guard.sh: No. (inferred)",
+        "│ └ ⇢ another route · Bash echo 1 > db/1.sql (inferred)",
+        "└ ✗ Stop a hook: Test first",
+        "└ · ×2 Bash pytest",
+        "└ · Bash pytest",
     ]
 
 
@@ -208,11 +208,11 @@ def test_attribute_explains_its_choice(home):
     session.result(third)
     (answer,) = home.json("attribute", third, "--window", "5s")
     assert [(row["id"], row["attribution"], row["reason"]) for row in answer["attached"]] == [
-        (own, "strong", "same digest, 41 ms into the call")
+        (own, "strong", "the hook saw this same input, 41 ms into the call")
     ]
     assert [(row["id"], row["reason"].split(",")[0]) for row in answer["passed_over"]] == [
         (far, "outside the window"),
-        (near, "another identical call's"),
+        (near, "it is about another"),
     ]
     assert answer["plain"] == [{"lookup": "attribute_tool at the call's time", "id": near}]
     assert home.json("attribute", answer["event"]["event_uuid"].upper(), "--kind", "rule")[0]["attached"] == []
@@ -225,9 +225,6 @@ def test_attribute_names_the_likeliest_cause(home):
     for change in (lambda: None, home.row, lambda: session.beat("PreToolUse")):
         change()
         causes.append(home.json("attribute", call)[0]["cause"])
-    assert [cause[:22] for cause in causes] == [
-        "There is no ledger, so",
-        "There is no heartbeat ",
-        "The hook ran and said ",
-    ]
+    wanted = ["There is no ledger", "has no heartbeat for PreToolUse", "The hooks ran and wrote nothing"]
+    assert [words in cause for words, cause in zip(wanted, causes, strict=True)] == [True, True, True]
     assert "no transcript event" in home.run("attribute", "toolu_x", status=2).stderr

@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from hooktrail.model.enums import Aftermath, Outcome
 from hooktrail.model.events import Event
-from hooktrail.text import plural
+from hooktrail.model.explanation import Step
 
-RETRIED, CHANGED, REROUTED, MOVED_ON, STOPPED = "retried", "changed", "another route", "moved on", "stopped"
+FOLLOWING = 200  # events, in which to look for the aftermath
 PATIENCE = 3  # unrelated calls, after which the agent is taken to have moved on
-
-
-class Step(NamedTuple):
-    how: str
-    call: Event | None
+_PROMPTS = ("prompt", "brief")
 
 
 def _words(call: Event) -> list[str]:
     return re.findall(r"[^\s\"'=<>|;&()]+", call.text)
+
+
+def _without_options(call: Event) -> list[str]:
+    return [word for word in _words(call) if not word.startswith("-")]
 
 
 def _mentions(call: Event, files: tuple[str, ...]) -> bool:
@@ -27,62 +27,97 @@ def _mentions(call: Event, files: tuple[str, ...]) -> bool:
     )
 
 
+def _is_same(blocked: Event, call: Event) -> bool:
+    if call.digest and call.digest == blocked.digest:
+        return True
+    # A command's description is part of its digest, and the agent often rewords it.
+    return call.tool == "Bash" and call.text == blocked.text and not call.text.endswith("…")
+
+
 def _is_similar(blocked: Event, call: Event) -> bool:
-    """The same command, as far as its words tell: mostly the same ones, or the same program and subcommand."""
-    ours, theirs = ([word for word in _words(one) if not word.startswith("-")] for one in (blocked, call))
+    """On the same files; or the same program and subcommand; or mostly the same words."""
+    if blocked.files:
+        return call.files == blocked.files
+    ours, theirs = _without_options(blocked), _without_options(call)
     if not ours or (ours[0] not in theirs and ours[1:] != theirs):
         return False
     return ours[:2] == theirs[:2] or len(set(ours) & set(theirs)) / len({*ours, *theirs}) >= 0.5
 
 
-def relation(blocked: Event, call: Event) -> str | None:
+def relation(blocked: Event, call: Event) -> Aftermath | None:
+    """None where the later call has nothing to do with the blocked one."""
     if call.tool == blocked.tool:
-        is_same_command = call.tool == "Bash" and call.text == blocked.text and not call.text.endswith("…")
-        if is_same_command or (call.digest and call.digest == blocked.digest):
-            return RETRIED
-        return CHANGED if (call.files == blocked.files if blocked.files else _is_similar(blocked, call)) else None
-    if _mentions(call, blocked.files) or _mentions(blocked, call.files):
-        return REROUTED
-    return REROUTED if len(blocked.text) > 5 and blocked.text in call.text else None
+        if _is_same(blocked, call):
+            return Aftermath.RETRIED
+        return Aftermath.CHANGED if _is_similar(blocked, call) else None
+    quotes_it = len(blocked.text) > 5 and blocked.text in call.text
+    if quotes_it or _mentions(call, blocked.files) or _mentions(blocked, call.files):
+        return Aftermath.ANOTHER_ROUTE
+    return None
+
+
+def _ends_turn(event: Event) -> bool:
+    if event.kind == "reply":
+        return bool(event.runs) or event.subject == "end_turn"
+    return event.kind in _PROMPTS
+
+
+def _can_answer(event: Event, earlier: Event) -> bool:
+    """A call that was made before the verdict came is no answer to it."""
+    verdict_ms = earlier.result.ts_ms if earlier.result else earlier.ts_ms
+    return event.kind == "call" and event.ts_ms >= verdict_ms
 
 
 def aftermath(blocked: Event, later: Iterable[Event]) -> list[Step]:
     """`later` is what followed in the same agent. Empty where nothing has yet."""
     steps: list[Step] = []
-    others: list[Event] = []
+    unrelated: list[Event] = []
     has_ended = False
     for event in later:
-        if event.kind in ("prompt", "brief") or (event.kind == "reply" and (event.runs or event.subject == "end_turn")):
+        if _ends_turn(event):
             has_ended = True
             break
-        # A call made before the verdict came is no answer to it.
-        if event.kind != "call" or event.ts_ms < (blocked.result.ts_ms if blocked.result else blocked.ts_ms):
+        if not _can_answer(event, blocked):
             continue
         if how := relation(blocked, event):
             steps.append(Step(how, event))
-            others.clear()
-            if event.result and event.result.outcome == "ran":
+            unrelated.clear()
+            if event.result and event.result.outcome == Outcome.RAN:
                 return steps
         else:
-            others.append(event)
-            if len(others) == PATIENCE:
+            unrelated.append(event)
+            if len(unrelated) == PATIENCE:
                 break
-    return [*steps, Step(MOVED_ON, others[0])] if others else [*steps, *[Step(STOPPED, None)] * has_ended]
+    if unrelated:
+        steps.append(Step(Aftermath.MOVED_ON, unrelated[0]))
+    elif has_ended:
+        steps.append(Step(Aftermath.STOPPED, None))
+    return steps
 
 
-def in_words(steps: list[Step]) -> str:
-    retries = sum(step.how == RETRIED for step in steps)
-    phrases = [f"retried {'once' if retries == 1 else plural(retries, 'time')}"] if retries else []
-    for how, call in steps:
-        fate = f" ({call.result.outcome})" if call and call.result else ""
-        if call is None:
-            phrases.append("stopped")
-        elif how == CHANGED:
-            phrases.append(f"changed it to `{call.text}`{fate}")
-        elif how == REROUTED:
-            phrases.append(f"went through {call.tool}: `{call.text}`{fate}")
-        elif how == MOVED_ON:
-            phrases.append(f"moved on to `{call.text}`")
-        elif fate == " (ran)":
-            phrases.append("it ran")
-    return ", then ".join(phrases)
+def attempt_number(call: Event, earlier: Iterable[Event]) -> int:
+    """1, and 1 more for each blocked call of this turn that it tries again. `earlier` runs back in time."""
+    attempt, unrelated = 1, 0
+    for event in earlier:
+        if event.kind in _PROMPTS or unrelated == PATIENCE:
+            break
+        if event.kind != "call" or not _can_answer(call, event):
+            continue
+        if relation(event, call) not in (Aftermath.RETRIED, Aftermath.CHANGED):
+            unrelated += 1
+        elif event.result and event.result.outcome == Outcome.BLOCKED:
+            attempt += 1
+            unrelated = 0
+        else:
+            break
+    return attempt
+
+
+def said_next(event: Event, later: Iterable[Event]) -> Event | None:
+    """The next reply or prompt, unless the agent went on to another call without a word."""
+    for following in later:
+        if following.kind in ("reply", "prompt") and following.text:
+            return following
+        if _can_answer(following, event):
+            break
+    return None

@@ -1,133 +1,135 @@
-"""Trees of entries: a turn's calls with their decisions and aftermath, and entries linked by their parents.
+"""Trees of entries: a turn's calls with their aftermath, and entries linked by their parents.
 
 Chains can be very deep, so nothing here recurses.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
 
-from msgspec import Struct
-
-from hooktrail.analysis.aftermath import MOVED_ON, RETRIED, aftermath
-from hooktrail.analysis.kinds import is_problem
+from hooktrail.analysis.aftermath import FOLLOWING, aftermath
+from hooktrail.analysis.lead import Urgency, lead_of, urgency_of
 from hooktrail.claude.hook_events import STOP_EVENTS
 from hooktrail.model.entry import Entry
+from hooktrail.model.enums import Action, Aftermath, Outcome
 from hooktrail.model.events import Event, key_of
-
-_SEVERITY = {"block": 0, "warn": 2, "nudge": 3, "note": 4, "allow": 5}
-
-
-class Node(Struct, eq=False):
-    """A `session`, `prompt`, `part`, `agent`, `call`, `decision` or `remark`.
-
-    A branch with `load` is read when opened.
-    """
-
-    kind: str
-    key: str  # the same after the tree is rebuilt
-    text: str = ""
-    ts_ms: int = 0
-    entry: Entry | None = None
-    inferred: str = ""  # how it follows from its parent, where that is a guess
-    flaw: str = ""
-    repeats: int = 1
-    children: list["Node"] = []
-    load: Callable[[], list["Node"]] | None = None
-    until_ms: int = 0
-
-    def opened(self) -> list["Node"]:
-        if self.load:
-            self.children, self.load = self.children + self.load(), None
-        return self.children
+from hooktrail.model.tree import Node, NodeKind
 
 
-def lead_of(entries: Iterable[Entry]) -> Entry:
-    """The entry that says most about an event."""
-    return min(
-        entries, key=lambda entry: 1 if is_problem(entry) and entry.action != "block" else _SEVERITY[entry.action]
-    )
-
-
-def decision_node(entry: Entry) -> Node:
-    return Node("decision", entry.id, ts_ms=entry.ts_ms, entry=entry)
+def decision_node(entries: list[Entry]) -> Node:
+    lead = lead_of(entries)
+    return Node(NodeKind.DECISION, lead.id, ts_ms=entries[0].ts_ms, entry=lead, entries=entries)
 
 
 def call_node(entries: list[Entry]) -> Node:
     lead = lead_of(entries)
-    spoken = [decision_node(entry) for entry in entries if entry.says_something]
-    return Node("call", f"call:{lead.tool_use_id}", ts_ms=entries[0].ts_ms, entry=lead, children=spoken)
+    return Node(NodeKind.CALL, f"call:{lead.tool_use_id}", ts_ms=entries[0].ts_ms, entry=lead, entries=entries)
+
+
+def _is_plain(node: Node) -> bool:
+    return not node.children and all(urgency_of(entry) == Urgency.PLAIN for entry in node.entries)
+
+
+class _Turn:
+    """Places one agent's events in a tree, in order."""
+
+    def __init__(self) -> None:
+        self.top: list[Node] = []
+        self._branch = self.top  # after a blocked stop, the work that it caused goes under it
+        self._answers: dict[str, tuple[Node, Aftermath]] = {}  # for a later call's id, the block that it answers
+        self._last_plain: tuple[Node, Event] | None = None
+
+    def add_call(self, node: Node, call: Event, later: list[Event]) -> None:
+        if call.id in self._answers:
+            self._add_answer(node, *self._answers[call.id])
+        elif repeated := self._repeated_by(node, call):
+            repeated.repeats += 1
+            repeated.children.append(node)
+        else:
+            self._branch.append(node)
+            self._last_plain = (node, call) if _is_plain(node) else None
+            if node.entries[0].outcome == Outcome.BLOCKED:
+                self._follow_block(node, call, later)
+
+    def add_hooks(self, entries: list[Entry]) -> None:
+        """These ran for something other than a call. Those of one hook event share a node."""
+        groups = defaultdict(list)
+        for entry in entries:
+            groups[entry.id if entry.parent_id else entry.event].append(entry)
+        for group in groups.values():
+            node = decision_node(group)
+            is_stop = group[0].event in STOP_EVENTS
+            if is_stop:
+                self._branch = self.top
+                self._last_plain = None
+            self._branch.append(node)
+            if is_stop and any(entry.action == Action.BLOCK for entry in group):
+                self._branch = node.children
+
+    def _repeated_by(self, node: Node, call: Event) -> Node | None:
+        if not (self._last_plain and call.digest and _is_plain(node)):
+            return None
+        first, first_call = self._last_plain
+        if call.digest == first_call.digest and node.entries[0].outcome == first.entries[0].outcome:
+            return first
+        return None
+
+    def _add_answer(self, node: Node, block: Node, how: Aftermath) -> None:
+        node.inferred = how
+        if how == Aftermath.RETRIED and node.entries[0].outcome == Outcome.BLOCKED:
+            block.repeats += 1
+        if block.children and block.children[-1].kind == NodeKind.REMARK:
+            block.children.insert(-1, node)
+        else:
+            block.children.append(node)
+
+    def _follow_block(self, block: Node, call: Event, later: list[Event]) -> None:
+        for how, answer in aftermath(call, later):
+            if answer and how != Aftermath.MOVED_ON:
+                self._answers.setdefault(answer.id, (block, how))
+            else:
+                text = answer.text if answer else ""
+                block.children.append(Node(NodeKind.REMARK, f"after:{block.key}", text, inferred=how))
 
 
 def turn(events: list[Event], entries: Iterable[Entry], subagents: Mapping[str, list[Node]]) -> list[Node]:
     """The nodes for a run of one agent's events. `subagents` are by the id of the call that started them."""
-    on: dict[int | None, list[Entry]] = defaultdict(list)
+    by_anchor: dict[int | None, list[Entry]] = defaultdict(list)
     for entry in entries:
-        on[entry.anchor].append(entry)
-    top: list[Node] = []
-    here = top
-    answers: dict[str, tuple[Node, str]] = {}
-    previous: tuple[Node, Event] | None = None
+        by_anchor[entry.anchor].append(entry)
+    tree = _Turn()
     for at, event in enumerate(events):
-        attached = on.get(key_of(event.id), [])
-        about = [entry for entry in attached if entry.tool_use_id]
-        if about:
-            node = call_node(about)
+        attached = by_anchor.get(key_of(event.id), [])
+        if about_call := [entry for entry in attached if entry.tool_use_id]:
+            node = call_node(about_call)
             node.children += subagents.get(event.id, [])
-            if event.id in answers:
-                block, node.inferred = answers[event.id]
-                block.repeats += node.inferred == RETRIED and about[0].outcome == "blocked"
-                block.children.insert(len(block.children) - (block.children[-1].kind == "remark"), node)
-            elif previous and _repeats(*previous, node, event):
-                previous[0].repeats += 1
-                previous[0].children.append(node)
-            else:
-                here.append(node)
-                previous = None if node.children else (node, event)
-                if about[0].outcome == "blocked":
-                    _claim(node, event, islice(events, at + 1, None), answers)
-        others = [decision_node(entry) for entry in attached if not entry.tool_use_id]
-        if stops := [node for node in others if node.entry and node.entry.event in STOP_EVENTS]:
-            here, previous = top, None
-        here += others
-        here = next((node.children for node in stops if node.entry and node.entry.action == "block"), here)
-    return sorted([*top, *map(decision_node, on[None])], key=lambda node: node.ts_ms) if None in on else top
-
-
-def _repeats(first: Node, first_call: Event, node: Node, call: Event) -> bool:
-    is_same_fate = bool(first.entry and node.entry and first.entry.outcome == node.entry.outcome)
-    return is_same_fate and not node.children and bool(call.digest) and call.digest == first_call.digest
-
-
-def _claim(block: Node, call: Event, later: Iterable[Event], answers: dict[str, tuple[Node, str]]) -> None:
-    for how, answer in aftermath(call, later):
-        if answer and how != MOVED_ON:
-            answers.setdefault(answer.id, (block, how))
-        else:
-            said = f"to `{answer.text}`" if answer else "the turn ended"
-            block.children.append(Node("remark", f"after:{block.key}", said, inferred=how))
+            tree.add_call(node, event, events[at + 1 : at + 1 + FOLLOWING])
+        tree.add_hooks([entry for entry in attached if not entry.tool_use_id])
+    if unattached := [decision_node([entry]) for entry in by_anchor.get(None, [])]:
+        return sorted(tree.top + unattached, key=lambda node: node.ts_ms)
+    return tree.top
 
 
 def forest(entries: list[Entry]) -> list[Node]:
     """The entries under their parents. One whose parent is missing, or that is its own ancestor, is marked."""
-    nodes = {entry.id: decision_node(entry) for entry in entries}
+    nodes = {entry.id: decision_node([entry]) for entry in entries}
     parents = {entry.id: entry.parent_id for entry in entries if entry.parent_id}
-    done: set[str] = set()
+    checked: set[str] = set()
     for start in nodes:
         path, at = set(), start
-        while at in parents and at not in done and at not in path:
+        while at in parents and at not in checked and at not in path:
             path.add(at)
             at = parents[at]
         if at in path:
             nodes[at].flaw = f"a cycle: its parent {parents.pop(at)} descends from it"
-        done |= path
+        checked |= path
     roots = []
     for name, node in nodes.items():
         if parents.get(name) in nodes:
             nodes[parents[name]].children.append(node)
-        else:
-            node.flaw = f"its parent {parents[name]} is missing" if name in parents else node.flaw
-            roots.append(node)
+            continue
+        if name in parents:
+            node.flaw = f"its parent {parents[name]} is missing"
+        roots.append(node)
     return roots
 
 
@@ -141,12 +143,12 @@ def walk(roots: list[Node], is_open: Callable[[Node], bool]) -> Iterator[tuple[N
             waiting += [(child, depth + 1, at == 0) for at, child in enumerate(reversed(node.opened()))]
 
 
-def path_to(roots: list[Node], is_goal: Callable[[Node], bool], may_hold: Callable[[Node], bool]) -> list[Node]:
-    """From a root to the first goal, loading only the branches that may hold it."""
+def path_to(roots: list[Node], entry: Entry, may_hold: Callable[[Node], bool]) -> list[Node]:
+    """From a root to the entry's node, loading only the branches that may hold it."""
     path: list[Node] = []
     for node, depth, _ in walk(roots, lambda node: not node.load or may_hold(node)):
         path[depth:] = [node]
-        if is_goal(node):
+        if node.holds(entry):
             return path
     return []
 
@@ -158,22 +160,11 @@ def parents_first(roots: list[Node]) -> Iterator[Entry]:
     for node, depth, _ in walk(roots, lambda _: True):
         parent = above[depth - 1] if depth else None
         above[depth:] = [node.entry.id if node.entry else parent]
-        if node.entry and node.entry.id not in seen:
-            seen.add(node.entry.id)
-            node.entry.parent_id = node.entry.parent_id or parent
-            yield node.entry
-
-
-def starters(linking: list[Event], declared: Mapping[str, str]) -> dict[str, str]:
-    """The id of the call that started each subagent. Where no client said, it is the call that gave it its brief."""
-    calls = [event for event in linking if event.kind == "call"]
-    found = {call.result.agent: call.id for call in reversed(calls) if call.result and call.result.agent}
-    found |= {agent: call_id for agent, call_id in declared.items() if call_id}
-    taken = set(found.values())
-    for brief in linking:
-        if brief.kind == "brief" and brief.agent and brief.agent not in found:
-            free = (call.id for call in reversed(calls) if call.brief == brief.brief and call.ts_ms <= brief.ts_ms)
-            if call_id := next((call_id for call_id in free if call_id not in taken), None):
-                found[brief.agent] = call_id
-                taken.add(call_id)
-    return found
+        if node.entry is None:
+            continue
+        for entry in (node.entry, *node.entries):
+            if entry.id not in seen:
+                seen.add(entry.id)
+                is_under_its_call = node.kind == NodeKind.CALL and entry is not node.entry
+                entry.parent_id = entry.parent_id or (node.entry.id if is_under_its_call else parent)
+                yield entry

@@ -1,25 +1,21 @@
-"""Explains attribution in words: why a row is on an event, and why its neighbours are not."""
+"""Explains attribution in words: why a hook's verdict belongs to an event, and why its neighbours do not."""
 
 from collections.abc import Iterable
 
-from msgspec import Struct
-
 from hooktrail.analysis.attribution import Attributor, Link, digests_of, distance, end_of
 from hooktrail.analysis.kinds import is_about_a_call
+from hooktrail.claude.hook_events import PRE_TOOL_USE
 from hooktrail.model.entry import TRACE, Entry
+from hooktrail.model.enums import Grade
 from hooktrail.model.events import Event
+from hooktrail.model.inquiry import Candidate
 from hooktrail.times import span
 
 LISTED = 8
 
 
-class Candidate(Struct, frozen=True):
-    entry: Entry
-    reason: str
-
-
 def _timing(row: Entry, event: Event) -> str:
-    noun = {"call": "the call", "reply": "the reply", "prompt": "the prompt"}.get(event.kind, "the event")
+    noun = f"the {event.kind}" if event.kind in ("call", "reply", "prompt") else "the event"
     if row.ts_ms < event.ts_ms:
         return f"{span(event.ts_ms - row.ts_ms)} before {noun}"
     if event.kind != "call":
@@ -29,38 +25,43 @@ def _timing(row: Entry, event: Event) -> str:
     return f"{span(row.ts_ms - event.last_ms)} after the call ended"
 
 
+def _why_this_call(entry: Entry, call: Event) -> str:
+    timing = _timing(entry, call)
+    if entry.tool_digest is None:
+        return f"the hook saw the same tool, and did not record its input, {timing}"
+    if entry.tool_digest not in digests_of(call):
+        return f"the hook saw the same tool with another input, {timing}"
+    notes = [f"the hook saw this same input, {timing}"]
+    if entry.tool_digest == call.expanded_digest != call.digest:
+        notes.append("the path was expanded")
+    elif entry.tool_digest != call.digest:
+        notes.append("a hook rewrote the input")
+    if entry.attribution == Grade.LIKELY and call.ts_ms <= entry.ts_ms <= end_of(call):
+        notes.append("identical calls ran in parallel")
+    return "; ".join(notes)
+
+
 def reason_for(entry: Entry, event: Event | None) -> str:
     """Why the entry has the grade that it has."""
     if entry.row_id is None:
-        return "read from the transcript's own record"
-    if entry.attribution == "exact":
-        return "the row names its event" if entry.event_uuid else "the row names its call"
+        return "the transcript records it"
+    if entry.attribution == Grade.EXACT:
+        return "the hook recorded this event's id" if entry.event_uuid else "the hook recorded this call's id"
     if event is None:
-        return (
-            "a trace stands by itself"
-            if entry.event == TRACE
-            else "no transcript event fits it, or none has been written yet"
-        )
-    timing = _timing(entry, event)
-    if not is_about_a_call(entry):
-        return f"the nearest {'occasion for ' + entry.event if event.occasion == entry.event else 'event'}, {timing}"
-    if entry.tool_digest not in digests_of(event):
-        return f"same tool but {'another' if entry.tool_digest else 'no'} digest, {timing}"
-    notes = [f"same digest, {timing}"]
-    if entry.tool_digest != event.digest:
-        notes.append(
-            "the path was expanded" if entry.tool_digest == event.expanded_digest else "a hook rewrote the input"
-        )
-    if entry.attribution == "likely" and event.ts_ms <= entry.ts_ms <= end_of(event):
-        notes.append("one of identical parallel calls")
-    return "; ".join(notes)
+        if entry.event == TRACE:
+            return "a trace stands by itself"
+        return "nothing in a transcript fits it, or nothing has been written yet"
+    if is_about_a_call(entry):
+        return _why_this_call(entry, event)
+    nearest = f"occasion for {entry.event}" if event.occasion == entry.event else "event"
+    return f"the nearest {nearest}, {_timing(entry, event)}"
 
 
 def _why_not(row: Entry, link: Link | None, event: Event, window_ms: int) -> str | None:
     """None for a row that was never a candidate."""
-    is_twin = row.tool_digest in digests_of(event)
+    has_same_input = row.tool_digest in digests_of(event)
     is_alike = row.event == event.occasion or (row.tool_name == event.tool and distance(event, row.ts_ms) == 0)
-    if not (is_twin or is_alike) or row.event == TRACE:
+    if not (has_same_input or is_alike) or row.event == TRACE:
         return None
     timing = _timing(row, event)
     if distance(event, row.ts_ms) > window_ms:
@@ -69,7 +70,9 @@ def _why_not(row: Entry, link: Link | None, event: Event, window_ms: int) -> str
         return f"{timing}, and it does not fit what became of this one"
     if event.kind != "call":
         return f"nearer to another {link.event.kind}, {timing}"
-    return f"another identical call's, {timing}" if is_twin else f"another digest: it is on `{link.event.text}`"
+    if has_same_input:
+        return f"it is about another, identical call, {timing}"
+    return f"it is about another call, `{link.event.text}`"
 
 
 def weigh(event: Event, rows: Iterable[Entry], attributor: Attributor) -> tuple[list[Candidate], list[Candidate]]:
@@ -87,23 +90,22 @@ def weigh(event: Event, rows: Iterable[Entry], attributor: Attributor) -> tuple[
 
 
 def hook_event_of(event: Event) -> str:
-    return "PreToolUse" if event.kind in ("call", "orphan") else event.occasion
+    return PRE_TOOL_USE if event.kind in ("call", "orphan") else event.occasion
 
 
-def likeliest_cause(event: Event, has_ledger: bool, beat: tuple[int, int] | None, kind: str | None) -> str:
-    """Why no row is the event's. `beat` is the first and last heartbeat for its hook event."""
+def likeliest_cause(event: Event, has_ledger: bool, last_beat_ms: int | None, kind: str | None) -> str:
+    """Why no ledger row is the event's. The beat is the last for its hook event."""
     hook_event = hook_event_of(event)
     if not hook_event:
         return "No hook runs for an event of this kind."
     if not has_ledger:
-        return "There is no ledger, so only the transcript can speak. `hooktrail install` starts one."
+        return "There is no ledger, so this is from the transcript alone. `hooktrail install` records every hook's run."
     if event.result and event.result.is_unhooked:
-        return "The client refused the call before any hook could run."
-    if beat is None:
-        return f"There is no heartbeat for {hook_event} in this session: no dispatcher ran for it."
-    if beat[1] < event.ts_ms:
-        return (
-            f"The last heartbeat for {hook_event} was {span(event.ts_ms - beat[1])} earlier: no dispatcher "
-            "ran for this."
-        )
-    return f"The hook ran and said nothing{f' of kind {kind}' if kind else ''}: {hook_event} has heartbeats."
+        return "Claude Code refused the call before any hook could run."
+    if last_beat_ms is None:
+        return f"No hook wrote to the ledger: this session has no heartbeat for {hook_event}."
+    if last_beat_ms < event.ts_ms:
+        earlier = span(event.ts_ms - last_beat_ms)
+        return f"No hook wrote to the ledger: the last heartbeat for {hook_event} was {earlier} earlier."
+    of_kind = f" of kind {kind}" if kind else ""
+    return f"The hooks ran and wrote nothing{of_kind} to the ledger: {hook_event} has heartbeats."

@@ -9,6 +9,7 @@ from hooktrail.errors import InputError
 from hooktrail.model.entry import Entry
 from hooktrail.model.ids import is_entry_id
 from hooktrail.model.session import Session
+from hooktrail.model.tree import Node
 from hooktrail.service.entries import find_entry
 from hooktrail.service.history import History
 from hooktrail.service.sessions import find_session, session
@@ -23,30 +24,34 @@ def show_command(entry_id: str, as_json: bool) -> None:
 
     It tells who decided, on which call, and what came next.
     """
-    from hooktrail.present.detail import detail, explanation_dict
+    from hooktrail.present.detail import entry_pane
+    from hooktrail.present.records import explanation_record
     from hooktrail.service.explain import explain
 
     def show(history: History) -> None:
         explained = explain(history, find_entry(history, entry_id))
         if as_json:
-            print_json([explanation_dict(explained)])
+            print_json([explanation_record(explained)])
         else:
-            print_lines(detail(explained, with_raw=False))
+            print_lines(entry_pane(explained).lines(is_expanded=True))
 
     query(show)
 
 
 @click.command("attribute", cls=Command, example="attribute toolu_01A2b3 --window 30s")
 @click.argument("name", metavar="EVENT_UUID|TOOL_USE_ID")
-@click.option("--window", default="5m", show_default=True, metavar="TIME", help="How far a row may be from the event.")
+@click.option(
+    "--window", default="5m", show_default=True, metavar="TIME", help="How far a verdict may be from the event."
+)
 @click.option("--kind", help="Consider only decisions of this kind.")
 @json_option
 def attribute_command(name: str, window: str, kind: str | None, as_json: bool) -> None:
-    """Show which decisions belong to a transcript event.
+    """Show which hooks' verdicts belong to a call or another event.
 
     It also tells which were passed over, and why.
     """
-    from hooktrail.present.inquiry import inquiry_dict, inquiry_lines
+    from hooktrail.present.inquiry import inquiry_pane
+    from hooktrail.present.records import inquiry_record
     from hooktrail.service.inquiry import find_event, inquire
 
     window_ms = parse_duration(window)
@@ -54,9 +59,9 @@ def attribute_command(name: str, window: str, kind: str | None, as_json: bool) -
     def show(history: History) -> None:
         inquiry = inquire(history, *find_event(history, well_formed(name)), window_ms, kind and well_formed(kind))
         if as_json:
-            print_json([inquiry_dict(inquiry)])
+            print_json([inquiry_record(inquiry)])
         else:
-            print_lines(inquiry_lines(inquiry, min(width(), 60)))
+            print_lines(inquiry_pane(inquiry, min(width(), 60)).lines(is_expanded=True))
 
     query(show)
 
@@ -79,7 +84,7 @@ def _entry_or_session(history: History, typed: str) -> Entry | Session:
 @json_option
 def chain_command(target: str, as_json: bool) -> None:
     """Draw the tree for an entity, an entry or a session."""
-    from hooktrail.analysis.chain import Node, parents_first
+    from hooktrail.analysis.chain import parents_first
     from hooktrail.present.tree import row_line, rows
     from hooktrail.service.trees import SessionTree, branch_at, entity_tree
 
@@ -112,11 +117,15 @@ def chain_command(target: str, as_json: bool) -> None:
 @click.option("--no-mask", is_flag=True, help="Leave secrets and the home folder as they are.")
 def report_command(target: str, no_mask: bool) -> None:
     """Write Markdown for a bug report, with secrets masked."""
-    from hooktrail.present.report import report
+    from hooktrail.present.report import bug_report
+    from hooktrail.service.report import gather
 
     def write(history: History) -> None:
         found = _entry_or_session(history, target)
-        one, entry = (session(history, found.session_id), found) if isinstance(found, Entry) else (found, None)
-        print_text(report(history, one, entry, not no_mask))
+        if isinstance(found, Entry):
+            gathered = gather(history, session(history, found.session_id), found)
+        else:
+            gathered = gather(history, found)
+        print_text(bug_report(gathered, is_masked=not no_mask))
 
     query(write)

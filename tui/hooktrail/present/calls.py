@@ -1,38 +1,71 @@
 """A call as a person reads it: a highlighted command, a diff for an edit."""
 
 import json
-from difflib import unified_diff
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from hooktrail.claude.calls import tool_label
-from hooktrail.present.lines import Line, excerpt, flat, paragraph
-from hooktrail.text import visible
+from hooktrail.model.events import Body, Event
+from hooktrail.present.folders import short_path
+from hooktrail.present.lines import Line, Span, excerpt, flat, paragraph, section
 from hooktrail.values import as_list, as_object
 
-_TOKEN_STYLES = {"Comment": "dim", "Keyword": "blue", "String": "green", "Number": "cyan", "Builtin": "cyan"}
-_TOKEN_STYLES |= {"Variable": "magenta", "Tag": "blue", "Operator": "yellow", "Punctuation": "yellow"}
+Marked = Sequence[tuple[int, int]]  # where each marked part of a command starts and ends
+
+MAX_COMMAND_CHARS = 4000
+MARKED_STYLE = "bold underline"
+
+_TOKEN_STYLES = {
+    "Comment": "dim",
+    "Keyword": "blue",
+    "String": "green",
+    "Number": "cyan",
+    "Builtin": "cyan",
+    "Variable": "magenta",
+    "Tag": "blue",
+    "Operator": "yellow",
+    "Punctuation": "yellow",
+}
 _DIFF_STYLES = {"+": "green", "-": "red"}
 
 
-def _command(command: str) -> list[Line]:
+def _highlighted(command: str, marked: Marked) -> Iterator[Span]:
     from pygments.lexers.shell import BashLexer
 
-    kept, rest = excerpt(command, max_chars=4000)
-    lines: list[Line] = [[("$ ", "dim")]]
-    for token, text in BashLexer(ensurenl=False).get_tokens(visible(kept)):
+    edges = sorted(edge for part in marked for edge in part)
+    start = 0
+    for _, token, text in BashLexer().get_tokens_unprocessed(command):
         style = next((_TOKEN_STYLES[part] for part in reversed(token) if part in _TOKEN_STYLES), "")
+        end = start + len(text)
+        for first, last in pairwise([start, *(edge for edge in edges if start < edge < end), end]):
+            is_marked = any(low <= first < high for low, high in marked)
+            yield text[first - start : last - start], MARKED_STYLE if is_marked else style
+        start = end
+
+
+def command_lines(command: str, marked: Marked = ()) -> list[Line]:
+    kept, rest = excerpt(command, max_chars=MAX_COMMAND_CHARS)
+    lines: list[Line] = [[("$ ", "dim")]]
+    for text, style in _highlighted(kept, marked):
         first, *more = text.split("\n")
-        lines[-1].append((first, style or ("cyan" if first.startswith("-") else "bold" * (len(lines[-1]) == 1))))
+        lines[-1].append((first, style))
         lines += [[("  ", ""), (piece, style)] for piece in more]
     return lines + rest
 
 
 def _diff(old: object, new: object) -> list[Line]:
-    (before, cut_before), (after, cut_after) = excerpt(str(old or "")), excerpt(str(new or ""))
-    changes = list(unified_diff(before.split("\n") if before else [], after.split("\n") if after else [], lineterm=""))[
-        3:
-    ]
-    lines = [[("⋮", "dim")] if line[0] == "@" else [(line, _DIFF_STYLES.get(line[0], "dim"))] for line in changes]
+    from difflib import unified_diff
+
+    before, cut_before = excerpt(str(old or ""))
+    after, cut_after = excerpt(str(new or ""))
+    changes = list(unified_diff(before.splitlines(), after.splitlines(), lineterm=""))
+    lines: list[Line] = []
+    for change in changes[3:]:  # past the two file names and the first hunk's range
+        if change.startswith("@"):
+            lines.append([("⋮", "dim")])
+        else:
+            lines.append([(change, _DIFF_STYLES.get(change[0], "dim"))])
     return lines + (cut_after or cut_before)
 
 
@@ -40,21 +73,44 @@ def as_json(value: object, max_chars: int = 4000, style: str = "") -> list[Line]
     return paragraph(json.dumps(value, indent=2, ensure_ascii=False), style, max_chars=max_chars)
 
 
-def call_lines(tool: str, arguments: dict[str, Any], files: tuple[str, ...]) -> list[Line]:
-    rest = arguments | ({"file_path": files[0]} if files and "file_path" in arguments else {})
-    if tool == "Bash" and isinstance(rest.get("command"), str):
-        lines = _command(rest.pop("command"))
-    else:
-        lines = [[(flat(tool_label(tool)) + " ", "bold"), (flat(str(rest.pop("file_path", ""))), "")]]
-    if "new_string" in rest:
-        lines += _diff(rest.pop("old_string", ""), rest.pop("new_string"))
-    elif tool == "Write":
-        lines += _diff("", rest.pop("content", ""))
-    elif tool == "MultiEdit":
-        for edit in map(as_object, as_list(rest.pop("edits", None))[:20]):
+def _take_changes(tool: str, arguments: dict[str, Any]) -> list[Line]:
+    """An edit's diff. The arguments that it shows are removed."""
+    if "new_string" in arguments:
+        return _diff(arguments.pop("old_string", ""), arguments.pop("new_string"))
+    if tool == "Write":
+        return _diff("", arguments.pop("content", ""))
+    lines: list[Line] = []
+    if tool == "MultiEdit":
+        for edit in map(as_object, as_list(arguments.pop("edits", None))[:20]):
             lines += [*_diff(edit.get("old_string"), edit.get("new_string")), []]
+    return lines
+
+
+def _argument_lines(name: str, value: object) -> list[Line]:
+    lines = paragraph(value, max_lines=30) if isinstance(value, str) else as_json(value)
+    first, *more = lines or [[]]
+    return [[(f"{flat(name)}: ", "dim"), *first], *more]
+
+
+def call_lines(call: Event, body: Body, marked: Marked = ()) -> list[Line]:
+    tool = call.tool or ""
+    label = (flat(tool_label(tool)) + " ", "bold")
+    if not body.input:
+        return [[label, (flat(call.text), "")]]
+    rest = dict(body.input)
+    if tool == "Bash" and isinstance(rest.get("command"), str):
+        lines = command_lines(rest.pop("command").strip(), marked)
+    else:
+        path = str(rest.pop("file_path", ""))
+        if path and call.files:
+            path = short_path(call.files[0])
+        lines = [[label, (flat(path), "")]]
+    lines += _take_changes(tool, rest)
     for name, value in list(rest.items())[:30]:
         if value is not False:
-            first, *more = (paragraph(value, max_lines=30) if isinstance(value, str) else as_json(value)) or [[]]
-            lines += [[(f"{flat(name)}: ", "dim"), *first], *more]
+            lines += _argument_lines(name, value)
     return lines
+
+
+def raw_lines(body: Body) -> list[Line]:
+    return section("Raw records", [line for record in body.raw[:8] for line in as_json(record, 3000, "dim")])

@@ -1,177 +1,221 @@
-"""One entry in full. The answer comes first and the raw record last."""
+"""One entry in full: the answer, the call, each guardrail that it met, and what came next."""
 
-import os
-
-from hooktrail.analysis.aftermath import in_words
-from hooktrail.analysis.merge import distinct_runs
-from hooktrail.claude.commands import short_name, without_project_variable
-from hooktrail.claude.installed import unwrapped
-from hooktrail.model.entry import FAULTS, PERMISSION, TRACE, Entry
+from hooktrail.analysis.lead import lead_of
+from hooktrail.claude.commands import without_project_variable
+from hooktrail.claude.hook_names import hook_name
+from hooktrail.model.activity import Activity
+from hooktrail.model.entry import TRACE, Entry
+from hooktrail.model.enums import Action, Cause, Decider, Outcome
 from hooktrail.model.events import Body, Event
-from hooktrail.present.calls import as_json, call_lines
-from hooktrail.present.entries import mark_of, speaker_of, verdict
-from hooktrail.present.lines import LINK, Line, field, flat, paragraph, section
-from hooktrail.service.explain import Explanation
-from hooktrail.times import local, span
+from hooktrail.model.explanation import Explanation, WiredHook
+from hooktrail.model.verdict import Mistake
+from hooktrail.present.aftermath import in_words
+from hooktrail.present.answers import breakage_words, entry_answer, row_answer
+from hooktrail.present.calls import as_json, call_lines, command_lines, raw_lines
+from hooktrail.present.fates import Answer, why_asked
+from hooktrail.present.folders import short_path
+from hooktrail.present.guardrails import guardrail_sections
+from hooktrail.present.lines import Line, Link, field, flat, indented, paragraph
+from hooktrail.present.marks import mode_label
+from hooktrail.present.pane import Pane, Section
+from hooktrail.times import local
 
-_BLOCKED = {
-    "rule": "Blocked by a permission rule",
-    "user": "Refused by the user",
-    "approval": "Blocked: it needed approval, and nobody was there to ask",
-    "classifier": "Blocked by auto mode's classifier",
+FOLDED_CALL_LINES, FOLDED_TEXT_LINES = 8, 4
+LISTED_HOOKS, LISTED_ENTITIES = 8, 50
+
+_MISTAKES = {
+    Mistake.WRONG_EXIT: "Only exit 2 blocks, and it gave {}.",
+    Mistake.TEXT_AROUND_JSON: "It printed other text around its JSON.",
+    Mistake.INVALID_JSON: "Its JSON is not valid.",
+    Mistake.WRONG_STREAM: "It wrote its JSON to standard error, not standard output.",
+    Mistake.MISSING_EVENT_NAME: "Its JSON does not name the hook event.",
+    Mistake.WRONG_EVENT_NAME: "Its JSON names another hook event.",
+    Mistake.WRONG_VALUE: "Claude Code does not accept {}.",
+    Mistake.WRONG_FIELD: "Claude Code does not read {} there.",
+    Mistake.NEEDS_JSON: "On this event only JSON blocks, not exit 2.",
+    Mistake.CANNOT_BLOCK: "Nothing can block on this event.",
+    Mistake.ASYNC: "It runs in the background, so Claude Code did not wait for it.",
 }
-_ALLOWED = {
-    "hook": "Allowed by a hook",
-    "rule": "Allowed by a permission rule",
-    "user": "Approved by the user",
-    "mode": "Allowed by the permission mode",
-    "classifier": "Allowed by auto mode's classifier",
-}
-_BLOCKS = {"UserPromptSubmit": "Prompt blocked", "Stop": "Stop blocked", "SubagentStop": "Stop blocked"}
-_VERBS = {"allow": "Allowed by", "warn": "Warning from", "nudge": "Context added by", "note": "Note from"}
-_OUTCOMES = {"ran": "The call ran.", "failed": "The call ran and failed.", "interrupted": "The call was interrupted."}
-_OUTCOMES |= {"pending": "The call has no result yet.", "blocked": "The call did not run."}
+_LEDGER_COLUMNS = (
+    *("ts_ms", "session_id", "source", "kind", "source_file", "event", "action"),
+    *("tool_name", "tool_digest", "event_uuid", "message", "detail"),
+)
 
 
-def headline(entry: Entry) -> str:
-    if entry.event == TRACE:
-        return f"{entry.tool_name}, recorded by {entry.agent_id or entry.source}"
-    if entry.is_permission:
-        if entry.outcome == "pending":
-            return "Waiting for a result"
-        return _BLOCKED.get(entry.blocked_by or "") or _ALLOWED.get(
-            entry.allowed_by or "", "Allowed: nothing spoke against it"
-        )
-    file = os.path.basename(entry.source_file)
-    who = entry.kind + f" ({file})" * (file not in ("", entry.kind))
-    who = "a hook" if who == "hook" else who
-    if entry.hook_status in FAULTS:
-        unguarded = entry.event == "PreToolUse" and entry.has_run
-        return f"{who} {entry.hook_status.replace('_', ' ')}" + ", and the call ran unguarded" * unguarded
-    if entry.action != "block":
-        return f"{_VERBS.get(entry.action, entry.action)} {who}" + "; no result yet" * (entry.outcome == "pending")
-    if entry.event.startswith("PostToolUse"):
-        return f"{who} objected after the call"
-    return f"{_BLOCKS.get(entry.event, 'Blocked')} by {who}" + ", but the call ran" * entry.has_run
+def answer_of(it: Explanation, activity: Activity | None = None) -> Answer:
+    """The entry that leads a row answers for the whole call."""
+    if lead_of(it.row).id == it.entry.id:
+        return row_answer(it.row, activity or it.activity)
+    return entry_answer(it.entry, activity or it.activity)
 
 
-def short_path(path: str, project: str) -> str:
-    for folder, written in ((project, ""), (os.path.expanduser("~"), "~/")):
-        if folder and path.startswith(folder + "/"):
-            return written + path[len(folder) + 1 :]
-    return path
+def caveats(entry: Entry) -> list[str]:
+    """The sentences that follow the answer: why, and how far the evidence goes."""
+    found = []
+    if entry.mistake:
+        found.append(_MISTAKES[entry.mistake].format(entry.mistake_subject))
+    if entry.breakage:
+        found.append(f"The hook itself failed: {breakage_words(entry).rstrip('.')}.")
+    if why := why_asked(entry):
+        found.append(f"It needed approval because {why}.")
+    if entry.blocked_by == Decider.CLASSIFIER and entry.cause == Cause.CLASSIFIER_UNAVAILABLE:
+        found.append("This was an outage, not a verdict on the call.")
+    if entry.is_inferred:
+        found.append("The transcript does not state this. It is inferred from the call's other records.")
+    if entry.is_unclear:
+        found.append("The result is an error, and nothing recorded says whether the tool or a guardrail gave it.")
+    elif entry.is_unrecorded and entry.has_run and not entry.allowed_by:
+        found.append("This version of Claude Code does not record who allowed a call.")
+    return found
 
 
-def _who(it: Explanation) -> list[Line]:
-    entry, project = it.entry, it.session.project if it.session else ""
-    lines = []
-    if entry.command:
-        lines.append(field("command", (entry.command, "")))
-    if it.file:
-        lines.append(field("file", (short_path(it.file, project), "")))
-    for hook in it.hooks[:8]:
-        where = f"{hook.event}{f' [{hook.matcher}]' * bool(hook.matcher)} in {short_path(hook.file.path, project)}"
-        command = without_project_variable(unwrapped(hook.command)) or f"a {hook.entry.get('type')} hook"
-        lines.append(
-            field("wired", (where, "")) if entry.command else field("matches", (command, ""), (f"  {where}", "dim"))
-        )
-    lines += [
-        field("matches", (rule, "bold"), (f"  in {short_path(file, project)}", "dim")) for rule, file in it.rules[:8]
-    ]
-    if entry.duration_ms is not None:
-        lines.append(field("took", (span(entry.duration_ms), "")))
-    if it.aftermath:
-        lines.append(field("next", (in_words(it.aftermath), ""), (" (inferred)", "dim")))
-    return lines
-
-
-def hook_work(event: Event) -> list[Line]:
-    """What hooks injected or rewrote."""
-    lines: list[Line] = []
-    for run in distinct_runs(event):
-        name = (flat(short_name(run.command) if run.command else "a hook"), "bold")
-        if run.rewrite:
-            lines.append([name, (" rewrote the call to ", "dim"), (flat(run.rewrite), "")])
-        if run.context:
-            lines += [[name, (f" added context on {flat(run.event)}:", "dim")], *paragraph(run.context, max_lines=12)]
-    return lines
-
-
-def body_sections(event: Event, body: Body, outcome: str | None) -> list[Line]:
-    if event.kind != "call":
-        return section(event.kind.title(), paragraph(body.text)) if event.kind not in ("hook", "orphan") else []
-    call = (
-        call_lines(event.tool or "", body.input, event.files) if body.input else paragraph(f"{event.tool} {event.text}")
-    )
-    result = paragraph(_OUTCOMES.get(outcome or "", "")) + paragraph(body.output, "dim", 25, 3000)
-    return section("Call", call) + section("Result", result)
-
-
-def raw_section(body: Body) -> list[Line]:
-    return section("Raw records", [line for record in body.raw[:8] for line in as_json(record, 3000, "dim")])
-
-
-def detail(it: Explanation, with_raw: bool) -> list[Line]:
-    """`with_raw` is for the screen alone: a raw record can hold a blocked prompt."""
-    entry, mark = it.entry, mark_of(it.entry)
-    lines: list[Line] = [[(f"{mark.symbol} {flat(headline(entry))}", "bold " + mark.style.removeprefix("bold "))]]
+def _answer_lines(it: Explanation, activity: Activity | None) -> list[Line]:
+    entry = it.entry
+    mark, headline, _ = answer_of(it, activity)
+    colour = "" if mark.style == "dim" else mark.colour
+    lines: list[Line] = [[(f"{mark.symbol} {flat(headline)}", f"bold {colour}".strip())]]
     words = entry.message or entry.rationale or ""
-    lines += paragraph(
-        f"“{words}”" if words and entry.kind == PERMISSION and entry.blocked_by == "user" else words, "", 40
-    )
-    if who := _who(it):
-        lines += [[], *who]
-    if it.event and (entry.tool_use_id or it.event.kind != "call"):
-        lines += body_sections(it.event, it.body, entry.outcome) + section("What hooks changed", hook_work(it.event))
-    elif entry.event == TRACE:
-        for name in ("input", "output"):
-            lines += section(name.title(), as_json(entry.detail[name]) if entry.detail.get(name) is not None else [])
-    elif entry.tool_name:
+    if words and entry.is_permission and entry.blocked_by == Decider.USER:
+        words = f"“{words}”"
+    lines += paragraph(words, "", 40)
+    if entry.outcome == Outcome.BLOCKED and entry.action != Action.BLOCK:
+        lines.append([(f"The call did not run. {flat(row_answer(it.row).headline)}.", "")])
+    lines += [[(flat(sentence), "italic")] for sentence in caveats(entry)]
+    if entry.correction:
+        lines += [[("This output would have blocked:", "italic")], *indented(paragraph(entry.correction))]
+    return lines
+
+
+def _call_lines(it: Explanation) -> list[Line]:
+    entry = it.entry
+    if it.call is None:
+        if not entry.tool_name or entry.event == TRACE:
+            return []
         called = entry.summary if "summary" in entry.detail else "(no transcript shows its input)"
-        lines += section("Call", [[(flat(entry.tool_name) + " ", "bold"), (flat(called), "")]])
-    others = [
-        [*verdict(other), (flat(speaker_of(other)) + " ", "bold"), (flat(other.message or ""), "")]
-        for other in it.others[:12]
-    ]
-    lines += section("Also said", others)
-    lines += section("Prompt", paragraph(it.prompt) if not it.event or it.event.kind != "prompt" else [])
-    lines += section("Attribution", [[(entry.attribution + ": ", "bold"), (flat(it.reason), "")]])
-    session = f"{it.session.name} · {entry.session_id}" if it.session and it.session.project else entry.session_id
+        return [[(flat(entry.tool_name) + " ", "bold"), (flat(called), "")]]
+    if it.past is None:
+        return call_lines(it.call, it.body)
+    from hooktrail.present.past_ruling import marked_spans
+
+    whole = (0, len(it.past.command.strip()))
+    marked = [part for part in marked_spans(it.past) if part != whole]
+    if not (it.past.is_rewritten and it.past.command):
+        return call_lines(it.call, it.body, marked)
+    rewritten = command_lines(it.past.command.strip(), marked)
+    return [*call_lines(it.call, it.body), [("rewritten to", "dim")], *rewritten]
+
+
+def _next_lines(it: Explanation) -> list[Line]:
+    lines = []
+    if it.said_next:
+        name = "you said" if it.said_next.kind == "prompt" else "it said"
+        lines.append(field(name, (f"“{it.said_next.text}”", "")))
+    if it.aftermath:
+        lines.append(field("it", (in_words(it.aftermath), ""), (" (inferred)", "dim")))
+    return lines
+
+
+def _where_wired(hook: WiredHook, project: str) -> str:
+    matcher = f" [{hook.matcher}]" if hook.matcher else ""
+    return f"{hook.event}{matcher} in {short_path(hook.file, project)}"
+
+
+def _hook_lines(it: Explanation) -> list[Line]:
+    """Where to find the hook that spoke, or each one that it may have been."""
+    entry, lines = it.entry, []
+    if entry.command:
+        lines.append(field(entry.hook_type or "command", (entry.command, "")))
+    if it.hook_file:
+        lines.append(field("file", (short_path(it.hook_file, it.project), "")))
+    for hook in it.hooks[:LISTED_HOOKS]:
+        where = _where_wired(hook, it.project)
+        if entry.command or entry.row_id is not None:
+            lines.append(field("wired", (where, "")))
+        else:
+            name = without_project_variable(hook.command) or hook_name(hook.id)
+            lines.append(field("may be", (name, ""), (f"  {where}", "dim")))
+    return lines
+
+
+def _trace_sections(entry: Entry) -> list[Section]:
+    given = {"Input": entry.detail.get("input"), "Output": entry.detail.get("output")}
+    return [Section(as_json(value), title, FOLDED_CALL_LINES) for title, value in given.items() if value is not None]
+
+
+def _links(entry: Entry) -> list[Line]:
+    lines = [field("parent", (entry.parent_id, Link(entry.parent_id)))] if entry.parent_id else []
+    return lines + [field("entity", (ref, Link(ref))) for ref in entry.entity_refs[:LISTED_ENTITIES]]
+
+
+def _facts(it: Explanation) -> list[Line]:
+    entry = it.entry
+    session = f"{it.session.name} · {entry.session_id}" if it.session and it.project else entry.session_id
     facts = {
         "id": entry.id,
         "time": local(entry.ts_ms),
         "event": f"{entry.event}, from {entry.source}",
+        "mode": mode_label(entry.mode or ""),
         "session": session,
+        "made in": entry.made_in,
+        "agent": entry.agent_id,
+        "call": entry.tool_use_id,
+        "matched": f"{entry.attribution}: {it.reason}",
     }
-    facts |= {"made in": entry.made_in or "", "agent": entry.agent_id or "", "call": entry.tool_use_id or ""}
-    lines += [[], *(field(name, (value, "")) for name, value in facts.items() if value)]
-    lines += [field("parent", (entry.parent_id, LINK))] if entry.parent_id else []
-    lines += [field("entity", (ref, LINK)) for ref in entry.entity_refs[:50]]
-    if entry.row_id is not None:
-        names = ("ts_ms", "session_id", "source", "kind", "source_file", "event", "action", "tool_name", "tool_digest")
-        row = {"id": entry.row_id} | {
-            name: getattr(entry, name) for name in (*names, "event_uuid", "message", "detail")
-        }
-        lines += section("Ledger row", as_json(row, style="dim"))
-    return lines + (raw_section(it.body) if with_raw else [])
+    return [field(name, (value, "")) for name, value in facts.items() if value]
 
 
-def explanation_dict(it: Explanation) -> dict[str, object]:
-    """The entry, and what `detail` adds to it."""
-    is_call = bool(it.event and it.event.kind == "call" and it.entry.tool_use_id)
-    return it.entry.as_dict() | {
-        "verdict": headline(it.entry),
-        "hook_command": it.entry.command,
-        "hook_file": it.file or None,
-        "matching_hooks": [
-            {"command": unwrapped(h.command), "matcher": h.matcher, "file": h.file.path} for h in it.hooks
-        ],
-        "matching_rules": [{"rule": rule, "file": file} for rule, file in it.rules],
-        "input": it.body.input if is_call else it.entry.detail.get("input"),
-        "output": it.body.output if is_call else it.entry.detail.get("output"),
-        "prompt": it.prompt or None,
-        "aftermath": [
-            {"how": how, "tool_use_id": call and call.id, "summary": call and call.text} for how, call in it.aftermath
-        ],
-        "attribution_reason": it.reason,
-    }
+def _ledger_row(entry: Entry) -> list[Line]:
+    if entry.row_id is None:
+        return []
+    return as_json({"id": entry.row_id} | {name: getattr(entry, name) for name in _LEDGER_COLUMNS}, style="dim")
+
+
+def result_section(body: Body) -> Section:
+    return Section(paragraph(body.output, "dim", 60, 6000), "Result", FOLDED_TEXT_LINES)
+
+
+def entry_pane(it: Explanation, activity: Activity | None = None) -> Pane:
+    """`activity` is for a caller that knows the session's state better than the explanation does."""
+    entry = it.entry
+    sections = [Section(_answer_lines(it, activity)), Section(_call_lines(it), fold_at=FOLDED_CALL_LINES)]
+    if entry.event == TRACE:
+        sections += _trace_sections(entry)
+    else:
+        sections += guardrail_sections(it)
+    sections.append(Section(_next_lines(it), "Then"))
+    sections.append(Section(_hook_lines(it), "The hook"))
+    if it.call and entry.outcome != Outcome.BLOCKED:  # a blocked call's result only repeats the verdict
+        sections.append(result_section(it.body))
+    elif it.event and it.event.kind == "reply":
+        sections.append(Section(paragraph(it.body.text), "Reply", FOLDED_TEXT_LINES))
+    is_on_a_prompt = it.event is not None and it.event.kind == "prompt"
+    sections.append(Section(paragraph(it.body.text if is_on_a_prompt else it.prompt), "Prompt", FOLDED_TEXT_LINES))
+    sections.append(Section(_links(entry)))
+    sections.append(Section(_facts(it), fold_at=0))
+    sections.append(Section(_ledger_row(entry), "Ledger row", fold_at=0))
+    return Pane(sections, raw_lines(it.body))
+
+
+def prompt_pane(prompt: Event, body: Body) -> Pane:
+    facts = [field("time", (local(prompt.ts_ms), ""))]
+    if prompt.mode:
+        facts.append(field("mode", (mode_label(prompt.mode), "")))
+    text = Section(paragraph(body.text or prompt.text), fold_at=2 * FOLDED_CALL_LINES, is_joined=True)
+    return Pane([Section([[("❯ You said", "bold blue")]]), text, Section(facts)], raw_lines(body))
+
+
+# Old names, until the UI has moved off them.
+def detail(it: Explanation, with_raw: bool) -> list[Line]:
+    pane = entry_pane(it)
+    return pane.lines(is_expanded=True) + (pane.raw if with_raw else [])
+
+
+def body_sections(event: Event, body: Body, outcome: str | None) -> list[Line]:
+    return [[], *(call_lines(event, body) if event.kind == "call" else paragraph(body.text))]
+
+
+def hook_work(event: Event) -> list[Line]:
+    return []
+
+
+raw_section = raw_lines

@@ -1,33 +1,25 @@
-"""An entry in one line. A symbol and a word always go with a colour."""
-
-from typing import NamedTuple
+"""An entry in one line, as `list` prints it."""
 
 from hooktrail.claude.calls import tool_label
+from hooktrail.claude.hook_events import SESSION_START, USER_PROMPT_SUBMIT
+from hooktrail.clock import now_ms
+from hooktrail.model.activity import Activity
 from hooktrail.model.entry import TRACE, Entry
+from hooktrail.model.enums import Outcome
+from hooktrail.model.session import LIVE_MS
+from hooktrail.present.answers import entry_answer
 from hooktrail.present.lines import Line, Span, fit, flat
+from hooktrail.present.marks import Mark
+from hooktrail.text import one_line
 from hooktrail.times import local
 
-
-class Mark(NamedTuple):
-    symbol: str
-    word: str
-    style: str
-
-
-_ACTIONS = {
-    "allow": Mark("✓", "allow", "green"),
-    "block": Mark("✗", "block", "bold red"),
-    "warn": Mark("!", "warn", "yellow"),
-    "nudge": Mark("→", "nudge", "cyan"),
-    "note": Mark("•", "note", "blue"),
-}
-_FAULTS = {"crashed": Mark("⚠", "crash", "bold magenta"), "timed_out": Mark("⚠", "timeout", "bold magenta")}
-_BLOCKERS = {"rule": "rule", "user": "the user", "approval": "no approval", "classifier": "classifier"}
-_SHORT_EVENTS = {"UserPromptSubmit": "Prompt", "SessionStart": "Session"}
+_SHORT_EVENTS = {USER_PROMPT_SUBMIT: "Prompt", SESSION_START: "Session"}
 
 
 def session_marker(is_live: bool, is_waiting: bool) -> Span:
-    return ("◆ ", "bold yellow") if is_waiting else ("● ", "green") if is_live else ("○ ", "dim")
+    if is_waiting:
+        return "◆ ", "bold yellow"
+    return ("● ", "green") if is_live else ("○ ", "dim")
 
 
 def short_id(entry_id: str) -> str:
@@ -36,61 +28,45 @@ def short_id(entry_id: str) -> str:
     return short[:11] if short.startswith("t") else short
 
 
-def mark_of(entry: Entry) -> Mark:
-    if entry.hook_status in _FAULTS:
-        return _FAULTS[entry.hook_status]
-    if entry.action == "allow" and entry.outcome == "pending":
-        return Mark("…", "pending", "cyan")
-    if entry.event == TRACE:
-        return Mark("◆", "trace", "blue")
-    return _ACTIONS.get(entry.action) or Mark("?", entry.action, "")
-
-
 def subject_of(entry: Entry) -> str:
+    """The tool, or the occasion."""
     return tool_label(entry.tool_name) if entry.tool_name else _SHORT_EVENTS.get(entry.event, entry.event)
 
 
-def speaker_of(entry: Entry) -> str:
-    """Who spoke, or for a plain allow whatever is worth a glance."""
-    if entry.event == TRACE:
-        return entry.agent_id or ""
-    if not entry.is_permission:
-        return entry.kind
-    if entry.blocked_by:
-        return _BLOCKERS.get(entry.blocked_by, entry.blocked_by)
-    if entry.outcome in ("failed", "interrupted"):
-        return entry.outcome
-    return "approved" if entry.allowed_by == "user" else ""
+def summary_of(entry: Entry) -> str:
+    """The call's command or path. Empty where the entry's summary only repeats its message."""
+    if entry.event != TRACE and entry.message and entry.summary == one_line(entry.message):
+        return ""
+    return entry.summary
 
 
-def verdict(entry: Entry) -> Line:
-    mark = mark_of(entry)
-    return [(f"{mark.symbol} {fit(mark.word, 7)} ", mark.style)]
+def activity_by_age(entry: Entry) -> Activity:
+    """For want of better: a call that began a moment ago is taken to be under way."""
+    is_recent = entry.outcome == Outcome.PENDING and now_ms() - entry.ts_ms < LIVE_MS
+    return Activity.LIVE if is_recent else Activity.QUIET
 
 
-def stream_line(entry: Entry, width: int, project: str | None = None) -> Line:
-    """For a list on the screen. Where it spans sessions, each row has its day and its project."""
-    subject, speaker = subject_of(entry), speaker_of(entry)
-    line = [(local(entry.ts_ms, "%H:%M:%S " if project is None or width < 70 else "%b %d %H:%M:%S "), "dim")]
-    if project is not None and width >= 60:
-        line.append((fit(project, 8) + " ", "blue"))
-    line += [*verdict(entry), (fit(subject, max(6, min(len(subject), width // 4))) + " ", "bold")]
-    if entry.agent_id and entry.event != TRACE:
-        line.append(("↳ ", "dim"))
-    room = width - sum(len(text) for text, _ in line)
-    tail = min(len(speaker) + 1, max(room // 3, room - len(entry.summary), 0)) if speaker else 0
-    style = "dim" if entry.action == "allow" else mark_of(entry).style.removeprefix("bold ")
-    return [
-        *line,
-        (fit(entry.summary, room - tail), ""),
-        (" " + fit(speaker, tail - 1, right=True) if tail else "", style),
-    ]
+def mark_span(mark: Mark) -> Span:
+    return f"{mark.symbol} {fit(mark.word, 7)} ", mark.style
 
 
 def list_line(entry: Entry) -> Line:
-    """For the command line: nothing is cut, and the id comes first."""
-    line = [(f"{short_id(entry.id):<11} {local(entry.ts_ms)} ", "dim"), *verdict(entry)]
-    line += [(f"{flat(subject_of(entry)):<6} ", "bold"), (flat(entry.summary), "")]
-    said = flat(entry.message or "")
-    words = ": ".join(filter(None, (flat(speaker_of(entry)), said if said != line[-1][0] else "")))
-    return [*line, (f"  ({words})", "dim")] if words else line
+    """Nothing is cut, and the id comes first."""
+    answer = entry_answer(entry, activity_by_age(entry))
+    line = [
+        (f"{short_id(entry.id):<11} {local(entry.ts_ms)} ", "dim"),
+        mark_span(answer.mark),
+        (f"{flat(subject_of(entry)):<6} ", "bold"),
+    ]
+    summary = flat(summary_of(entry))
+    if not summary:
+        return [*line, (flat(answer.note), "")]
+    line.append((summary, ""))
+    if answer.note and answer.note != answer.mark.word:
+        line.append((f"  ({flat(answer.note)})", "dim"))
+    return line
+
+
+# An old name, until the UI has moved off it.
+def stream_line(entry: Entry, width: int, project: str | None = None) -> Line:
+    return list_line(entry)[1:]

@@ -1,15 +1,22 @@
-"""A transcript event with its attribution: what is attached, what was passed over, and when."""
+"""A transcript event with its attribution: which hooks spoke about it, which were passed over, and when."""
 
-from hooktrail.analysis.chain import lead_of
-from hooktrail.analysis.inquiry import Candidate
+from hooktrail.analysis.lead import Urgency, urgency_of
+from hooktrail.analysis.merge import distinct_runs
 from hooktrail.claude.calls import tool_label
 from hooktrail.claude.commands import short_name
-from hooktrail.model.entry import PERMISSION, Entry
-from hooktrail.model.events import Event
-from hooktrail.present.entries import mark_of, short_id, speaker_of, verdict
-from hooktrail.present.lines import LINK, Line, field, fit, flat, section
-from hooktrail.service.inquiry import Inquiry
+from hooktrail.model.entry import Entry
+from hooktrail.model.enums import Outcome
+from hooktrail.model.events import Body, Event
+from hooktrail.model.inquiry import Candidate, Inquiry
+from hooktrail.present.answers import entry_answer, row_answer
+from hooktrail.present.calls import call_lines, raw_lines
+from hooktrail.present.detail import FOLDED_CALL_LINES, result_section
+from hooktrail.present.entries import activity_by_age, mark_span, short_id
+from hooktrail.present.lines import Line, Link, Span, cells, field, fit, flat, paragraph, width_of
+from hooktrail.present.pane import Pane, Section
 from hooktrail.times import local, span
+
+MAX_MARKERS = 9  # each is one digit
 
 _KINDS = {
     "prompt": ("❯ prompt", "bold blue"),
@@ -20,99 +27,162 @@ _KINDS = {
     "hook": ("⚙ hook", "yellow"),
     "orphan": ("? result", "dim"),
 }
-_OUTCOME_STYLES = {"blocked": "red", "failed": "yellow", "interrupted": "yellow", "pending": "cyan"}
+_OUTCOME_STYLES: dict[str, str] = {Outcome.BLOCKED: "red", Outcome.FAILED: "yellow", Outcome.INTERRUPTED: "yellow"}
 
 
-def event_head(event: Event) -> tuple[str, str]:
+def _event_head(event: Event) -> Span:
     return _KINDS.get(event.kind) or ("▪ " + tool_label(event.tool or ""), "bold")
 
 
+def _gutter(entries: list[Entry]) -> Span:
+    """Marks an event that a hook, a rule or a person spoke about, and counts them if there are several."""
+    if not entries:
+        return "   ", ""
+    mark = row_answer(entries, activity_by_age(entries[0])).mark
+    if mark.style == "dim":
+        return "   ", ""
+    spoken = sum(urgency_of(entry) != Urgency.PLAIN for entry in entries)
+    count = str(min(spoken, 9)) if spoken > 1 else " "
+    return f"{mark.symbol}{count} ", mark.style
+
+
+def _outcome(entries: list[Entry]) -> Span:
+    entry = next((entry for entry in entries if entry.outcome), None)
+    if entry is None or entry.outcome is None:
+        return "", ""
+    if entry.is_unclear:
+        return "unclear", "yellow"
+    if entry.outcome == Outcome.PENDING:
+        return "no result", "dim"
+    return entry.outcome, _OUTCOME_STYLES.get(entry.outcome, "dim")
+
+
 def event_line(event: Event, entries: list[Entry], width: int, fold: str, depth: int) -> Line:
-    """A row of the transcript. The gutter marks an event that a hook, rule or person spoke about."""
-    spoken = [entry for entry in entries if entry.says_something]
-    mark = mark_of(lead_of(spoken)) if spoken else None
-    gutter = (f"{mark.symbol}{min(len(spoken), 9) if len(spoken) > 1 else ' '} ", mark.style) if mark else ("   ", "")
-    head, style = event_head(event)
-    line = [gutter, (local(event.ts_ms, "%H:%M:%S ") + "│ " * min(depth, 5), "dim")]
-    line += [(fit(head, max(9, min(len(head), width // 4))) + " ", style), (fold, "blue")]
-    outcome = next((entry.outcome for entry in entries if entry.outcome), "").rjust(8)
-    hooks = ", ".join(dict.fromkeys(short_name(run.command) for run in event.runs if run.command))
-    room = width - sum(len(text) for text, _ in line) - len(outcome) - 1
-    hooks = (
-        fit(f" ⚙ {hooks}", min(len(hooks) + 3, max(room - len(event.text), 0)))
-        if hooks and room - len(event.text) > 8
-        else ""
-    )
-    line += [(fit(event.text, room - len(hooks)), "bold" if event.kind == "prompt" else ""), (hooks + " ", "dim")]
-    return [*line, (outcome, _OUTCOME_STYLES.get(outcome.strip(), "dim"))]
+    """A row of the transcript."""
+    head, head_style = _event_head(event)
+    line = [
+        _gutter(entries),
+        (local(event.ts_ms, "%H:%M:%S ") + "│ " * min(depth, 5), "dim"),
+        (fit(head, max(9, min(len(head), width // 4))) + " ", head_style),
+        (fold, "blue"),
+    ]
+    outcome, outcome_style = _outcome(entries)
+    outcome = " " + outcome.rjust(7)
+    room = width - width_of(line) - len(outcome)
+    names = ", ".join(dict.fromkeys(short_name(run.command) for run in event.runs if run.command))
+    spare = room - cells(event.text)
+    hooks = fit(f" ⚙ {names}", spare).rstrip() if names and spare > 8 else ""
+    text = (fit(event.text, room - cells(hooks)), "bold" if event.kind == "prompt" else "")
+    return [*line, text, (hooks, "dim"), (outcome, outcome_style)]
+
+
+def _spread(columns: list[int], width: int) -> list[int]:
+    """Moves ascending columns apart, so that markers 2 and 1 never touch and read as 21."""
+    spread: list[int] = []
+    for column in columns:
+        spread.append(max(column, spread[-1] + 2) if spread else column)
+    limit = width - 1
+    for at in reversed(range(len(spread))):
+        spread[at] = min(spread[at], limit)
+        limit = spread[at] - 2
+    return spread
 
 
 def time_line(it: Inquiry, width: int) -> list[Line]:
-    """The event's span as a bar, with each row's number where it was stamped. Far rows are pinned to the edges."""
+    """The event's span as a bar, with each verdict's number where it was stamped. Far ones are pinned to the edges."""
     event, width = it.event, max(width, 20)
-    margin = max(event.last_ms - event.ts_ms, 200)
-    start, length = event.ts_ms - margin, event.last_ms - event.ts_ms + 2 * margin
+    duration = event.last_ms - event.ts_ms
+    margin = max(duration, 200)
 
     def column(ts_ms: int) -> int:
-        return min(max((ts_ms - start) * (width - 1) // length, 0), width - 1)
+        place = (ts_ms - event.ts_ms + margin) * (width - 1) // (duration + 2 * margin)
+        return min(max(place, 0), width - 1)
+
+    numbered = sorted(enumerate(it.candidates[:MAX_MARKERS], 1), key=lambda pair: pair[1].entry.position)
+    spots = _spread([column(one.entry.ts_ms) for _, one in numbered], width)
+    markers: Line = [(" ", "")] * width
+    for (number, one), spot in zip(numbered, spots, strict=True):
+        is_attached = number <= len(it.attached)
+        markers[spot] = (str(number), entry_answer(one.entry).mark.style if is_attached else "dim")
 
     first, last = column(event.ts_ms), column(event.last_ms)
-    bar = "├" + "─" * (last - first - 1) + "┤" if last > first else "│"
-    cells: Line = [(" ", "")] * width
-    for number, one in enumerate(candidates(it)[:9], 1):
-        free = [at for at, (text, _) in enumerate(cells) if text == " "]
-        ts_ms = one.entry.ts_ms
-        spot = min(free, key=lambda at: abs(at - column(ts_ms)))
-        cells[spot] = (str(number), mark_of(one.entry).style if one in it.attached else "dim")
-    name = "call" if event.kind == "call" else event.kind
-    end = f"{'result' if event.result else 'last record'} +{span(event.last_ms - event.ts_ms)}" if last > first else ""
-    legend = name.rjust(first + 1) + " " * max(last - first - 1, 1) + end
+    bar, legend = "│", event.kind.rjust(first + 1)
+    if last > first:
+        bar = "├" + "─" * (last - first - 1) + "┤"
+        legend = f"{legend.ljust(last - 1)} {'result' if event.result else 'last record'} +{span(duration)}"
+    axis = [("·" * first, "dim"), (bar, "bold"), ("·" * (width - first - len(bar)), "dim")]
+    return [markers, axis, [(legend[:width], "dim")]]
+
+
+def _candidate_lines(number: int, one: Candidate, is_attached: bool) -> list[Line]:
+    entry = one.entry
+    answer = entry_answer(entry, activity_by_age(entry))
+    head = [(f"{number} ", "dim"), mark_span(answer.mark), (short_id(entry.id), Link(entry.id))]
+    grade = (f"  {entry.attribution}: ", "dim") if is_attached else ("  passed over: ", "yellow")
+    return [[*head, (" " + flat(answer.note), "")], [grade, (flat(one.reason), "dim")]]
+
+
+def _hook_work(event: Event) -> list[Line]:
+    lines: list[Line] = []
+    for run in distinct_runs(event):
+        name = (flat(short_name(run.command) if run.command else "a hook"), "bold")
+        if run.rewrite:
+            lines.append([name, (" rewrote the call to ", "dim"), (flat(run.rewrite), "")])
+        if run.context:
+            lines += [[name, (f" added context on {flat(run.event)}:", "dim")], *paragraph(run.context, max_lines=12)]
+    return lines
+
+
+def _technical_lines(it: Inquiry) -> list[Line]:
+    lines = [field("window", (span(it.window_ms), "")), field("kind", (it.kind or "any", ""))]
+    if it.event.digest:
+        lines.append(field("digest", (it.event.digest, "")))
+    for number, one in enumerate(it.candidates, 1):
+        if one.entry.tool_digest not in (None, it.event.digest):
+            lines.append(field(f"  of {number}", (one.entry.tool_digest or "", "")))
+    for question, answer in it.plain:
+        lines.append([(f"The library's {question} gives ", "dim"), (answer or "nothing", "")])
+    return lines
+
+
+def attribution_sections(it: Inquiry, width: int) -> list[Section]:
+    verdicts = []
+    for number, one in enumerate(it.candidates, 1):
+        verdicts += _candidate_lines(number, one, is_attached=number <= len(it.attached))
     return [
-        cells,
-        [("·" * first, "dim"), (bar, "bold"), ("·" * (width - first - len(bar)), "dim")],
-        [(legend[:width], "dim")],
+        Section(time_line(it, width) if it.candidates else []),
+        Section(verdicts),
+        Section(paragraph(it.cause or "", "dim")),
     ]
 
 
-def candidates(it: Inquiry) -> list[Candidate]:
-    return it.attached + it.passed
+def _title(event: Event) -> Section:
+    head, style = _event_head(event)
+    return Section([[(flat(head) + " ", style), (flat(event.text), "")]])
 
 
-def candidate_lines(it: Inquiry, at: int) -> list[Line]:
-    one, is_attached = candidates(it)[at], at < len(it.attached)
-    entry = one.entry
-    name = [(f"{at + 1} ", "dim"), *verdict(entry), (flat(speaker_of(entry) or PERMISSION) + " ", "bold")]
-    grade = (f"  {entry.attribution}: ", "green") if is_attached else ("  passed over: ", "yellow")
-    return [[*name, (short_id(entry.id), LINK), (" " + flat(entry.message or ""), "")], [grade, (flat(one.reason), "")]]
+def inquiry_pane(it: Inquiry, width: int) -> Pane:
+    """The attribution alone."""
+    technical = Section(_technical_lines(it), "How it was matched", fold_at=0)
+    return Pane([_title(it.event), *attribution_sections(it, width), technical])
 
 
-def findings_of(it: Inquiry) -> list[Line]:
-    """Why no row matches, and where the plain lookups disagree."""
-    plain = [[(f"{question}: ", "dim"), (answer or "nothing", "")] for question, answer in it.plain]
-    return section("No ledger row matches", [[(flat(it.cause), "")]] if it.cause else []) + section(
-        "The plain lookup differs", plain
-    )
-
-
-def controls(it: Inquiry) -> Line:
-    return field("window", (span(it.window_ms), "bold"), ("   kind ", "dim"), (it.kind or "any", "bold"))
-
-
-def inquiry_lines(it: Inquiry, width: int) -> list[Line]:
-    head, style = event_head(it.event)
-    lines = [[(flat(head) + " ", style), (flat(it.event.text), "")], controls(it), [], *time_line(it, width), []]
-    return lines + [line for at in range(len(candidates(it))) for line in candidate_lines(it, at)] + findings_of(it)
-
-
-def inquiry_dict(it: Inquiry) -> dict[str, object]:
+def event_pane(it: Inquiry, body: Body, width: int) -> Pane:
     event = it.event
-    named = {"session_id": it.session_id, "event_uuid": event.place.uuid, "kind": event.kind, "ts_ms": event.ts_ms}
-    return {
-        "event": named | {"tool_use_id": event.id if event.kind == "call" else None, "summary": event.text},
-        "window_ms": it.window_ms,
-        "kind": it.kind,
-        "attached": [one.entry.as_dict() | {"reason": one.reason} for one in it.attached],
-        "passed_over": [one.entry.as_dict() | {"reason": one.reason} for one in it.passed],
-        "plain": [{"lookup": question, "id": answer} for question, answer in it.plain],
-        "cause": it.cause,
-    }
+    if event.kind == "call":
+        sections = [Section(call_lines(event, body), fold_at=FOLDED_CALL_LINES)]
+    elif event.kind in ("hook", "orphan"):
+        sections = [_title(event)]
+    else:
+        text = Section(paragraph(body.text), fold_at=3 * FOLDED_CALL_LINES, is_joined=True)
+        sections = [Section([[_event_head(event)]]), text]
+    sections += attribution_sections(it, width)
+    sections.append(Section(_hook_work(event), "What hooks changed", FOLDED_CALL_LINES))
+    sections.append(result_section(body))
+    sections.append(Section(_technical_lines(it), "How it was matched", fold_at=0))
+    return Pane(sections, raw_lines(body))
+
+
+# An old name, until the UI has moved off it.
+def inquiry_lines(it: Inquiry, width: int) -> list[Line]:
+    return inquiry_pane(it, width).lines(is_expanded=True)

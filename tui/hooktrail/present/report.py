@@ -1,112 +1,89 @@
-"""Markdown fit for a bug report. Outside text goes only into code fences and spans, which it cannot close."""
-
-import json
-import re
-from collections.abc import Callable
+"""Markdown fit for a bug report. Results and prompts are left out."""
 
 from hooktrail import __version__
-from hooktrail.analysis.aftermath import in_words
-from hooktrail.masking import mask
-from hooktrail.model.entry import Entry
+from hooktrail.model.explanation import BugReport, Explanation
 from hooktrail.model.session import Session
-from hooktrail.present.detail import headline
+from hooktrail.present.aftermath import in_words
+from hooktrail.present.detail import answer_of, caveats
 from hooktrail.present.health import finding_lines
 from hooktrail.present.lines import plain
-from hooktrail.service.entries import newest_entries
-from hooktrail.service.explain import Explanation, explain
-from hooktrail.service.filter import term
-from hooktrail.service.health import checkup
-from hooktrail.service.history import History
-from hooktrail.text import clip, one_line, plural, visible
+from hooktrail.present.markdown import Markdown
+from hooktrail.text import plural
 from hooktrail.times import iso, span
 
-MAX_PROBLEMS, MAX_CHARS = 20, 4000
+LISTED_HOOKS = 5
 
 
-def masked_value(value: object, hide: Callable[[str], str] = mask, limit: int = MAX_CHARS) -> object:
-    """JSON data with every text masked, then cut. A value is masked together with its key, which may mark it secret."""
-    if isinstance(value, dict):
-        hidden = {
-            key: hide(f"{key}=x") != f"{hide(key)}=x" and isinstance(item, str | int) for key, item in value.items()
+def _write_session(page: Markdown, session: Session | None) -> None:
+    page.facts({"Claude Code": (session and session.version) or "unknown", "hooktrail": __version__})
+    if session:
+        counts = [plural(session.calls, "call"), plural(session.blocks, "block"), plural(session.faults, "hook fault")]
+        page.facts({"Session": session.id, "Project": session.project, "Totals": ", ".join(counts)})
+
+
+def _write_facts(page: Markdown, it: Explanation) -> None:
+    entry, past = it.entry, it.past
+    page.facts(
+        {
+            "Entry": entry.id,
+            "Time": iso(entry.ts_ms),
+            "Event": entry.event,
+            "Action": entry.action,
+            "Outcome": entry.outcome,
+            "Cause": entry.cause,
+            "Permission mode": entry.mode,
+            "Waited": None if entry.waited_ms is None else span(entry.waited_ms),
+            "Hook": entry.command,
+            "Hook's file": it.hook_file,
+            "Hook's exit status": None if entry.exit_code is None else str(entry.exit_code),
+            "Hook took": None if entry.duration_ms is None else span(entry.duration_ms),
+            "Rule": past.rule if past else None,
+            "Rule's file": past.rule_file if past else None,
+            "Deciding part": past.deciding_part if past else None,
+            "Attribution": f"{entry.attribution}: {it.reason}",
         }
-        items = list(value.items())[:100]
-        return {
-            clip(hide(key), limit): "[masked]" if hidden[key] else masked_value(item, hide, limit)
-            for key, item in items
-        }
-    if isinstance(value, list):
-        return [masked_value(item, hide, limit) for item in value[:100]]
-    return clip(hide(value[: limit * 4]), limit) if isinstance(value, str) else value
+    )
 
 
-class _Writer:
-    def __init__(self, is_masked: bool) -> None:
-        self.hide: Callable[[str], str] = mask if is_masked else str
-        self.parts: list[str] = []
+def _write_entry(page: Markdown, it: Explanation) -> None:
+    entry = it.entry
+    page.heading(2, page.code(answer_of(it).headline))
+    _write_facts(page, it)
+    page.block("Message", entry.message or entry.rationale)
+    page.block("Notes", "\n".join(caveats(entry)))
+    page.block("Output that would have blocked", entry.correction)
+    for hook in it.hooks[:LISTED_HOOKS]:
+        title = "Settings entry" if entry.command else "Settings entry that matches"
+        settings = {hook.event: [{"matcher": hook.matcher, "hooks": [hook.written]}]}
+        page.block(f"{title}, in {page.code(hook.file)}", settings)
+    if it.past:
+        from hooktrail.present.past_ruling import past_ruling_lines
 
-    def code(self, text: str) -> str:
-        text = visible(one_line(self.hide(text[:MAX_CHARS]), 500)) or " "
-        ticks = self._ticks(text, 1)
-        return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
-
-    def _ticks(self, text: str, least: int) -> str:
-        return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-    def block(self, title: str, value: object) -> None:
-        if not value:
-            return
-        value = masked_value(value, self.hide)
-        language, text = (
-            ("text", value) if isinstance(value, str) else ("json", json.dumps(value, indent=2, ensure_ascii=False))
-        )
-        text = visible(clip(text, 2 * MAX_CHARS)).rstrip()
-        fence = self._ticks(text, 3)
-        self.parts.append(f"**{title}**\n\n{fence}{language}\n{text}\n{fence}")
-
-    def facts(self, facts: dict[str, str | None]) -> None:
-        self.parts.append("\n".join(f"- {name}: {self.code(value)}" for name, value in facts.items() if value))
-
-    def entry(self, it: Explanation) -> None:
-        entry = it.entry
-        self.parts.append(f"## {self.code(headline(entry))}")
-        took = None if entry.duration_ms is None else span(entry.duration_ms)
-        self.facts(
-            {"Entry": entry.id, "Time": iso(entry.ts_ms), "Event": entry.event, "Action": entry.action}
-            | {"Outcome": entry.outcome, "Hook": entry.command, "Hook's file": it.file, "Hook took": took}
-            | {"Attribution": f"{entry.attribution}: {it.reason}"}
-        )
-        self.block("Message", entry.message or entry.rationale)
-        for hook in it.hooks[:5]:
-            settings = {hook.event: [{"matcher": hook.matcher, "hooks": [hook.entry]}]}
-            self.block(
-                f"Settings entry{'' if entry.command else ' that matches'}, in {self.code(hook.file.path)}", settings
-            )
-        self.block("Matching rules", "\n".join(f"{rule}  in {file}" for rule, file in it.rules))
-        if entry.tool_name:
-            self.block(
-                f"Call to {self.code(entry.tool_name)}",
-                it.body.input or entry.detail.get("input") or entry.detail.get("summary"),
-            )
-        self.block("Aftermath (inferred)", in_words(it.aftermath))
+        page.block("Rules", plain(past_ruling_lines(it.past)))
+    if entry.tool_name:
+        called = it.body.input or entry.detail.get("input") or entry.detail.get("summary")
+        page.block(f"Call to {page.code(entry.tool_name)}", called)
+    page.block("Aftermath (inferred)", in_words(it.aftermath))
 
 
-def report(history: History, one: Session | None, entry: Entry | None = None, is_masked: bool = True) -> str:
-    """On one entry, or on a session's latest problems."""
-    writer = _Writer(is_masked)
-    writer.parts.append("# hooktrail report")
-    writer.facts({"Claude Code": one.version if one and one.version else "unknown", "hooktrail": __version__})
-    if one:
-        counts = f"{plural(one.calls, 'call')}, {plural(one.blocks, 'block')}, {plural(one.faults, 'hook fault')}"
-        writer.facts({"Session": one.id, "Project": one.project, "Totals": counts})
-    entries = [entry] if entry else []
-    if one and not entry:
-        entries = newest_entries(history, (term("session", [one.id]), term("is", ["problem"])), MAX_PROBLEMS)
-        if len(entries) < one.blocks + one.faults:
-            writer.parts.append(f"The latest {len(entries)} problems follow.")
-    for each in entries:
-        writer.entry(explain(history, each))
-    findings = checkup(history, [one]).findings if one else []
-    writer.parts.append("## Findings" + "\n\nNone." * (not findings))
-    for finding in findings:
-        writer.block(finding.finding, plain(finding_lines(finding)))
-    return "\n\n".join(writer.parts) + "\n"
+def bug_report(report: BugReport, is_masked: bool = True) -> str:
+    page = Markdown(is_masked)
+    page.heading(1, "hooktrail report")
+    _write_session(page, report.session)
+    if report.is_cut:
+        page.paragraph(f"The latest {len(report.explanations)} problems follow.")
+    for explanation in report.explanations:
+        _write_entry(page, explanation)
+    page.heading(2, "Findings")
+    for finding in report.findings:
+        page.block(finding.finding, plain(finding_lines(finding)))
+    if not report.findings:
+        page.paragraph("None.")
+    return page.text()
+
+
+# An old name, until MCP has moved off it.
+def masked_value(value: object, limit: int) -> object:
+    from hooktrail.masking import mask_json
+
+    return mask_json(value, limit=limit)

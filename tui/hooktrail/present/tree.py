@@ -1,11 +1,15 @@
-"""A chain as lines with guides."""
+"""A chain as lines with guides. A call is one row, however many hooks ran."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from hooktrail.analysis.chain import Node, walk
-from hooktrail.model.entry import TRACE
-from hooktrail.present.entries import mark_of, speaker_of, subject_of
+from hooktrail.analysis.chain import walk
+from hooktrail.model.entry import TRACE, Entry
+from hooktrail.model.enums import Aftermath
+from hooktrail.model.tree import Node, NodeKind
+from hooktrail.present.aftermath import how_words
+from hooktrail.present.answers import row_answer
+from hooktrail.present.entries import activity_by_age, short_id, subject_of, summary_of
 from hooktrail.present.lines import Line, flat
 from hooktrail.times import local
 
@@ -20,59 +24,59 @@ class Row(NamedTuple):
 
 
 def rows(roots: list[Node], is_open: Callable[[Node], bool]) -> Iterator[Row]:
-    trunks: list[str] = []
+    trunks: list[str] = []  # for each level, what passes it on the way to a later sibling
     path: list[Node] = []
     for node, depth, is_last in walk(roots, is_open):
         del path[depth:]
-        if depth <= MAX_INDENT:
-            guide = "".join(trunks[1:depth]) + ("└ " if is_last else "├ ") * bool(depth)
-            trunks[depth:] = ["  " if is_last else "│ "]
-        else:
+        if depth > MAX_INDENT:
             guide = "".join(trunks[1:MAX_INDENT]) + f"⋮{depth} "
+        else:
+            guide = "".join(trunks[1:depth])
+            if depth:
+                guide += "└ " if is_last else "├ "
+            trunks[depth:] = ["  " if is_last else "│ "]
         yield Row(node, depth, guide, path[-1] if path else None)
         path.append(node)
 
 
-def _label(row: Row) -> Line:
-    node, entry = row.node, row.node.entry
-    if entry is None:
-        lead, style = {"prompt": ("❯ ", "bold"), "agent": ("subagent ", "blue"), "session": ("", "bold blue")}.get(
-            node.kind, ("", "dim")
-        )
-        when = (
-            local(node.ts_ms, "  %Y-%m-%d %H:%M" if node.kind == "session" else "  %H:%M")
-            if node.kind in ("session", "prompt")
-            else ""
-        )
-        return [(lead + flat(node.text), style), (when, "dim")]
-    mark = mark_of(entry)
-    if node.kind == "call":
-        is_blocked = entry.outcome == "blocked"
-        word = ("blocked" if is_blocked else mark.word) + f" ×{node.repeats}" * (node.repeats > 1)
-        said = [
-            (flat(subject_of(entry)) + " ", "bold"),
-            (flat(entry.summary), ""),
-            ("  " + flat(speaker_of(entry)), "dim"),
-        ]
-        return [(f"{mark.symbol} {word} ", mark.style), *said]
-    line = [(f"{mark.symbol} {flat(mark.word)} ", mark.style)]
+def _branch_label(node: Node) -> Line:
+    text = flat(node.text)
+    match node.kind:
+        case NodeKind.SESSION:
+            return [(text, "bold blue"), (local(node.ts_ms, "  %Y-%m-%d %H:%M"), "dim")]
+        case NodeKind.PROMPT:
+            return [(f"❯ {text}", "bold"), (local(node.ts_ms, "  %H:%M"), "dim")]
+        case NodeKind.AGENT:
+            return [(f"subagent {text}", "blue")]
+        case NodeKind.REMARK if node.inferred == Aftermath.STOPPED:
+            return [("and ended its turn", "dim")]
+        case NodeKind.REMARK:
+            return [(f"to `{text}`", "dim")]
+    return [(text, "dim")]
+
+
+def _entry_label(node: Node, entry: Entry) -> Line:
+    mark, _, note = row_answer(node.entries, activity_by_age(entry))
+    is_plain = mark.style == "dim"
+    repeats = f"×{node.repeats} " if node.repeats > 1 else ""
+    line = [(f"{mark.symbol} {repeats}", mark.style), (flat(subject_of(entry)), "dim" if is_plain else "bold")]
+    if summary := summary_of(entry):
+        line.append((" " + flat(summary), "dim" if is_plain else ""))
     if entry.event == TRACE:
-        refs = flat(" ".join(entry.entity_refs))
-        return [
-            *line,
-            (flat(subject_of(entry)) + " ", "bold"),
-            (flat(entry.summary), ""),
-            (f"  {refs}  d{entry.row_id}", "dim"),
-        ]
-    is_under_call = row.parent is not None and row.parent.kind == "call"
-    subject = flat(entry.event if is_under_call else subject_of(entry))
-    return [*line, (flat(speaker_of(entry)) + " ", "bold"), (flat(entry.message or ""), ""), (f"  {subject}", "dim")]
+        line.append(("  " + flat(" ".join([*entry.entity_refs, short_id(entry.id)])), "dim"))
+    elif note:
+        line.append(("  " + flat(note), mark.colour))
+    return line
 
 
 def row_line(row: Row, toggle: str = "") -> Line:
     node = row.node
-    inferred = [(f"⇢ {node.inferred} ", "italic cyan")] if node.inferred else []
-    after = [(" (inferred)", "dim italic")] * bool(node.inferred) + [(f"  ⚠ {flat(node.flaw)}", "magenta")] * bool(
-        node.flaw
-    )
-    return [(row.guide, "dim"), (toggle, "blue"), *inferred, *_label(row), *after]
+    line = [(row.guide, "dim"), (toggle, "blue")]
+    if node.inferred:
+        line.append((f"⇢ {how_words(node.inferred)} ", "italic cyan"))
+    line += _entry_label(node, node.entry) if node.entry else _branch_label(node)
+    if node.inferred:
+        line.append((" (inferred)", "dim italic"))
+    if node.flaw:
+        line.append((f"  ⚠ {flat(node.flaw)}", "magenta"))
+    return line

@@ -1,0 +1,25 @@
+"""Finds the call that started each subagent. `linking` is a session's briefs and the calls that gave them, in order."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from hooktrail.model.events import Event
+
+
+def named_by_results(linking: list[Event]) -> dict[str, str]:
+    """The id of the first call whose result names each agent."""
+    return {call.result.agent: call.id for call in reversed(linking) if call.result and call.result.agent}
+
+
+def matched_by_brief(linking: list[Event], known: Mapping[str, str]) -> dict[str, str]:
+    """For each agent that is not known yet, the latest free call before it that gave the same brief."""
+    taken = set(known.values())
+    free: dict[int, list[str]] = defaultdict(list)
+    found: dict[str, str] = {}
+    for event in sorted(linking, key=lambda event: (event.ts_ms, event.kind != "call")):
+        if event.kind == "call":
+            if event.id not in taken:
+                free[event.brief].append(event.id)
+        elif event.agent and event.agent not in known and event.agent not in found and free[event.brief]:
+            found[event.agent] = free[event.brief].pop()
+    return found

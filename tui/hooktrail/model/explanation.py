@@ -1,0 +1,77 @@
+"""All that explains one entry."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from hooktrail.model.activity import Activity
+from hooktrail.model.entry import Entry
+from hooktrail.model.enums import Aftermath
+from hooktrail.model.events import Body, Event
+from hooktrail.model.finding import Finding
+from hooktrail.model.hooks import HookId
+from hooktrail.model.past_ruling import PastRuling
+from hooktrail.model.session import Session
+
+
+class Step(NamedTuple):
+    """One thing that the agent did after a block. There is no call where it stopped."""
+
+    how: Aftermath
+    call: Event | None
+
+
+class WiredHook(Struct, frozen=True):
+    """A hook as today's settings have it."""
+
+    id: HookId
+    event: str
+    matcher: str
+    command: str  # without the recorder's wrapping; empty unless it is a command hook
+    written: dict[str, object]  # its object in the settings
+    file: str  # the settings, skill or agent that holds it
+    script: str  # the file that it runs, where its command names one
+
+
+class Explanation(Struct, frozen=True, kw_only=True):
+    entry: Entry
+    row: list[Entry]  # the entry and the others about the same call or occasion, oldest first
+    reason: str  # for its grade of attribution
+    session: Session | None = None
+    activity: Activity = Activity.QUIET
+    event: Event | None = None
+    body: Body = Body()
+    hooks: list[WiredHook] = []  # each hook that can be the one that spoke
+    hook_file: str = ""  # set only where one hook can be the one
+    silent_hooks: list[WiredHook] = []  # they match the call, and left no record
+    past: PastRuling | None = None  # what the permission rules make of the call, if it reached them
+    prompt: str = ""
+    aftermath: list[Step] = []
+    said_next: Event | None = None  # a reply or a prompt
+
+    @property
+    def project(self) -> str:
+        return self.session.project if self.session else ""
+
+    @property
+    def call(self) -> Event | None:
+        """The call that the entry is about, where the transcript has it."""
+        if self.event and self.event.kind == "call" and self.entry.tool_use_id:
+            return self.event
+        return None
+
+    @property
+    def file_to_open(self) -> str:
+        """Where a person would go to change what happened. Empty where no file is known."""
+        if self.hook_file:
+            return self.hook_file
+        if self.hooks:
+            return self.hooks[0].file
+        return (self.past and self.past.rule_file) or ""
+
+
+class BugReport(Struct, frozen=True):
+    session: Session | None
+    explanations: list[Explanation]
+    is_cut: bool  # the session has more problems than these
+    findings: list[Finding]

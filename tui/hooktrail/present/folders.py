@@ -1,0 +1,13 @@
+"""Paths as people read them."""
+
+import os
+
+
+def short_path(path: str, project: str = "") -> str:
+    """From the project, or else from `~`. Only this machine's home is `~`: another one's is written out."""
+    home = os.path.expanduser("~").rstrip("/")
+    if project and project != home and path.startswith(project + "/"):
+        return path.removeprefix(project + "/")
+    if home and (path == home or path.startswith(home + "/")):
+        return "~" + path.removeprefix(home)
+    return path

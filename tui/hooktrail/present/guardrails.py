@@ -1,0 +1,145 @@
+"""Each guardrail that a call met, in the order that it met them."""
+
+from typing import NamedTuple
+
+from hooktrail.analysis.kinds import effect_of
+from hooktrail.analysis.lead import Urgency, urgency_of
+from hooktrail.analysis.merge import distinct_runs
+from hooktrail.claude.hook_events import PERMISSION_DENIED, PERMISSION_REQUEST, PRE_TOOL_USE
+from hooktrail.claude.hook_names import hook_name as name_for
+from hooktrail.model.entry import Entry
+from hooktrail.model.enums import Cause, Decider, HookStatus
+from hooktrail.model.events import Run, key_of
+from hooktrail.model.explanation import Explanation
+from hooktrail.model.verdict import Effect
+from hooktrail.present.answers import entry_answer, hook_name
+from hooktrail.present.fates import fate
+from hooktrail.present.lines import Line, cells, fit, indented, paragraph
+from hooktrail.present.pane import Section
+from hooktrail.times import span
+
+MAX_HOOKS = 40
+_MAX_NAME_CELLS = 22
+_FOLDED_LINES = 4
+
+_VERDICTS = {
+    Urgency.BLOCK: "blocked",
+    Urgency.IGNORED: "tried to block, ignored",
+    Urgency.OBJECTION: "objected afterwards",
+    Urgency.WARNING: "warned",
+    Urgency.REWRITE: "rewrote it",
+    Urgency.CONTEXT: "added context",
+    Urgency.NOTE: "left a note",
+    Urgency.GRANT: "allowed",
+    Urgency.PLAIN: "no objection",
+}
+
+
+class Guardrail(NamedTuple):
+    name: str
+    verdict: Line
+    output: tuple[Line, ...] = ()
+
+
+def _verdict_words(entry: Entry) -> str:
+    urgency, effect = urgency_of(entry), effect_of(entry)
+    if urgency == Urgency.FAULT:
+        faults: dict[str | None, str] = {HookStatus.CRASHED: "crashed", HookStatus.TIMED_OUT: "timed out"}
+        return faults.get(entry.hook_status, "broken")
+    if effect == Effect.ASK:
+        return "asked for approval"
+    if effect is None and urgency == Urgency.PLAIN:
+        return "ran, answer not recorded"
+    return _VERDICTS[urgency]
+
+
+def _output(entry: Entry, run: Run | None, is_message_shown: bool) -> list[Line]:
+    message = entry.message or ""
+    lines = [] if is_message_shown else paragraph(message, "", 20)
+    if run and run.rewrite and run.rewrite not in message:
+        lines.append([("to: ", "dim"), (run.rewrite, "")])
+    labelled = {"context": run.context if run else "", "stdout": entry.stdout or "", "stderr": entry.stderr or ""}
+    for label, text in labelled.items():
+        if text.strip() and text.strip() != message.strip():
+            first, *more = paragraph(text.strip(), "dim", 20)
+            lines += [[(f"{label}: ", "dim"), *first], *more]
+    return lines
+
+
+def _hook(entry: Entry, run: Run | None, is_message_shown: bool) -> Guardrail:
+    mark = entry_answer(entry).mark
+    facts = []
+    if entry.exit_code is not None:
+        facts.append(f"exit {entry.exit_code}")
+    if entry.duration_ms is not None:
+        facts.append(span(entry.duration_ms))
+    if entry.tool_use_id and entry.event != PRE_TOOL_USE:
+        facts.append(f"on {entry.event}")
+    verdict = [(f"{mark.symbol} {_verdict_words(entry)}", mark.colour), ("".join(f", {one}" for one in facts), "dim")]
+    return Guardrail(hook_name(entry), verdict, tuple(_output(entry, run, is_message_shown)))
+
+
+def _hooks(it: Explanation, events: list[str]) -> list[Guardrail]:
+    """Those that left a record on these hook events, then those that match and left none."""
+    runs = {key_of(run.id): run for run in distinct_runs(it.event)} if it.event else {}
+    found = []
+    for event in events:
+        for entry in it.row:
+            if entry.event == event and not entry.is_permission:
+                found.append(_hook(entry, runs.get(entry.key or 0), is_message_shown=entry.id == it.entry.id))
+        for hook in it.silent_hooks:
+            if hook.event == event:
+                found.append(Guardrail(name_for(hook.id), [("  matches; left no record", "dim")]))
+    return found[:MAX_HOOKS]
+
+
+def _rules(it: Explanation) -> list[Guardrail]:
+    entry = it.entry
+    if it.past is None:
+        was_stopped_first = entry.blocked_by == Decider.HOOK or entry.is_skipped
+        return [Guardrail("rules", [("  not reached", "dim")])] if was_stopped_first else []
+    from hooktrail.present.past_ruling import past_ruling_lines
+
+    first, *more = past_ruling_lines(it.past)
+    return [Guardrail("rules", first, tuple(more))]
+
+
+def _last_word(it: Explanation) -> list[Guardrail]:
+    """Whoever answered the question that the rules left open."""
+    own = next((entry for entry in it.row if entry.is_permission), it.entry)
+    decider = own.blocked_by or own.allowed_by
+    mark = fate(own).mark
+    if decider == Decider.USER:
+        waited = "" if own.waited_ms is None else f", after {span(own.waited_ms)}"
+        verdict = ("✗ refused", mark.colour) if own.blocked_by else ("✓ approved", "green")
+        return [Guardrail("you", [verdict, (waited, "dim")])]
+    if decider != Decider.CLASSIFIER:
+        return []
+    if own.cause == Cause.CLASSIFIER_UNAVAILABLE:
+        return [Guardrail("classifier", [("✗ unavailable", mark.colour)])]
+    return [Guardrail("classifier", [("✗ blocked", mark.colour) if own.blocked_by else ("· allowed", "dim")])]
+
+
+def _in_order(it: Explanation) -> list[Guardrail]:
+    events = list(dict.fromkeys([*(entry.event for entry in it.row), *(hook.event for hook in it.silent_hooks)]))
+    if it.call is None:
+        return _hooks(it, events)
+    early = (PRE_TOOL_USE, PERMISSION_REQUEST, PERMISSION_DENIED)
+    return [
+        *_hooks(it, [PRE_TOOL_USE]),
+        *_rules(it),
+        *_hooks(it, [PERMISSION_REQUEST]),
+        *_last_word(it),
+        *_hooks(it, [PERMISSION_DENIED, *(event for event in events if event not in early)]),
+    ]
+
+
+def guardrail_sections(it: Explanation) -> list[Section]:
+    """One for each guardrail, so that a talkative hook is folded by itself."""
+    guardrails = _in_order(it)
+    width = min(max((cells(one.name) for one in guardrails), default=0), _MAX_NAME_CELLS)
+    sections: list[Section] = []
+    for name, verdict, output in guardrails:
+        lines = [[(fit(name, width) + "  ", "bold"), *verdict], *indented(list(output))]
+        sections.append(Section(lines, fold_at=_FOLDED_LINES, is_joined=bool(sections)))
+    return sections

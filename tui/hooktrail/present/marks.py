@@ -1,0 +1,65 @@
+"""The symbols for what became of a call or a hook's run. A symbol and a word always go with a colour."""
+
+from typing import NamedTuple
+
+from hooktrail.model.enums import Mode
+
+
+class Mark(NamedTuple):
+    symbol: str
+    word: str
+    style: str
+
+    @property
+    def colour(self) -> str:
+        return self.style.removeprefix("bold ")
+
+
+RAN = Mark("·", "ran", "dim")
+FAILED = Mark("·", "failed", "dim")
+PASSED = Mark("·", "pass", "dim")
+GRANTED = Mark("✓", "allow", "green")
+APPROVED = Mark("?", "asked", "yellow")
+BLOCKED = Mark("✗", "block", "bold red")
+OBJECTED = Mark("↩", "objects", "yellow")
+IGNORED = Mark("⚠", "ignored", "bold magenta")
+BROKEN = Mark("⚠", "broken", "bold magenta")
+CRASHED = Mark("⚠", "crash", "bold magenta")
+TIMED_OUT = Mark("⚠", "timeout", "bold magenta")
+WARNED = Mark("!", "warn", "yellow")
+NUDGED = Mark("→", "nudge", "cyan")
+REWROTE = Mark("→", "rewrite", "cyan")
+NOTED = Mark("•", "note", "blue")
+UNCLEAR = Mark("~", "unclear", "yellow")
+STOPPED = Mark("■", "stopped", "dim")
+WAITING = Mark("…", "waiting", "bold yellow")
+PENDING = Mark("…", "pending", "cyan")
+UNFINISHED = Mark("…", "no end", "dim")
+TRACED = Mark("◆", "trace", "blue")
+
+LEGEND = [
+    (RAN, "it ran, and nothing is recorded against it"),
+    (BLOCKED, "a hook, a rule, the mode, the classifier or you stopped it"),
+    (APPROVED, "it needed your approval"),
+    (IGNORED, "a guard did not guard: it was ignored, is broken, crashed or timed out"),
+    (OBJECTED, "a hook objected after the call had run"),
+    (WARNED, "a hook warned"),
+    (NUDGED, "a hook added context, or rewrote the call"),
+    (GRANTED, "a hook allowed it without a prompt"),
+    (NOTED, "a hook left a note"),
+    (UNCLEAR, "the files cannot tell a refusal from a failure"),
+    (STOPPED, "it was interrupted or cancelled"),
+    (PENDING, "it has no result yet"),
+    (TRACED, "a decision that a person or an agent recorded"),
+]
+
+_MODES: dict[str, str] = {
+    Mode.ACCEPT_EDITS: "accept-edits",
+    Mode.DONT_ASK: "don't-ask",
+    Mode.BYPASS_PERMISSIONS: "bypass",
+}
+
+
+def mode_label(mode: str) -> str:
+    """Empty where the mode was not recorded."""
+    return f"{_MODES.get(mode, mode)} mode" if mode else ""
