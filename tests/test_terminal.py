@@ -20,6 +20,12 @@ def ended(terminal):
     return terminal.process.returncode
 
 
+def hang_up(terminal):
+    """Closes the terminal's far end, by putting something else in its place."""
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), terminal._screen)
+
+
 @pytest.fixture
 def hostile(home):
     """Hostile text in every field that is shown."""
@@ -207,3 +213,63 @@ def test_colour_is_for_a_terminal_without_no_color(home, variables):
     with Terminal([HOOKTRAIL, "list"], home.path, **variables) as terminal:
         ended(terminal)
     assert (b"\x1b[31m" in terminal.output, "\x1b" in home.run("list").stdout) == (not variables, False)
+
+
+def test_a_file_opens_its_own_session_though_the_ledger_has_a_newer_one(home):
+    session = home.transcript()
+    session.blocked("from a file")
+    path = session.path.rename(home.path / "a copy.jsonl")
+    home.row(session_id="another", ts_ms=now_ms(), message="from the ledger")
+    with Terminal([HOOKTRAIL, str(path)], home.path, (80, 24)) as terminal:
+        terminal.seen("from a file")
+        terminal.rest(0.5)
+    assert "from the ledger" not in terminal.text
+
+
+@pytest.mark.parametrize(("redirection", "stream"), [("| cat", "output"), ("< /dev/null", "input")])
+def test_it_refuses_to_run_without_a_terminal(home, redirection, stream):
+    session = home.transcript()
+    session.ran()
+    with Terminal(["sh", "-c", f'"$0" {session.id} {redirection}', HOOKTRAIL], home.path) as terminal:
+        ended(terminal)
+    assert f"the UI needs a terminal, and standard {stream} is not one" in terminal.text
+
+
+def test_it_ends_when_its_terminal_has_gone_and_no_signal_says_so(home):
+    home.transcript().ran("first")
+    with Terminal([HOOKTRAIL], home.path) as terminal:
+        terminal.seen("first")
+        family = terminal.family()
+        hang_up(terminal)
+        eventually(lambda: not any(map(is_running, family)))
+        assert terminal.process.wait() == 128 + signal.SIGHUP
+
+
+def test_it_outlives_its_folder(home):
+    (folder := home.path / "worktree").mkdir()
+    session = home.transcript()
+    session.ran("first")
+    with Terminal(["sh", "-c", 'cd worktree && exec "$0"', HOOKTRAIL], home.path) as terminal:
+        terminal.seen("first")
+        folder.rmdir()
+        session.ran("second")
+        terminal.seen("second")
+        terminal.type("4")
+        terminal.seen("No findings")
+        terminal.type("q")
+        assert ended(terminal) == 0
+
+
+def test_a_cache_folder_that_cannot_be_used_is_named(home):
+    home.transcript().ran()
+    (home.path / ".cache").write_text("not a folder")
+    with Terminal([HOOKTRAIL], home.path) as terminal:
+        assert ended(terminal) == 3
+    assert f"{home.path}/.cache is not a folder" in terminal.text
+
+
+def test_a_cache_that_cannot_grow_is_named(home):
+    home.transcript().ran()
+    with Terminal(["sh", "-c", 'ulimit -f 4; exec "$0"', HOOKTRAIL], home.path) as terminal:
+        assert ended(terminal) == 3
+    assert f"{home.path}/.cache" in terminal.text

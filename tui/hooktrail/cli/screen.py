@@ -2,53 +2,92 @@
 
 import os
 import shutil
-import signal
-import sys
-from contextlib import ExitStack, closing, suppress
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 
-from hooktrail.errors import InputError
+from hooktrail.errors import HooktrailError, InputError
 from hooktrail.model.sources import Sources
 from hooktrail.service.indexing import LiveIndexer
 from hooktrail.service.sources import single_file
+
+NEARLY_FULL_BYTES = 1 << 20
 
 
 def watch(sources: Sources, target: str | None = None, scratch: str | None = None) -> None:
     """`target` is a session's id or a transcript's path. `scratch` is a folder that must not be left behind."""
     with ExitStack() as stack:
-        if target and (target.endswith(".jsonl") or os.path.isfile(target)):
-            from tempfile import TemporaryDirectory
-
-            if not os.path.isfile(os.path.expanduser(target)):
-                raise InputError(f"there is no file {target}")
-            scratch = stack.enter_context(TemporaryDirectory())
-            sources, target = single_file(sources, target, scratch), None
-        if not sys.stdout.isatty() and not target:
-            raise InputError("the UI needs a terminal; `hooktrail list` prints to a pipe")
-        # The indexer reads the newest session on another core while Textual is imported on this one.
-        indexer = LiveIndexer(sources, target)
-        stack.callback(indexer.close)
         if scratch:
-            _remove_when_ended(scratch, indexer)
-        if target:
-            target = _session_id(sources, target)
+            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        session_id = None
+        if target and (target.endswith(".jsonl") or os.path.isfile(target)):
+            sources, session_id = _open_file(sources, target, stack)
+        stack.enter_context(_naming_the_cache(os.path.dirname(sources.index)))
+        # The indexer reads the session on another core while Textual is imported on this one.
+        indexer = stack.enter_context(closing(LiveIndexer(sources, session_id or target)))
+        if target and session_id is None:
+            session_id = _find_session(sources, target)
+        _require_terminal()
         from hooktrail.ui.run import run
 
-        run(sources, indexer, target)
+        run(sources, indexer, session_id, clean_up=stack.close)
 
 
-def _remove_when_ended(scratch: str, indexer: LiveIndexer) -> None:
-    """On a closed terminal or a `kill`. An exception raised inside the event loop would not surely end the program."""
+@contextmanager
+def _naming_the_cache(folder: str) -> Iterator[None]:
+    """SQLite's own words, such as "unable to open database file", name neither the folder nor the cause."""
+    try:
+        yield
+    except (sqlite3.OperationalError, OSError) as error:
+        if isinstance(error, OSError) and not _is_about(error, folder):
+            raise
+        raise HooktrailError(
+            f"cannot keep the index in {folder}: {_fault_of(folder) or error}. "
+            "On Linux, XDG_CACHE_HOME names another place for it."
+        ) from error
 
-    def end(number: int, _: object) -> None:
-        indexer.close()
-        shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(128 + number)
 
-    for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, end)
+def _is_about(error: OSError, folder: str) -> bool:
+    """Whether the error names the folder, something in it, or a folder above it."""
+    path = str(error.filename)
+    return path.startswith(folder) or folder.startswith(path)
 
 
-def _session_id(sources: Sources, typed: str) -> str:
+def _fault_of(folder: str) -> str:
+    while not os.path.exists(folder):
+        folder = os.path.dirname(folder)
+    if not os.path.isdir(folder):
+        return f"{folder} is not a folder"
+    if not os.access(folder, os.W_OK):
+        return "it is read-only"
+    if shutil.disk_usage(folder).free < NEARLY_FULL_BYTES:
+        return "its disk is full"
+    return ""
+
+
+def _require_terminal() -> None:
+    """Textual reads standard input and draws on standard error. With output piped, nobody is watching."""
+    for number, name in enumerate(("input", "output", "error")):
+        if not os.isatty(number):
+            raise InputError(
+                f"the UI needs a terminal, and standard {name} is not one; `hooktrail list` prints to a pipe"
+            )
+
+
+def _open_file(sources: Sources, path: str, stack: ExitStack) -> tuple[Sources, str]:
+    """The sources for one transcript, whose index is not kept, and its session."""
+    from tempfile import TemporaryDirectory
+
+    from hooktrail.claude.discover import session_of
+
+    if not os.path.isfile(os.path.expanduser(path)):
+        raise InputError(f"there is no file {path}")
+    alone = single_file(sources, path, stack.enter_context(TemporaryDirectory()))
+    file = alone.roots[0]
+    return alone, session_of(file) or os.path.basename(file).removesuffix(".jsonl")
+
+
+def _find_session(sources: Sources, typed: str) -> str:
     from hooktrail.service.history import History, ask
     from hooktrail.service.sessions import find_session
 

@@ -23,6 +23,7 @@ from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.view import Changes
 
 REFRESH_SECONDS = 0.3
+ROWS_A_SECOND = 2000  # a longer tree is grown again less often
 
 
 class _Place(NamedTuple):
@@ -39,6 +40,12 @@ def _session_place(session_id: str) -> _Place:
     return _Place("Chain", session_id, grow)
 
 
+def _entry_place(entry: Entry) -> _Place:
+    if entry.event == TRACE or entry.parent_id:
+        return _Place(entry.id, None, lambda history: linked_tree(history, [entry]))
+    return _session_place(entry.session_id)
+
+
 def _entity_place(entity: str) -> _Place:
     def grow(history: History) -> list[Node]:
         with suppress(InputError):
@@ -50,9 +57,9 @@ def _entity_place(entity: str) -> _Place:
 
 class ChainView(ExplainingView):
     BINDINGS = [
-        Binding("space", "open(None)", "fold", tooltip="Open or fold the branch"),
-        Binding("l,right", "open(True)", show=False, tooltip="Open the branch"),
-        Binding("h,left", "open(False)", show=False, tooltip="Fold the branch, or go up"),
+        Binding("space", "toggle_branch", "fold", tooltip="Open or fold the branch"),
+        Binding("l,right", "open_branch", show=False, tooltip="Open the branch"),
+        Binding("h,left", "fold_branch", show=False, tooltip="Fold the branch, or go up"),
     ]
     main: ChainTree
 
@@ -62,8 +69,8 @@ class ChainView(ExplainingView):
         self._is_refresh_due = False
 
     def compose(self) -> ComposeResult:
-        self.main, self.side = ChainTree(self.shell.data), Pager("Detail")
-        self.main.why_empty = "There is no chain here. Press 1, select an entry, and press c."
+        self.main, self.side = ChainTree(), Pager("Detail")
+        self.main.why_empty = "There is no chain here. Press 1, select a call, and press c."
         yield Container(self.main, self.side, classes="panes")
 
     @property
@@ -78,47 +85,50 @@ class ChainView(ExplainingView):
         self._place = place
         self.main.roots = self.shell.data.read(place.grow) if roots is None else roots
         self.main.set_title(place.title)
-        if place.key is None and place.session_id and self.main.roots:
-            for last in self.shell.data.read(lambda _: self.main.roots[0].opened())[-1:]:
-                self.main.chosen[last.key] = True
-        self.main.lay_out(
-            place.key or (None if place.session_id or not self.main.roots else self.main.roots[0].key), is_jump=True
-        )
+        key = place.key
+        if key is None and self.main.roots:
+            if place.session_id:
+                self._open_last_turn()
+            else:
+                key = self.main.roots[0].key
+        self.main.lay_out(key, is_jump=True)
+
+    def _open_last_turn(self) -> None:
+        turns = self.shell.data.read(lambda _: self.main.roots[0].opened())
+        if turns:
+            self.main.is_open_by_hand[turns[-1].key] = True
 
     def enter(self) -> None:
         session_id = self.shell.session_id
-        is_same = session_id is None or session_id == self._place.session_id
-        self._show(self.bookmark() if is_same else _session_place(session_id or ""))
+        if session_id is None or session_id == self._place.session_id:
+            self._show(self.bookmark())
+        else:
+            self._show(_session_place(session_id))
 
     async def go_to(self, target: object) -> None:
         roots = None
         if isinstance(target, Entry):
-            entry = target
-            roots, path = self.shell.data.read(lambda history: tree_at(history, entry))
-            self.main.chosen |= {node.key: True for node in path}
-            is_linked = entry.event == TRACE or entry.parent_id
-            place = (
-                _Place(entry.id, None, lambda history: linked_tree(history, [entry]))
-                if is_linked
-                else _session_place(entry.session_id)
-            )
-            target = place._replace(key=path[-1].key if path else None)
+            roots, path = self.shell.data.read(lambda history: tree_at(history, target))
+            self.main.is_open_by_hand |= {node.key: True for node in path}
+            place = _entry_place(target)._replace(key=path[-1].key if path else None)
         elif isinstance(target, EntityPlace):
-            target = _entity_place(target.entity)
-        assert isinstance(target, _Place)
-        if target.session_id:
-            self.shell.choose_session(target.session_id)
-        self._show(target, roots)
+            place = _entity_place(target.entity)
+        else:
+            assert isinstance(target, _Place)
+            place = target
+        if place.session_id:
+            self.shell.choose_session(place.session_id)
+        self._show(place, roots)
 
     def bookmark(self) -> _Place:
         return self._place._replace(key=self.main.node.key if self.main.node else None)
 
     def changed(self, changes: Changes) -> None:
-        if not self._is_refresh_due and (
-            self._place.session_id is None or {None, self._place.session_id} & changes.keys()
-        ):
+        shown = self._place.session_id
+        is_affected = shown is None or shown in changes or None in changes
+        if is_affected and not self._is_refresh_due:
             self._is_refresh_due = True
-            self.set_timer(REFRESH_SECONDS + self.main.count / 2000, self._regrow)
+            self.set_timer(REFRESH_SECONDS + self.main.count / ROWS_A_SECOND, self._regrow)
 
     def _regrow(self) -> None:
         self._is_refresh_due = False
@@ -139,7 +149,13 @@ class ChainView(ExplainingView):
         if self.entry:
             self.open_side()
         else:
-            self.main.set_open(None)
+            self.main.toggle()
 
-    def action_open(self, is_open: bool | None) -> None:
-        self.main.set_open(is_open)
+    def action_toggle_branch(self) -> None:
+        self.main.toggle()
+
+    def action_open_branch(self) -> None:
+        self.main.open()
+
+    def action_fold_branch(self) -> None:
+        self.main.fold()

@@ -1,5 +1,7 @@
 """A session's events as a virtual list."""
 
+from typing import NamedTuple
+
 from textual.binding import Binding
 
 from hooktrail.model.entry import Entry
@@ -10,21 +12,34 @@ from hooktrail.service.entries import entries_on
 from hooktrail.service.events import events_at
 from hooktrail.service.history import History
 from hooktrail.service.outline import Outline
-from hooktrail.ui.data import Data
+from hooktrail.ui.widgets.drawing import fold_mark
 from hooktrail.ui.widgets.rows import Rows
 
-PAGE, CACHED = 64, 1000
+ROWS_AROUND = 48  # are read on each side of a row that is missing
+MOST_CACHED = 1000
+
+
+class EventRow(NamedTuple):
+    event: Event
+    entries: list[Entry]
+
+
+def _read_rows(history: History, session_id: str, anchors: list[int]) -> dict[int, EventRow]:
+    rows = {anchor: EventRow(event, []) for anchor, event in events_at(history, session_id, anchors).items()}
+    for entry in entries_on(history, session_id, anchors):
+        if entry.anchor is not None and entry.anchor in rows:
+            rows[entry.anchor].entries.append(entry)
+    return rows
 
 
 class EventList(Rows):
-    BINDINGS = [Binding("enter", "choose", "candidates")]
+    BINDINGS = [Binding("enter", "choose", "explain")]
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._data = data
         self.outline: Outline | None = None
-        self.opened: set[str] = set()
-        self._cache: dict[int, tuple[Event, list[Entry]]] = {}
+        self.opened: set[str] = set()  # the subagents whose events are listed
+        self._cache: dict[int, EventRow] = {}
 
     @property
     def count(self) -> int:
@@ -32,17 +47,26 @@ class EventList(Rows):
 
     @property
     def selected(self) -> int | None:
+        """The anchor of the cursor's event."""
         return self.outline.anchors[self.cursor] if self.outline and self.count else None
 
     @property
-    def current(self) -> tuple[Event, list[Entry]] | None:
+    def current(self) -> EventRow | None:
         return self._at(self.cursor) if self.count else None
+
+    @property
+    def is_at_end(self) -> bool:
+        return self.cursor >= self.count - 1
+
+    def anchors_around(self, at: int) -> list[int]:
+        assert self.outline
+        return list(self.outline.anchors[max(at - ROWS_AROUND, 0) : at + ROWS_AROUND])
 
     def show(self, outline: Outline | None, anchor: int | None, is_jump: bool) -> None:
         """With the cursor on the anchor's event, or else on the last."""
         self.outline = outline
         self._cache.clear()
-        if not (outline and anchor is not None and anchor in outline.anchors):
+        if outline is None or anchor is None or anchor not in outline.anchors:
             self.place(self.count - 1)
         elif is_jump:
             self.place(outline.anchors.index(anchor), is_centred=True)
@@ -50,27 +74,22 @@ class EventList(Rows):
             self.shift(outline.anchors.index(anchor))
         self.post_message(self.Moved(self))
 
-    def _at(self, at: int) -> tuple[Event, list[Entry]] | None:
-        outline = self.outline
-        assert outline
-
-        def read(history: History) -> None:
-            anchors = list(outline.anchors[max(at - PAGE // 2, 0) : at + PAGE])
-            page: dict[int | None, tuple[Event, list[Entry]]] = {
-                anchor: (event, []) for anchor, event in events_at(history, outline.session_id, anchors).items()
-            }
-            for entry in entries_on(history, outline.session_id, anchors):
-                if entry.anchor in page:
-                    page[entry.anchor][1].append(entry)
-            self._cache = (self._cache if len(self._cache) < CACHED else {}) | page  # type: ignore[assignment]
-
-        if outline.anchors[at] not in self._cache:
-            self._data.read(read)
-        return self._cache.get(outline.anchors[at])
+    def _at(self, at: int) -> EventRow | None:
+        assert self.outline
+        session_id, anchor = self.outline.session_id, self.outline.anchors[at]
+        if anchor not in self._cache:
+            if len(self._cache) > MOST_CACHED:
+                self._cache.clear()
+            self._cache |= self.shell.data.read(
+                lambda history: _read_rows(history, session_id, self.anchors_around(at))
+            )
+        return self._cache.get(anchor)
 
     def row(self, at: int, width: int) -> list[Line]:
-        if not (self.outline and (found := self._at(at))):
+        found = self._at(at)
+        if self.outline is None or found is None:
             return [[]]
-        agent = self.outline.started.get(self.outline.anchors[at])
-        fold = "" if agent is None else "▾ " if agent in self.opened else "▸ "
-        return [event_line(*found, width, fold, self.outline.depths.get(found[0].agent or "", 1))]
+        started = self.outline.started.get(self.outline.anchors[at])
+        fold = "" if started is None else fold_mark(started in self.opened)
+        depth = self.outline.depths.get(found.event.agent or "", 1)
+        return [event_line(found.event, found.entries, width, fold, depth)]

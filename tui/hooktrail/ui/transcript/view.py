@@ -50,7 +50,7 @@ class TranscriptView(View):
         self._is_stale = False
 
     def compose(self) -> ComposeResult:
-        self.main, self.side = EventList(self.shell.data), Pager("Attribution", is_menu=True)
+        self.main, self.side = EventList(), Pager("Attribution", is_menu=True)
         self._prompt = Prompt("Search this session", self._search)
         self._prompt.display = False
         yield Container(self.main, self.side, classes="panes")

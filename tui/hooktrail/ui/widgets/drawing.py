@@ -25,6 +25,10 @@ def strip(line: Line, width: int, base: Style) -> Strip:
     return drawn.adjust_cell_length(width, base)
 
 
+def fold_mark(is_open: bool) -> str:
+    return "▾ " if is_open else "▸ "
+
+
 def length(line: Line) -> int:
     return sum(cell_len(visible(text)) for text, _ in line)
 
