@@ -12,10 +12,10 @@ from hooktrail.ledger.statements import WINDOW_MS
 from hooktrail.model.entry import Entry
 from hooktrail.model.events import Event, key_of
 from hooktrail.model.inquiry import Candidate, Inquiry, Lookup
-from hooktrail.service.health import beats_of
 from hooktrail.service.history import History
 from hooktrail.store import threads
 from hooktrail.store.attributed import rows_during, rows_on
+from hooktrail.store.beats import beats_of
 from hooktrail.store.entries import Entries
 from hooktrail.store.index import Index
 
