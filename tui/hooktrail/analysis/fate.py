@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from hooktrail.analysis.kinds import stops_call
 from hooktrail.claude.calls import EDITING_TOOLS, INSTANT_TOOLS, SHELL_TOOL
 from hooktrail.claude.hook_events import AFTER_CALL_EVENTS, GATE_EVENTS, PERMISSION_REQUEST, PRE_TOOL_USE
-from hooktrail.model.entry import Entry
+from hooktrail.model.entry import HAS_RUN, Entry
 from hooktrail.model.enums import Action, Cause, Decider, Grade, Outcome
-from hooktrail.model.events import Event, FailureHook, Result
+from hooktrail.model.events import Event, FailureHook, Result, Run
 from hooktrail.model.verdict import Effect
 
 
@@ -28,10 +27,12 @@ def fate_of(call: Event, rows: Sequence[Entry] = ()) -> Fate:
     result = call.result
     if result is None:
         fate = Fate(Outcome.PENDING)
-    elif result.outcome is Outcome.BLOCKED:
-        fate = Fate(Outcome.BLOCKED, result.by, None, result.cause, is_inferred=result.is_inferred)
     else:
-        fate = Fate(result.outcome, None, result.by, result.cause, None, result.is_inferred, result.is_unclear)
+        fate = Fate(result.outcome, cause=result.cause, is_inferred=result.is_inferred, is_unclear=result.is_unclear)
+        if result.outcome is Outcome.BLOCKED:
+            fate.blocked_by = result.by
+        else:
+            fate.allowed_by = result.by
     if call.runs or rows:
         fate = _with_hooks(fate, call, rows)
     if result and result.by is Decider.USER and fate.blocked_by in (None, Decider.USER):
@@ -41,15 +42,19 @@ def fate_of(call: Event, rows: Sequence[Entry] = ()) -> Fate:
 
 def _with_hooks(fate: Fate, call: Event, rows: Sequence[Entry]) -> Fate:
     result = call.result
-    gate_runs = [run for run in call.runs if run.event in GATE_EVENTS]
-    gate_rows = [row for row in rows if row.event in GATE_EVENTS]
-    blocking_events = {run.event for run in gate_runs if run.action is Action.BLOCK}
-    blocking_events.update(row.event for row in gate_rows if stops_call(row))
+    blocking_events, asks, is_granted = set(), [], False
+    answers: list[Run | Entry] = [*call.runs, *rows]
+    for answer in answers:
+        if answer.event not in GATE_EVENTS:
+            continue
+        if answer.action == Action.BLOCK:
+            blocking_events.add(answer.event)
+        elif answer.effect == Effect.ASK:
+            asks.append(answer.message)
+        elif answer.effect == Effect.ALLOW or (isinstance(answer, Run) and answer.grants):
+            is_granted = True
     if blocking_events and _could_be_a_hooks_denial(result, blocking_events):
         return Fate(Outcome.BLOCKED, Decider.HOOK, cause=Cause.HOOK)
-
-    asks = [run.message for run in gate_runs if run.effect is Effect.ASK]
-    asks += [row.message or "" for row in gate_rows if row.effect == Effect.ASK]
     if result and result.is_unmarked and result.message in asks:
         return Fate(Outcome.BLOCKED, Decider.APPROVAL, cause=Cause.HOOK)  # with nobody there, the question is the error
     if result and result.is_unclear:
@@ -59,8 +64,7 @@ def _with_hooks(fate: Fate, call: Event, rows: Sequence[Entry]) -> Fate:
             return Fate(Outcome.BLOCKED, Decider.HOOK, cause=Cause.HOOK, is_inferred=True)
     if asks and fate.cause is None:
         fate.cause = Cause.HOOK
-    has_run = fate.outcome in (Outcome.RAN, Outcome.FAILED) and not fate.is_unclear
-    is_granted = any(run.grants for run in gate_runs) or any(row.effect == Effect.ALLOW for row in gate_rows)
+    has_run = fate.outcome in HAS_RUN and not fate.is_unclear
     if has_run and is_granted and not fate.allowed_by and not (result and result.is_recorded):
         fate.allowed_by = Decider.HOOK
     return fate

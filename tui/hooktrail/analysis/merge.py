@@ -13,7 +13,7 @@ from hooktrail.claude.commands import program_of
 from hooktrail.claude.hook_events import PRE_TOOL_USE, TOOL_EVENTS
 from hooktrail.claude.hook_names import hook_name
 from hooktrail.model.entry import PERMISSION, TRANSCRIPT, Entry
-from hooktrail.model.enums import Action, Cause, Decider, Grade, Outcome
+from hooktrail.model.enums import Action, Cause, Decider, Grade
 from hooktrail.model.events import Event, Place, Result, Run, key_of
 from hooktrail.model.hooks import HookId, HookType
 from hooktrail.model.verdict import Effect
@@ -29,6 +29,8 @@ def distinct_runs(event: Event) -> list[Run]:
 
 def entries_of(session_id: str, event: Event, anchor: int, rows: Sequence[Entry]) -> list[Entry]:
     """`rows` are in time order, with their grades, and are filled in and returned among the entries."""
+    if not (rows or event.runs) and event.kind == "call" and not (event.result and event.result.denial):
+        return [_only_entry(session_id, event, anchor)]  # most calls, so they take the short way
     about_call = [row for row in rows if row.attribution == Grade.EXACT or is_about_a_call(row)]
     fate = fate_of(event, about_call)
     told: list[Entry] = []
@@ -37,15 +39,23 @@ def entries_of(session_id: str, event: Event, anchor: int, rows: Sequence[Entry]
         told = fold_into_rows(rows, records) if rows else [record.entry for record in records]
     if event.kind == "call" or event.result:
         about_call += [entry for entry in told if entry.tool_use_id]
-        verdict = _clients_verdict(fate, event.result)
-        if verdict is not Action.ALLOW or not about_call:
-            told.append(_own_entry(session_id, event, anchor, verdict))
+        if not about_call or _clients_action(fate, event.result) is not Action.ALLOW:
+            told.append(_clients_entry(session_id, event, anchor, fate))
             about_call.append(told[-1])
-        _describe(event, fate, about_call)
+        for entry in about_call:
+            _describe(entry, event, fate)
     entries = [*rows, *told]
     for entry in entries:
         entry.anchor, entry.agent_id = anchor, entry.agent_id or event.agent
     return entries
+
+
+def _only_entry(session_id: str, call: Event, anchor: int) -> Entry:
+    fate = fate_of(call)
+    entry = _clients_entry(session_id, call, anchor, fate)
+    _describe(entry, call, fate)
+    entry.anchor, entry.agent_id = anchor, call.agent
+    return entry
 
 
 def _json(value: object) -> str:
@@ -101,18 +111,17 @@ def _run_entry(session_id: str, event: Event, run: Run) -> Entry:
     )
 
 
-def _clients_verdict(fate: Fate, result: Result | None) -> Action:
-    if fate.blocked_by not in (None, Decider.HOOK):
+def _clients_action(fate: Fate, result: Result | None) -> Action:
+    if fate.blocked_by and fate.blocked_by is not Decider.HOOK:
         return Action.BLOCK
-    if fate.cause is Cause.SANDBOX and result and result.message:
+    if result and result.message and fate.cause is Cause.SANDBOX:
         return Action.WARN  # the command ran, and was denied something
     return Action.ALLOW
 
 
-def _own_entry(session_id: str, call: Event, anchor: int, action: Action) -> Entry:
+def _clients_entry(session_id: str, call: Event, anchor: int, fate: Fate) -> Entry:
     """The client's own verdict on the call. Its id stays the same from pending to allowed or blocked."""
-    message = call.result.message if call.result and action is not Action.ALLOW else ""
-    return Entry(
+    entry = Entry(
         ts_ms=call.ts_ms,
         seq=_seq(call.place, anchor),
         session_id=session_id,
@@ -120,32 +129,39 @@ def _own_entry(session_id: str, call: Event, anchor: int, action: Action) -> Ent
         kind=PERMISSION,
         source_file="",
         event=PRE_TOOL_USE,
-        action=action,
+        action=_clients_action(fate, call.result),
         summary="",
         attribution=Grade.EXACT,
         key=anchor,
         event_uuid=call.place.uuid,
-        message=message or None,
     )
+    if call.result and call.result.message and entry.action is not Action.ALLOW:
+        entry.message = call.result.message
+    return entry
 
 
-def _describe(call: Event, fate: Fate, entries: list[Entry]) -> None:
-    """Tells each of a call's entries about the call. A flag that is false is left None, which takes no room."""
+def _describe(entry: Entry, call: Event, fate: Fate) -> None:
+    """Tells one of a call's entries about the call. A flag that is false is left None, which takes no room."""
+    entry.tool_use_id = call.id
+    entry.summary = call.text or entry.summary
+    entry.mode = call.mode or None
+    entry.outcome = fate.outcome
+    entry.blocked_by = fate.blocked_by
+    entry.allowed_by = fate.allowed_by
+    entry.cause = fate.cause
+    entry.waited_ms = fate.waited_ms
+    entry.is_inferred = fate.is_inferred or None
+    entry.is_unclear = fate.is_unclear or None
     result = call.result
-    refs = [f"file:{file}" for file in call.files]
-    for entry in entries:
-        entry.outcome, entry.blocked_by, entry.allowed_by = fate.outcome, fate.blocked_by, fate.allowed_by
-        entry.cause, entry.waited_ms, entry.mode = fate.cause, fate.waited_ms, call.mode or None
-        entry.is_inferred, entry.is_unclear = fate.is_inferred or None, fate.is_unclear or None
-        entry.tool_use_id, entry.summary = call.id, call.text or entry.summary
-        if result:
-            entry.is_unhooked, entry.is_skipped = result.is_unhooked or None, result.is_skipped or None
-            entry.category = result.category or None
-            if not (result.is_recorded or result.is_unhooked) and fate.outcome in (Outcome.RAN, Outcome.FAILED):
-                entry.is_unrecorded = True
-        if entry.row_id is None:
-            entry.tool_name, entry.tool_digest = call.tool, call.digest
-        if refs and entry.refs_json:
-            entry.refs_json = _json(list(dict.fromkeys([*entry.entity_refs, *refs])))
-        elif refs:
-            entry.refs_json = _json(refs)
+    if result and result.is_unhooked:
+        entry.is_unhooked = True
+        entry.is_skipped = result.is_skipped or None
+    elif result and not result.is_recorded and entry.has_run:
+        entry.is_unrecorded = True
+    if result and result.category:
+        entry.category = result.category
+    if entry.row_id is None:
+        entry.tool_name, entry.tool_digest = call.tool, call.digest
+    if call.files:
+        refs = [f"file:{file}" for file in call.files]
+        entry.refs_json = _json(list(dict.fromkeys([*entry.entity_refs, *refs])) if entry.refs_json else refs)

@@ -57,7 +57,7 @@ def fold_into_rows(rows: Sequence[Entry], records: list[Record]) -> list[Entry]:
 def _fill(row: Entry, told: Entry) -> None:
     row.key = told.key
     if told.mistake:  # the client's word on what it ignored is the last
-        row.action = told.action
+        row.action, row.message = told.action, row.message or told.message
     if told.hook_status in FAULTS or not row.hook_status:
         row.hook_status = told.hook_status
     for name in _TAKEN_WHERE_MISSING:

@@ -6,12 +6,14 @@ import msgspec
 
 from hooktrail.claude.calls import PATH_KEYS, SPAWNING_TOOLS, expand, files_of, gist, without_bodies
 from hooktrail.claude.lines import Block
-from hooktrail.ledger.digest import digest_or_none
+from hooktrail.ledger.quick_digest import quick_digest
 from hooktrail.model.events import Event, key_of
 from hooktrail.text import one_line
 from hooktrail.values import as_object, as_text
 
 SHORT_INPUT_BYTES = 500
+
+_encode = msgspec.json.Encoder().encode
 
 
 def describe_call(call: Event, block: Block, cwd: str, project: str, is_repaired: bool) -> None:
@@ -20,17 +22,23 @@ def describe_call(call: Event, block: Block, cwd: str, project: str, is_repaired
     call.tool, call.files, call.text = tool, tuple(files), one_line(gist(arguments, files))
     if cwd != project:
         call.cwd = cwd
-    short_input = msgspec.json.encode(without_bodies(arguments))
+    short_input = _encode(without_bodies(arguments))
     if len(short_input) <= SHORT_INPUT_BYTES:
         call.short_input = short_input
     if not (is_repaired and "\ufffd" in str(arguments)):
-        call.digest = digest_or_none(tool, block.input)
+        call.digest = quick_digest(tool, block.input)
     for key in PATH_KEYS:
-        path = arguments.get(key)
-        if isinstance(path, str) and (not path.startswith("/") or "/." in path):
-            # Where the session's home is unknown, ours is worth a try: a wrong digest matches nothing.
-            expanded = os.path.expanduser(expand(path, cwd))
-            if expanded != path:
-                call.expanded_digest = digest_or_none(tool, arguments | {key: expanded})
+        if key in arguments:
+            call.expanded_digest = _expanded_digest(tool, arguments, key, cwd) or call.expanded_digest
     if tool in SPAWNING_TOOLS:
         call.brief = key_of(as_text(arguments.get("prompt")))
+
+
+def _expanded_digest(tool: str, arguments: dict[str, object], key: str, cwd: str) -> str | None:
+    """Hooks are sent the path made absolute. None where that changes nothing."""
+    path = arguments[key]
+    if not isinstance(path, str) or (path.startswith("/") and "/." not in path):
+        return None
+    # Where the session's home is unknown, ours is worth a try: a wrong digest matches nothing.
+    expanded = os.path.expanduser(expand(path, cwd))
+    return quick_digest(tool, arguments | {key: expanded}) if expanded != path else None

@@ -48,24 +48,30 @@ def home_of(cwd: str) -> str:
 
 def expand(path: str, cwd: str) -> str:
     """The path as the client hands it to hooks."""
+    if path.startswith("/"):
+        return os.path.normpath(path)
     if path == "~" or path.startswith("~/"):
         return os.path.normpath(home_of(cwd) + path[1:])
-    return os.path.normpath(path if path.startswith("/") else os.path.join(cwd, path))
+    return os.path.normpath(os.path.join(cwd, path))
 
 
 def files_of(tool: str, arguments: dict[str, object], cwd: str, project: str) -> list[str]:
     """The files that the call names, relative to the project where they lie in it."""
     files = []
     for key in _MCP_FILE_KEYS if tool.startswith("mcp__") else _FILE_KEYS:
-        if value := arguments.get(key):
-            for path in value[:50] if isinstance(value, list) else (value,):
-                if isinstance(path, str) and len(path) < 4096 and "://" not in path:
-                    files.append(relative(expand(path, cwd), project))
+        if key not in arguments:
+            continue
+        value = arguments[key]
+        for path in value[:50] if isinstance(value, list) else (value,):
+            if isinstance(path, str) and 0 < len(path) < 4096 and "://" not in path:
+                files.append(relative(expand(path, cwd), project))
     return files
 
 
 def without_bodies(arguments: dict[str, object]) -> dict[str, object]:
     """The part of a call's input that permission rules look at."""
+    if _UNJUDGED_KEYS.isdisjoint(arguments):
+        return arguments
     return {key: value for key, value in arguments.items() if key not in _UNJUDGED_KEYS}
 
 

@@ -53,7 +53,7 @@ def _longer_names(hook: HookId) -> list[str]:
     names = [hook_name(hook)]
     if hook.type in (HookType.PROMPT, HookType.AGENT):
         words = _prompt_words(hook)
-        names += [f"{hook.type}: {_opening(words, limit)}" for limit in range(PROMPT_CHARS, NAME_CHARS, 4)]
+        names += [f"{hook.type}: {_opening(words, limit)}" for limit in range(PROMPT_CHARS, NAME_CHARS)]
     elif hook.type == HookType.COMMAND:
         command = without_project_variable(hook.definition)
         program, words = program_of(command), words_of(command)

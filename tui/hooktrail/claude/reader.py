@@ -23,6 +23,7 @@ from hooktrail.model.events import Event, Kind, Place, Run, combine, key_of
 from hooktrail.text import one_line
 from hooktrail.values import as_text
 
+_READ_TYPES = {"assistant", "user", "attachment", "progress", "system", "call-started", "custom-title", "ai-title"}
 _NOTICES = ("<local-command-", "<bash-std", "[Request interrupted", "Caveat: The messages below")
 _COMMAND = re.compile(r"<(?:command-name|command-args|bash-input)>(.*?)</", re.DOTALL)
 _MARKUP = re.compile(r"</?[\w-]+>|\x1b\[[\d;?]*\w")
@@ -44,7 +45,13 @@ class Reader:
             thread.start_in(line.cwd, self.folder, line.entrypoint)
         if line.permission_mode:
             thread.set_mode(line.permission_mode)
-        thread.version = line.version or thread.version
+        if line.version:
+            thread.version = line.version
+        if line.type in _READ_TYPES or line.is_sidechain:
+            self._read_content(line, offset)
+
+    def _read_content(self, line: Line, offset: int) -> None:
+        thread = self.thread
         self.line, self.ts_ms = line, thread.last_ms
         self.place = Place(self.file, offset, line.uuid or f"{self.session_id}/{self.file}@{offset}")
         self.agent = self._sidechain(line) if line.is_sidechain else ""
@@ -106,20 +113,16 @@ class Reader:
         if not self.agent:
             thread.occasions.clear()
             thread.is_first_prompt_settled = bool(thread.first_prompt)
-        if isinstance(message.content, str):
-            self._reply(message.content, message.stop_reason)
-            return
-        said = ""
-        for block in message.content:
+        said, blocks = (message.content, []) if isinstance(message.content, str) else ("", message.content)
+        for block in blocks:
             if block.type == "tool_use" and block.id:
                 self._call(block)
             elif block.type == "text":
                 said = said or block.text
-        self._reply(said, message.stop_reason)
+        if said:
+            self._reply(said, message.stop_reason)
 
     def _reply(self, said: str, stop_reason: str | None) -> None:
-        if not said:
-            return
         reply = self._event(self.place.uuid, "reply", one_line(said))
         if stop_reason != "tool_use" and not self.line.is_api_error_message:
             reply.occasion, reply.subject = self._stop_event(), stop_reason or ""
@@ -237,7 +240,7 @@ class Reader:
         """The id of the event that a hook's record belongs to."""
         thread = self.thread
         if hook_event in TOOL_EVENTS:
-            return call_id or thread.last_call.get(self.agent)
+            return call_id or thread.last_result.get(self.agent, ("", 0))[0]
         if hook_event in STOP_EVENTS and self.agent in thread.last_reply:
             return thread.last_reply[self.agent]
         return thread.occasions.get(hook_event + self.agent)

@@ -49,7 +49,7 @@ def read_result(line: Line, block: Block, place: Place, ts_ms: int, thread: Thre
         _read_sandbox(result, line, text_of(block.content))
 
     if result.by is Decider.USER:
-        result.queued_until_ms = thread.last_result_ms.get(agent, 0)
+        result.queued_until_ms = thread.last_result[agent][1] if agent in thread.last_result else 0
         if result.cause is None and permission.reason_code == "unknown":
             result.cause = Cause.OTHER if tool in TOOLS_THAT_NEED_A_PERSON else Cause.NO_RULE
     if result.is_unclear:

@@ -12,7 +12,7 @@ from hooktrail.model.events import FailureHook, Result
 
 Value = TypeVar("Value")
 
-REMEMBERED = 100  # recent calls and sidechain lines, which later lines refer to
+REMEMBERED = 60  # at least this many recent calls and sidechain lines, which later lines refer to
 
 
 class Batch(IntEnum):
@@ -25,8 +25,9 @@ class Batch(IntEnum):
 
 def remember(recent: dict[str, Value], key: str, value: Value) -> None:
     recent[key] = value
-    if len(recent) > REMEMBERED:
-        del recent[next(iter(recent))]
+    if len(recent) > 2 * REMEMBERED:  # forgetting one at a time is slow
+        for oldest in list(recent)[:REMEMBERED]:
+            del recent[oldest]
 
 
 def _project_of(cwd: str, folder: str) -> str:
@@ -59,10 +60,9 @@ class Thread(Struct, array_like=True):
     sidechains: dict[str, str] = {}
     failure_hooked_tools: set[str] = set()  # those for which a PostToolUseFailure hook was seen to run
     # For each agent, and "" for the main one:
-    last_call: dict[str, str] = {}
+    last_result: dict[str, tuple[str, int]] = {}  # its call and its time
     last_reply: dict[str, str] = {}
     batches: dict[str, Batch] = {}
-    last_result_ms: dict[str, int] = {}
     occasions: dict[str, str] = {}  # the event that each hook event's records belong to, until the model speaks
 
     def start_in(self, cwd: str, folder: str, entrypoint: str) -> None:
@@ -91,9 +91,9 @@ class Thread(Struct, array_like=True):
             self.first_prompt, self.is_first_prompt_settled = text, not is_command
 
     def note_result(self, agent: str, call_id: str, result: Result) -> None:
-        remember(self.last_call, agent, call_id)
-        remember(self.last_result_ms, agent, result.ts_ms)
-        self.records_approvals = self.records_approvals or result.is_recorded
+        remember(self.last_result, agent, (call_id, result.ts_ms))
+        if result.is_recorded:
+            self.records_approvals = True
         if result.outcome is Outcome.RAN:
             tool = self.tools.get(call_id)
             if tool == "EnterPlanMode":

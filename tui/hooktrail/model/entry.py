@@ -12,6 +12,7 @@ from hooktrail.times import iso
 from hooktrail.values import detail_from, mended
 
 TRANSCRIPT, OURS, PERMISSION, TRACE = "claude-code", "hooktrail", "permission", "Trace"
+HAS_RUN = (Outcome.RAN, Outcome.FAILED)
 FAULTS = (HookStatus.CRASHED, HookStatus.TIMED_OUT)
 
 # The fields that a ledger row takes from its detail, and the type that each must have there.
@@ -150,7 +151,7 @@ class Entry(Struct, array_like=True, gc=False):
     @property
     def has_run(self) -> bool:
         """Whether its call ran, well or not."""
-        return self.outcome in (Outcome.RAN, Outcome.FAILED)
+        return self.outcome in HAS_RUN
 
     @property
     def is_permission(self) -> bool:
