@@ -160,3 +160,31 @@ def test_zones_skip_no_match_and_notice_a_late_row(filled, monkeypatch):
     assert [filled.entries(text) for text in texts] == before
     filled.row(ts_ms=HOUR_AGO - 25 * HOUR, message="late")
     assert [entry.message for entry in filled.entries("late")] == ["late"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-04-01 9:30",
+        "2026-04-01T09:30:00",
+        "2026-04-01 9:30 am",
+        "2026-04-01 09:30 UTC",
+        "2026-04-01, 11:30 +02:00",
+        "2026-04-01T09:30:00.000Z",
+        "1775035800000",
+    ],
+)
+def test_a_time_of_day_as_people_type_it(text):
+    assert parse_time(text) == parse_time(text, end=True) == 1_775_035_800_000
+
+
+def test_a_time_of_day_alone_is_todays_and_a_month_is_thirty_days():
+    assert parse_time("14:30") == parse_time("today 2:30pm") == parse_time("today") + 14.5 * HOUR
+    assert parse_time("yesterday 14:00") == parse_time("today") - 10 * HOUR
+    assert parse_duration("1 month") == parse_duration("30d")
+
+
+@pytest.mark.parametrize("text, cause", [("3M", "minutes or months"), ("25:00", "hour"), ("14", "not a time")])
+def test_an_ambiguous_or_impossible_time_is_refused(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse_time(text)

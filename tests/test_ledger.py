@@ -90,7 +90,7 @@ def test_a_batch_is_stored_whole_or_not_at_all():
     async def work(log):
         with pytest.raises(ValueError, match="action is 'deny'"):
             await log.append_many([WARNING, replace(STOP, action="deny")])
-        with pytest.raises(LedgerError, match="NOT NULL"):
+        with pytest.raises(ValueError, match="kind is None"):
             await log.append_many([WARNING, replace(STOP, kind=None)])
         assert await log.for_session("s") == ()
         assert await log.append_many([]) == 0
@@ -179,3 +179,38 @@ def test_a_lookup_through_a_crowded_window_is_still_answered():
         return await log.attribute_tool("s", tool_digest="d1", near_ts_ms=50_000)
 
     assert with_log(work) == WARNING
+
+
+SOUND = {
+    "ts_ms": 1,
+    "session_id": "s",
+    "source": "a",
+    "kind": "k",
+    "source_file": "",
+    "event": "Stop",
+    "action": "note",
+}
+BAD_FIELDS = [("session_id", None), ("ts_ms", True), ("kind", 5), ("event", "\ud800"), ("tool_name", b"x")]
+BAD_FIELDS += [("message", 5), ("detail", [1]), ("action", ["note"])]
+
+
+def test_every_bad_value_is_a_value_error_that_names_it():
+    async def run():
+        async with await DecisionLog.open() as log, await HeartbeatLog.open() as beats:
+            attempts = [(name, log.append(Decision(**SOUND | {name: value}))) for name, value in BAD_FIELDS]
+            attempts += [
+                ("Decision", log.append(None)),
+                ("decisions", log.append_many(5)),
+                ("session_id", log.for_session(None)),
+                ("near_ts_ms", log.attribute_tool("s", tool_digest="d", near_ts_ms="1")),
+                ("window_ms", log.attribute_nearest("s", event="Stop", near_ts_ms=1, window_ms=-1)),
+                ("ts_ms", beats.beat("s", "Stop", "now")),
+                ("event", beats.beat("s", None, 1)),
+                ("path", DecisionLog.open(5)),
+            ]
+            for name, attempt in attempts:
+                with pytest.raises(ValueError, match=name):
+                    await attempt
+            assert (await log.for_session("s"), await beats.for_session("s")) == ((), ())
+
+    asyncio.run(run())

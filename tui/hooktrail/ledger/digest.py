@@ -29,6 +29,8 @@ def digest_or_none(tool_name: str, tool_input: object) -> str | None:
 
 def tool_digest(tool_name: str, tool_input: object) -> str:
     """SHA-256 of the call's RFC 8785 form. Raises ValueError for a lone surrogate or an integer past 2**53."""
+    if not isinstance(tool_name, str):
+        raise InputError(f"tool_name is {tool_name!r}; it must be text")
     call = {"input": tool_input, "tool": tool_name}
     try:
         if _is_plain(tool_input):
@@ -36,5 +38,5 @@ def tool_digest(tool_name: str, tool_input: object) -> str:
         import rfc8785
 
         return sha256(rfc8785.dumps(call)).hexdigest()  # type: ignore[arg-type]
-    except (ValueError, RecursionError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"this input has no digest: {error}") from error

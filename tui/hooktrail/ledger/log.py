@@ -10,7 +10,9 @@ from typing import Any, Self
 
 import aiosqlite
 
+from hooktrail.errors import InputError
 from hooktrail.ledger import statements as sql
+from hooktrail.ledger.checks import check_ms, check_text
 from hooktrail.ledger.file import failure, lenient_text, open_for_writing, read_only_uri
 from hooktrail.ledger.records import Decision, Heartbeat, columns_of, decision_from
 from hooktrail.ledger.statements import WINDOW_MS
@@ -18,6 +20,14 @@ from hooktrail.paths import absolute, default_ledger
 
 BUSY_SECONDS = 30
 QUICK_STEPS = 100_000  # of SQLite's virtual machine
+
+
+def _check_lookup(session_id: str, near_ts_ms: int, window_ms: int) -> None:
+    check_text("session_id", session_id)
+    check_ms("near_ts_ms", near_ts_ms)
+    check_ms("window_ms", window_ms)
+    if window_ms < 0:
+        raise InputError(f"window_ms is {window_ms}; it cannot be negative")
 
 
 class _Log:
@@ -29,6 +39,8 @@ class _Log:
     @classmethod
     async def open(cls, path: str | os.PathLike[str] | None = None) -> Self:
         """Opens the ledger, creating it if need be. Raises LedgerError for a file with another schema."""
+        if not isinstance(path, str | os.PathLike | None):
+            raise InputError(f"path is {path!r}; it must be text or a path")
         file = default_ledger() if path is None else absolute(path)
 
         def prepare() -> aiosqlite.Connection:
@@ -87,11 +99,14 @@ class DecisionLog(_Log):
 
     async def append(self, decision: Decision) -> bool:
         """Stores the decision, unless one with its identity is there. Returns whether it did."""
+        row = columns_of(decision)
         statement = sql.INSERT if decision.tool_digest is not None else sql.INSERT_ONCE
-        return (await self._write(statement, columns_of(decision))).rowcount > 0
+        return (await self._write(statement, row)).rowcount > 0
 
     async def append_many(self, decisions: Iterable[Decision]) -> int:
         """Appends in one transaction, so all or none are stored. Returns how many were new."""
+        if not isinstance(decisions, Iterable):
+            raise InputError(f"decisions is {decisions!r}; it must be a list or another iterable")
         rows = [columns_of(decision) for decision in decisions]
         statement = sql.INSERT if all(row[8] for row in rows) else sql.INSERT_ONCE
         async with self._turn:
@@ -112,18 +127,24 @@ class DecisionLog(_Log):
 
     async def for_session(self, session_id: str) -> tuple[Decision, ...]:
         """The session's decisions, oldest first."""
+        check_text("session_id", session_id)
         return tuple(map(decision_from, await self._run(sql.FOR_SESSION, (session_id,))))
 
     async def attribute_tool(
         self, session_id: str, *, tool_digest: str, near_ts_ms: int, window_ms: int = WINDOW_MS
     ) -> Decision | None:
         """The nearest row with this digest in `[near - window, near]`. Ties go to the higher id."""
+        _check_lookup(session_id, near_ts_ms, window_ms)
+        check_text("tool_digest", tool_digest, may_be_none=True)  # a call with no digest matches nothing
         return await self._look_up(sql.ATTRIBUTE_TOOL, (session_id, tool_digest, near_ts_ms, window_ms))
 
     async def attribute_nearest(
         self, session_id: str, *, event: str, near_ts_ms: int, kind: str | None = None, window_ms: int = WINDOW_MS
     ) -> Decision | None:
         """The nearest row of this event in `[near - window, near + window]`. Ties go to the higher id."""
+        _check_lookup(session_id, near_ts_ms, window_ms)
+        check_text("event", event)
+        check_text("kind", kind, may_be_none=True)
         return await self._look_up(sql.ATTRIBUTE_NEAREST, (session_id, event, near_ts_ms, window_ms, kind))
 
     async def _look_up(self, statement: str, values: Sequence[object]) -> Decision | None:
@@ -144,7 +165,11 @@ class HeartbeatLog(_Log):
 
     async def beat(self, session_id: str, event: str, ts_ms: int) -> None:
         """Keeps the first time, replaces the last, and raises the count."""
+        check_text("session_id", session_id)
+        check_text("event", event)
+        check_ms("ts_ms", ts_ms)
         await self._write(sql.BEAT, (session_id, event, ts_ms))
 
     async def for_session(self, session_id: str) -> tuple[Heartbeat, ...]:
+        check_text("session_id", session_id)
         return tuple(Heartbeat(*row) for row in await self._run(sql.BEATS_FOR_SESSION, (session_id,)))

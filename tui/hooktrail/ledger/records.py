@@ -3,9 +3,11 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from types import NoneType
 from typing import Any, Literal, get_args
 
 from hooktrail.errors import InputError
+from hooktrail.ledger.checks import check_ms, check_text
 from hooktrail.text import well_formed
 from hooktrail.values import detail_from
 
@@ -49,14 +51,39 @@ def decision_from(row: Sequence[Any]) -> Decision:
     return Decision(*row[1:12], detail_from(row[12]))  # type: ignore[call-arg]
 
 
+def _check(decision: Decision) -> None:
+    if not all(hasattr(decision, name) for name in Decision.__match_args__):  # cc-transcript's own will do too
+        raise InputError(f"a Decision is needed, not {type(decision).__name__}")
+    if decision.action not in ACTIONS:
+        raise InputError(f"action is {decision.action!r}; it must be one of {', '.join(ACTIONS)}")
+    check_ms("ts_ms", decision.ts_ms)
+    for name in ("session_id", "source", "kind", "source_file", "event"):
+        check_text(name, getattr(decision, name))
+    for name in ("tool_name", "tool_digest", "event_uuid"):
+        check_text(name, getattr(decision, name), may_be_none=True)
+    if not isinstance(decision.message, str | None):
+        check_text("message", decision.message)
+    if not isinstance(decision.detail, Mapping | None):
+        raise InputError(f"detail is not a JSON object, but {type(decision.detail).__name__}")
+
+
+def _is_plainly_sound(d: Decision) -> bool:
+    """A quick test that nearly every row passes. `_check` takes as long as storing a row of a batch does."""
+    try:
+        optional = (d.tool_name, d.tool_digest, d.event_uuid)
+        texts = (d.session_id, d.source, d.kind, d.source_file, d.event, *(t for t in optional if t is not None))
+        is_typed = type(d.ts_ms) is int and type(d.detail) is dict and type(d.message) in (str, NoneType)
+        return is_typed and "".join(texts).isascii() and d.action in ACTIONS and abs(d.ts_ms) < 2**63
+    except (AttributeError, TypeError):
+        return False
+
+
 def columns_of(d: Decision) -> tuple[object, ...]:
-    if d.action not in ACTIONS:
-        raise InputError(f"action is {d.action!r}; it must be one of {', '.join(ACTIONS)}")
-    if not isinstance(d.ts_ms, int) or abs(d.ts_ms) >= 2**63:
-        raise InputError(f"ts_ms is {d.ts_ms!r}; it must be an integer, in milliseconds")
+    if not _is_plainly_sound(d):
+        _check(d)
     try:
         detail = _encode(dict(d.detail)) if d.detail else "{}"
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"detail is not a JSON object: {error}") from error
     message = d.message and well_formed(d.message)
     named = (d.ts_ms, d.session_id, d.source, d.kind, d.source_file, d.event, d.action)
