@@ -118,8 +118,8 @@ def test_following_needs_no_watches(home, monkeypatch):
 
     monkeypatch.setattr("watchdog.observers.api.BaseObserver.schedule", refuse)
     home.transcript().ran()
-    with home.index() as index:
-        feed = iter(Feed(index, ()))
+    with home.history() as history:
+        feed = iter(Feed(history, ()))
         next(feed)
         home.transcript(project="/new").ran("polled")
         assert next(entries for entries, _ in feed if entries)[0].summary == "polled"

@@ -40,7 +40,7 @@ def as_nobody(home, code):
             if "pytest-" in str(folder):
                 folder.chmod(folder.stat().st_mode | 0o011)
         subprocess.run(["chown", "-R", "65534", home.path], check=True)
-        prelude += "import platformdirs.unix, hooktrail.ledger.records; os.setuid(65534)\n"
+        prelude += "import platformdirs.unix, hooktrail.store.schema, hooktrail.indexer.steps; os.setuid(65534)\n"
     return subprocess.run([sys.executable, "-c", prelude + code], capture_output=True, text=True, timeout=60)
 
 

@@ -3,11 +3,19 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from queue import SimpleQueue
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hooktrail.indexer.backlog import changed_transcripts, survey_ledger
+from hooktrail.indexer.follow import Follower
+from hooktrail.indexer.preview import preview
 from hooktrail.ledger.statements import COLUMNS, INSERT
+from hooktrail.service.entries import newest_entries
+from hooktrail.service.history import History, ask
+from hooktrail.store.index import Index
 from hooktrail.store.sessions import sessions
 from support import RECORDINGS, Home
 
@@ -114,9 +122,57 @@ def test_small_steps_and_slices_give_the_same_entries(home, monkeypatch):
     assert everything(home) == at_once
 
 
+def built_by_workers(home, monkeypatch):
+    home.drop_index()
+    monkeypatch.setattr("hooktrail.indexer.refresh.POOL_BYTES", 1)
+    return ask(home.sources, lambda history: history.troubles, use_workers=True)
+
+
 def test_worker_processes_give_the_same_entries(home, monkeypatch):
     home.restore("2.1.358-interactive")
     at_once = everything(home)
-    home.drop_index()
-    monkeypatch.setattr("hooktrail.indexer.refresh.POOL_BYTES", 1)
+    (home.project / "signal.py").write_text("raise SystemExit('a worker imported from the project')")
+    assert built_by_workers(home, monkeypatch) == []
     assert everything(home) == at_once
+
+
+def test_a_dead_worker_is_reported_and_its_work_is_done(home, monkeypatch):
+    home.restore("2.1.358-interactive")
+    at_once = everything(home)
+    (home.path / "sitecustomize.py").write_text("import os, sys\n'spawn_main' in str(sys.orig_argv) and os._exit(9)")
+    monkeypatch.setenv("PYTHONPATH", str(home.path))
+    monkeypatch.setenv("HOOKTRAIL_LOG", str(home.path / "debug.log"))
+    (trouble,) = built_by_workers(home, monkeypatch)
+    assert trouble.startswith("a worker process failed")
+    assert "a worker process failed" in (home.path / "debug.log").read_text()
+    assert everything(home) == at_once
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_preview_gives_way_to_the_same_entries(home, monkeypatch, name):
+    home.restore(name)
+    at_once = everything(home)
+    home.drop_index()
+    for limit, value in {"preview.HEAD_BYTES": 500, "preview.TAIL_BYTES": 9000, "steps.STEP_BYTES": 5000}.items():
+        monkeypatch.setattr(f"hooktrail.indexer.{limit}", value)
+    with Index(home.sources) as index:
+        survey_ledger(index, [])
+        for job in changed_transcripts(index, []).values():
+            assert preview(index, job) == preview(index, job) == []
+    assert everything(home) == at_once
+
+
+def test_the_end_of_a_long_session_is_read_first(home, monkeypatch):
+    session = home.transcript()
+    session.prompt("The first prompt")
+    for number in range(300):
+        session.result(session.call(f"step {number}"), "x" * 10_000)
+    session.row(last := session.call("the last"), "block", message="Not that.")
+    session.result(last, "PreToolUse:Bash hook error: Not that.", True)
+    with closing(History(home.sources, is_followed=True)) as history:
+        Follower(history.index, SimpleQueue()).first("", None)
+        shown = newest_entries(history, (), 0)
+        assert [one.title for one in sessions(history.index)] == ["The first prompt"]
+    assert len(shown) < 150
+    assert (shown[-1].id, shown[-1].summary, shown[-1].outcome) == ("decision:d1", "the last", "blocked")
+    assert len(home.entries()) == 301

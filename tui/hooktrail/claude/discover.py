@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from hooktrail.claude.lines import salvage
-from hooktrail.claude.settings import SettingsFile
+from hooktrail.claude.settings import SettingsFile, repository_of
 from hooktrail.text import well_formed
 from hooktrail.values import as_text
 
@@ -61,22 +62,46 @@ def folder_name(project: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", project)
 
 
+def _session_folder(path: str) -> str:
+    """The folder of the session that this is a nested subagent's file of, or else empty.
+
+    A `subagents` above the client's `projects` is only a folder of the user's.
+    """
+    at = path.find("/subagents/", path.rfind("/projects/") + 1)
+    if at < 0:
+        return ""
+    is_named_for_session = _SESSION_FILE.fullmatch(os.path.basename(path))
+    if is_named_for_session and not _SESSION_FILE.fullmatch(os.path.basename(path[:at]) + ".jsonl"):
+        return ""
+    return path[:at]
+
+
 def home_folder(path: str) -> str:
     """The project's folder of transcripts that holds this file, however deep it is nested."""
-    above, nested, _ = path.partition("/subagents/")
-    return os.path.dirname(above if nested else path)
+    return os.path.dirname(_session_folder(path) or path)
 
 
 def is_subagent_file(path: str) -> bool:
-    return "/subagents/" in path or os.path.basename(path).startswith("agent-")
+    return os.path.basename(path).startswith("agent-") or bool(_session_folder(path))
+
+
+@lru_cache(maxsize=1024)
+def main_checkout(project: str) -> str:
+    """The repository, if the project is one of its worktrees; else empty. The client's own may be gone by now."""
+    above, is_the_clients, _ = project.partition("/.claude/worktrees/")
+    if is_the_clients:
+        return above
+    if not (project and os.path.isfile(os.path.join(project, ".git"))):
+        return ""
+    repository = repository_of(project)
+    return "" if repository == project else repository
 
 
 def session_of(path: str) -> str | None:
     """None where only the lines can tell, and none has been written yet."""
     name = path.rpartition("/")[2]
-    above, nested, _ = path.partition("/subagents/")
-    if nested:
-        return os.path.basename(above)
+    if folder := _session_folder(path):
+        return os.path.basename(folder)
     if _SESSION_FILE.fullmatch(name):
         return name.removesuffix(".jsonl")
     with open(path, "rb") as file:

@@ -7,11 +7,13 @@ from zlib import crc32
 import msgspec
 from msgspec import Struct
 
-from hooktrail.claude.lines import decode, salvage
-from hooktrail.claude.reader import Reader, Thread
+from hooktrail.claude.lines import Line, decode, salvage
+from hooktrail.claude.reader import Reader
+from hooktrail.claude.thread import Thread
 
 MAX_LINE_BYTES = 32 << 20
 LISTED_SKIPS = 20
+MAX_GUESTS = 100  # each reads the file again
 
 
 class Cursor(Struct, array_like=True):
@@ -26,6 +28,8 @@ class Cursor(Struct, array_like=True):
     is_in_long_line: bool = False
     skipped: int = 0
     skipped_lines: list[int] = []
+    is_guest: bool = False  # the file is another session's, and only this one's lines are read
+    guests: list[str] = []  # the other sessions whose lines it holds
     thread: Thread = msgspec.field(default_factory=Thread)
 
     def skip(self) -> None:
@@ -41,6 +45,17 @@ class ReplacedError(Exception):
 def _fingerprint(file: BinaryIO, offset: int) -> int:
     edge = min(offset, 4096)
     return crc32(os.pread(file.fileno(), edge, 0) + os.pread(file.fileno(), edge, offset - edge))
+
+
+def near_end(path: str, cursor: Cursor, size: int) -> Cursor:
+    """A cursor for the lines in the file's last `size` bytes, with what `cursor` has learnt of the session."""
+    with open(path, "rb") as file:
+        stat = os.fstat(file.fileno())
+        file.seek(max(stat.st_size - size, cursor.offset, 1) - 1)
+        file.readline(MAX_LINE_BYTES)  # the rest of a line that began earlier
+        thread = msgspec.msgpack.decode(msgspec.msgpack.encode(cursor.thread), type=Thread)
+        offset = file.tell()
+        return Cursor(offset=offset, inode=stat.st_ino, fingerprint=_fingerprint(file, offset), thread=thread)
 
 
 def advance(path: str, cursor: Cursor, reader: Reader, budget: int) -> int:
@@ -64,6 +79,15 @@ def advance(path: str, cursor: Cursor, reader: Reader, budget: int) -> int:
         return stop - cursor.offset
 
 
+def _takes_other_line(line: Line, cursor: Cursor) -> bool:
+    """A fork copies another session's lines, and a client can go on writing a new session to the old one's file."""
+    if cursor.is_guest:
+        return False
+    if line.session_id and line.session_id not in cursor.guests and len(cursor.guests) < MAX_GUESTS:
+        cursor.guests.append(line.session_id)
+    return True
+
+
 def _read_lines(file: BinaryIO, cursor: Cursor, reader: Reader, stop: int) -> None:
     while cursor.offset < stop and (data := file.readline(MAX_LINE_BYTES)):
         is_ended = data[-1] == 10
@@ -80,10 +104,11 @@ def _read_lines(file: BinaryIO, cursor: Cursor, reader: Reader, stop: int) -> No
                 return  # the rest of the line is still being written
             try:
                 for line in lines:
-                    reader.read(line, cursor.offset)
+                    if line.session_id == reader.session_id or _takes_other_line(line, cursor):
+                        reader.read(line, cursor.offset)
             except (ValueError, RecursionError):  # in a field that is decoded only when it is needed
                 lost = True
-            if lost:
+            if lost and not cursor.is_guest:
                 cursor.skip()
         cursor.offset += len(data)
         cursor.line += is_ended

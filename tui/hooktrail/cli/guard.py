@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable
 
+from hooktrail import log
 from hooktrail.errors import HooktrailError, InputError
 from hooktrail.text import one_line, visible
 
@@ -33,6 +34,7 @@ def guarded(command: Callable[[], None]) -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
+        log.failure("the command failed", error)
         if os.environ.get("HOOKTRAIL_TRACEBACK"):
             raise
         if isinstance(error, HooktrailError | OSError) or hasattr(error, "sqlite_errorcode"):

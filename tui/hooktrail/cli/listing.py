@@ -100,7 +100,7 @@ def list_command(
     terms = from_words(words) + from_options(**named)
     count, show = limit_for(terms, limit), _printer(as_json, as_csv)
     if follow:
-        ask(sources(), lambda history: _follow(history, terms, count, show), progress)
+        ask(sources(), lambda history: _follow(history, terms, count, show), progress, use_workers=True)
     else:
         query(lambda history: _print_matches(history, terms, count, show))
 

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from hooktrail import __version__, log
 from hooktrail.cli.guard import BAD_SOURCE, warn
 from hooktrail.model.sources import Sources
+from hooktrail.paths import absolute, touch_private
 from hooktrail.service.sources import locate
 
 if TYPE_CHECKING:
@@ -26,12 +28,23 @@ def _keep(context: click.Context, option: click.Parameter, value: str | None) ->
         context.meta[option.name or ""] = value
 
 
+def _start_log(context: click.Context, option: click.Parameter, value: str | None) -> None:
+    if value:
+        path = absolute(value)
+        touch_private(path)
+        with open(path, "a"):  # raises now if it cannot be written to
+            os.environ[log.VARIABLE] = path
+        log.debug(f"hooktrail {__version__}, on Python {sys.version.split()[0]}")
+
+
 def source_options() -> list[click.Parameter]:
     """They are taken before or after the command's name."""
     common: dict[str, Any] = {"expose_value": False, "callback": _keep, "type": click.Path(readable=False)}
+    for_log: dict[str, Any] = common | {"callback": _start_log}
     return [
         click.Option(["--db"], help="The ledger.  [default: ~/.cc-transcript/decisions.db]", **common),
         click.Option(["--claude-dir"], help="Claude Code's folder.  [default: ~/.claude]", **common),
+        click.Option(["--log"], help="Add a debug log to this file.", **for_log),
     ]
 
 
@@ -84,7 +97,7 @@ def query(work: Callable[["History"], T]) -> T:
                 warn(trouble)
         return result, history.troubles
 
-    result, troubles = ask(sources(), run, progress)
+    result, troubles = ask(sources(), run, progress, use_workers=True)
     if troubles:
         sys.exit(BAD_SOURCE)
     return result

@@ -28,9 +28,9 @@ def infer(index: Index, session_id: str, rev: int) -> None:
         save_aftermaths(index, session_id, found)
 
 
-def infer_stale(index: Index, since: int = EARLIEST) -> bool:
-    """Returns whether any session needed it."""
-    stale = stale_sessions(index, since)
+def infer_stale(index: Index, since: int = EARLIEST, session_ids: list[str] | None = None) -> bool:
+    """In these sessions, or in all that reach this time. Returns whether any session needed it."""
+    stale = stale_sessions(index, since, session_ids)
     for session_id, rev in stale:
         infer(index, session_id, rev)
     return bool(stale)

@@ -1,81 +1,89 @@
-"""What is worked out from the index once it is current: vitals and zones.
+"""What is worked out from the index once it is current: summaries, aftermaths and zones.
 
-A small session is done on the spot. The rest goes to a short-lived process, so that live sessions do not wait for it
-and the keeper's memory does not grow with the session that it follows.
+A small session is done on the spot. The rest goes to a short-lived worker, so that live sessions do not wait for it
+and the indexer's memory does not grow with the session that it follows.
 """
 
-import os
-import sys
 import time
-from subprocess import Popen
+from concurrent.futures import Future
+from typing import TYPE_CHECKING
 
-import msgspec
-
+from hooktrail import log
 from hooktrail.indexer.aftermaths import infer_stale
-from hooktrail.indexer.process import obey, spawn
 from hooktrail.indexer.summarise import stale_summaries, summarise_stale
-from hooktrail.model.sources import Sources
 from hooktrail.store.changes import current_rev
 from hooktrail.store.index import Index
 from hooktrail.store.tables import has_more_entries
 from hooktrail.store.zones import add_zone, next_zone
 
+if TYPE_CHECKING:
+    from hooktrail.indexer.workers import Workers
+
 SMALL_ENTRIES, FEW_SESSIONS = 1000, 25
-PAUSE_SECONDS, POLL_SECONDS = 0.25, 0.1
+PAUSE_SECONDS, POLL_SECONDS, FAILED_REST_SECONDS = 0.25, 0.1, 30.0
 
 
-class Chores:
+def _summarise(index: Index, session_ids: list[str] | None) -> None:
+    infer_stale(index, session_ids=session_ids)  # first, since a current summary is the sign that both are done
+    summarise_stale(index, session_ids)
+
+
+def _do_everything(index: Index) -> None:
+    _summarise(index, None)
+    while add_zone(index):
+        pass
+
+
+class Background:
     def __init__(self, index: Index) -> None:
-        self.index = index
+        self._index = index
         self.due = 0.0  # on the monotonic clock
+        self.trouble = ""  # why the worker last failed
         self._done_rev = -1
-        self._helper: Popen[bytes] | None = None
-        self._helper_started = self._helper_due = 0.0
+        self._worker: Workers | None = None
+        self._work: Future[None] | None = None
+        self._worker_started = self._worker_due = 0.0
 
     @property
     def is_done(self) -> bool:
-        return self._done_rev == current_rev(self.index)
+        return self._done_rev == current_rev(self._index)
 
-    def _is_small(self, session_id: str) -> bool:
-        return not has_more_entries(self.index, session_id, SMALL_ENTRIES)
-
-    def step(self, may_spawn: bool) -> bool:
-        """Returns whether any vitals may have changed."""
-        started, has_ended = time.monotonic(), False
-        if started < self.due or self.is_done:
-            return False
-        if self._helper and self._helper.poll() is not None:
-            rest = 30 if self._helper.returncode else 4 * (started - self._helper_started)
-            self._helper_due, has_ended = started + rest, True
-            self.close()
-        rev, waiting = current_rev(self.index), stale_summaries(self.index)
-        small = list(filter(self._is_small, waiting[:FEW_SESSIONS]))
-        summarise_stale(self.index, small)
-        if len(small) == len(waiting) and not (self._helper or next_zone(self.index)):
+    def step(self, may_use_worker: bool) -> bool:
+        """Returns whether any summary may have changed."""
+        started = time.monotonic()
+        has_worker_ended = self._collect(started)
+        rev, waiting = current_rev(self._index), stale_summaries(self._index)
+        small = [one for one in waiting[:FEW_SESSIONS] if not has_more_entries(self._index, one, SMALL_ENTRIES)]
+        _summarise(self._index, small)
+        if len(small) == len(waiting) and not (self._work or next_zone(self._index)):
             self._done_rev = rev
-        elif may_spawn and not self._helper and started >= self._helper_due:
-            self._helper, self._helper_started = spawn(__name__, self.index.sources), started
+        elif may_use_worker and not self._work and started >= self._worker_due:
+            self._start_worker(started)
         ended = time.monotonic()
-        self.due = ended + max(POLL_SECONDS if self._helper else PAUSE_SECONDS, 10 * (ended - started))
-        return has_ended or bool(small)
+        pause = POLL_SECONDS if self._work else PAUSE_SECONDS
+        self.due = ended + max(pause, 10 * (ended - started))
+        return has_worker_ended or bool(small)
+
+    def _start_worker(self, now: float) -> None:
+        from hooktrail.indexer.workers import Workers
+
+        self._worker = Workers(self._index.sources, niceness=10, count=1)
+        self._work, self._worker_started = self._worker.submit(_do_everything), now
+
+    def _collect(self, now: float) -> bool:
+        """Returns whether the worker has ended. It then rests for longer than it worked."""
+        if not (self._work and self._work.done()):
+            return False
+        if error := self._work.exception():
+            self.trouble = log.failure("a worker process failed, so health and figures may be behind", error)
+            self._worker_due = now + FAILED_REST_SECONDS
+        else:
+            self.trouble = ""
+            self._worker_due = now + 4 * (now - self._worker_started)
+        self.close()
+        return True
 
     def close(self) -> None:
-        if self._helper:
-            self._helper.kill()
-            self._helper.communicate()
-            self._helper = None
-
-
-def _help() -> None:
-    os.nice(10)
-    obey(lambda _: None)
-    with Index(msgspec.json.decode(sys.argv[1], type=Sources)) as index:
-        summarise_stale(index)
-        infer_stale(index)
-        while add_zone(index):
-            pass
-    os._exit(0)  # without waiting for the thread that listens
-
-
-if __name__ == "__main__":
-    _help()
+        if self._worker:
+            self._worker.close()
+        self._worker = self._work = None

@@ -32,7 +32,10 @@ def forget(index: Index, session_ids: Iterable[str]) -> None:
     """Drops all that was read for these sessions."""
     with index.writing():
         for session_id in session_ids:
+            hosts = [path for path, cursor in files.cursors(index, session_id).items() if cursor.is_guest]
             anchors = delete_session(index, session_id)
+            for path in filter(os.path.exists, hosts):
+                files.add_guest(index, session_id, path)
             settle_forks(index, shared_anchors(index, session_id, anchors))
 
 
@@ -68,14 +71,14 @@ def changed_transcripts(index: Index, troubles: list[str], paths: set[str] | Non
 
 def _jobs_for(index: Index, changed: dict[str, os.stat_result], troubles: list[str]) -> dict[str, Job]:
     readers = files.known_files(index, changed)
-    for path in changed.keys() - {file.path for file in readers}:
+    for path in changed.keys() - {file.path for file in readers if not file.is_guest}:
         try:
             if session_id := session_of(path):
-                readers.append(files.KnownFile(path, session_id, 0))
+                readers.append(files.KnownFile(path, session_id))
         except OSError as error:
             troubles.append(f"cannot read {path}: {error.strerror}")
     jobs: dict[str, Job] = {}
-    for path, session_id, size in readers:
+    for path, session_id, size, _ in readers:
         job = jobs.setdefault(session_id, Job(session_id, size=SESSION_COST))
         job.paths.append(path)
         job.size += abs(changed[path].st_size - size)

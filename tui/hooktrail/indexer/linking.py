@@ -59,6 +59,9 @@ def relink(index: Index, session_id: str, touched: dict[int, Event], since: int 
         rows = attributed.rows_about_no_call(index, session_id, since - WINDOW_MS, since)
         rows += attributed.rows_during(index, session_id, since, until)
 
+    restored = events.stand_ins(index, session_id, events.Origin.ARCHIVE).keys() - touched.keys() if rows else set()
+    rows = [one for one in rows if one.anchor not in restored]  # the archive has settled where those belong
+
     near, dirty = touched, set(touched)
     attached: dict[int | None, list[Entry]] = defaultdict(list)  # under None are the rows that have come loose
     if rows and since is not None:

@@ -1,46 +1,76 @@
-"""A process that follows the sources for the UI, so that reading never competes with drawing."""
+"""A process that follows the sources for the UI, so that reading never competes with drawing.
 
+Each line of its input names a session to read first. Each line of its output is a Status.
+"""
+
+import gc
+import os
 import sqlite3
 import sys
 import time
+from contextlib import closing
 from queue import SimpleQueue
+from threading import Thread
 
 import msgspec
 
-from hooktrail.indexer.follow import Focus, Follower
-from hooktrail.indexer.process import answer, obey
-from hooktrail.indexer.workers import Done
+from hooktrail import log
+from hooktrail.indexer.follow import Follower
+from hooktrail.indexer.messages import Focus, Message
 from hooktrail.model.sources import Sources
 from hooktrail.model.status import Status
 from hooktrail.store.database import is_damage
 from hooktrail.store.index import Index
 
-FIRST_FRAME_SECONDS = 0.1  # the backlog waits this long, which leaves the cores to the UI as it starts
+FIRST_FRAME_SECONDS = 0.15  # the backlog waits this long, which leaves the cores to the UI as it starts
+RETRY_SECONDS = 2
 
 
-def _keep() -> None:
-    sources, folder, session_id = msgspec.json.decode(sys.argv[1], type=tuple[Sources, str, str | None])
-    inbox: SimpleQueue[str | Done | Focus] = SimpleQueue()
-    obey(lambda line: inbox.put(Focus(msgspec.json.decode(line))))
-    while True:
-        index = None
+def _read_commands(inbox: "SimpleQueue[Message]") -> None:
+    """Exits when the pipe closes, as it does even if the UI was killed."""
+    for line in sys.stdin.buffer:
+        inbox.put(Focus(msgspec.json.decode(line)))
+    os._exit(0)
+
+
+def _send(status: Status) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(status) + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def _follow(sources: Sources, folder: str, session_id: str | None, inbox: "SimpleQueue[Message]") -> None:
+    """Returns only after it has replaced a damaged index."""
+    with closing(Index(sources)) as index:
+        index.prepare_for_bulk_writes()
         try:
-            index = Index(sources)
-            follower = Follower(index, inbox, does_chores=True)
-            answer(follower.first(folder, session_id))
+            follower = Follower(index, inbox, has_background=True)
+            _send(follower.first(folder, session_id))
             time.sleep(FIRST_FRAME_SECONDS)
+            gc.freeze()
             for status in follower.run():
-                answer(status)
-        except (sqlite3.Error, OSError, msgspec.DecodeError) as error:
-            if index and is_damage(error):
-                index.start_over()
-            else:  # a full disk, say, which may pass
-                answer(Status(troubles=[f"cannot update the index {sources.index}: {error}"]))
-                time.sleep(2)
-        finally:
-            if index:
-                index.close()
+                _send(status)
+        except (sqlite3.Error, msgspec.DecodeError) as error:
+            if not is_damage(error):
+                raise
+            log.failure("the index is damaged, and is built again", error)
+            index.start_over()
+
+
+def main() -> None:
+    sources, folder, session_id = msgspec.json.decode(sys.argv[1], type=tuple[Sources, str, str | None])
+    inbox: SimpleQueue[Message] = SimpleQueue()
+    Thread(target=_read_commands, args=(inbox,), daemon=True).start()
+    while True:
+        try:
+            _follow(sources, folder, session_id, inbox)
+        except (sqlite3.Error, OSError) as error:  # a full disk, say, which may pass
+            log.failure("cannot update the index", error)
+            _send(Status(troubles=[f"cannot update the index {sources.index}: {error}"]))
+            time.sleep(RETRY_SECONDS)
+        except Exception as error:
+            _send(Status(troubles=[log.failure("a bug stopped the indexer (--log FILE shows where)", error)]))
+            time.sleep(RETRY_SECONDS)
 
 
 if __name__ == "__main__":
-    _keep()
+    main()

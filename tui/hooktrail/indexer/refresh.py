@@ -1,72 +1,98 @@
-"""Brings the whole index up to date, for a command that runs once."""
+"""Brings the index up to date, for a command that runs once."""
 
 from collections.abc import Callable, Collection
 from contextlib import closing
+from typing import TYPE_CHECKING
 
+from hooktrail import log
 from hooktrail.indexer.backlog import changed_transcripts, survey_ledger, with_ledger_work
 from hooktrail.indexer.jobs import Job, batches
-from hooktrail.indexer.steps import catch_up
 from hooktrail.store.index import Index
 from hooktrail.store.sessions import behind_among
 from hooktrail.store.zones import add_zone
 from hooktrail.times import LATEST
 
-Progress = Callable[[int, int], None]
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+Progress = Callable[[int, int], None]  # is given how much is done, and how much there is
 BATCH_BYTES = 32 << 20  # each batch is one commit
-POOL_BYTES = 24 << 20  # less than this is read sooner than workers start
+POOL_BYTES = 48 << 20  # less than this is read sooner than workers start
 
 
-def run_jobs(index: Index, jobs: list[Job], progress: Progress | None = None) -> list[str]:
-    total = sum(job.size for job in jobs)
-    if total < POOL_BYTES:
-        return [trouble for batch in batches(jobs) for trouble in catch_up(index, batch)]
-    from queue import SimpleQueue
+def outcome_of(index: Index, jobs: list[Job], work: "Future[list[str]]") -> list[str]:
+    """What went wrong with a worker's jobs. If the worker itself failed, they are done here, and that is reported."""
+    from hooktrail.indexer.steps import catch_up
 
-    from hooktrail.indexer.workers import Done, Pool
-
-    results: SimpleQueue[Done] = SimpleQueue()
-    troubles, left = [], total
-    with closing(Pool(index.sources, results.put)) as pool:
-        for batch in batches(jobs, min(total // 8, BATCH_BYTES)):
-            pool.submit(batch)
-        while left:
-            if progress:
-                progress(total - left, total)
-            done = results.get()
-            troubles += catch_up(index, done.jobs) if done.troubles is None else done.troubles
-            left -= sum(job.size for job in done.jobs)
-    if progress:
-        progress(total, total)
-    return troubles
+    error = work.exception()
+    if error is None:
+        return work.result()
+    trouble = log.failure("a worker process failed, so its work was done without it", error)
+    return [trouble, *catch_up(index, jobs)]
 
 
-def ledger_jobs(index: Index, since: int) -> list[Job]:
-    return with_ledger_work(index, {}, since)
+class Refresher:
+    """Does what is asked for at once, and collects what is wrong with the sources."""
 
+    def __init__(self, index: Index, progress: Progress | None, use_workers: bool) -> None:
+        """A worker imports the program's main module, so only our own programs may use workers."""
+        self._index, self._progress, self._use_workers = index, progress, use_workers
+        self.troubles: list[str] = []
 
-def refresh(index: Index, progress: Progress | None = None) -> list[str]:
-    """Reads every transcript, with its session's ledger rows. Returns what is wrong with the sources."""
-    troubles: list[str] = []
-    survey_ledger(index, troubles)
-    if troubles:
-        index.ledger_busy_ms = 0  # it has been waited for once
-    jobs = changed_transcripts(index, troubles)
-    troubles += run_jobs(index, with_ledger_work(index, jobs, LATEST), progress)
-    index.vacuum_if_marked()
-    return list(dict.fromkeys(troubles))
+    def _note(self, troubles: list[str]) -> None:
+        self.troubles = list(dict.fromkeys([*self.troubles, *troubles]))
 
+    def read_transcripts(self) -> None:
+        """Every one, with its session's ledger rows."""
+        self.troubles = []
+        survey_ledger(self._index, self.troubles)
+        if self.troubles:
+            self._index.ledger_busy_ms = 0  # it has been waited for once
+        jobs = changed_transcripts(self._index, self.troubles)
+        self._run(with_ledger_work(self._index, jobs, LATEST))
+        self._index.vacuum_if_marked()
 
-def complete_sessions(index: Index, session_ids: Collection[str]) -> list[str]:
-    return run_jobs(index, [Job(session_id) for session_id in behind_among(index, session_ids)])
+    def take_in_ledger(self, since: int) -> bool:
+        """The sessions that only the ledger knows, if they reach this time. Returns whether there were any."""
+        jobs = with_ledger_work(self._index, {}, since)
+        self._run(jobs)
+        return bool(jobs)
 
+    def take_in_sessions(self, session_ids: Collection[str]) -> None:
+        self._run([Job(session_id) for session_id in behind_among(self._index, session_ids)])
 
-def complete_zones(index: Index) -> None:
-    while add_zone(index):
-        pass
+    def add_zones(self) -> None:
+        while add_zone(self._index):
+            pass
 
+    def _run(self, jobs: list[Job]) -> None:
+        if not jobs:
+            return
+        from hooktrail.indexer.steps import catch_up  # a current index needs none of the reader
 
-def complete_aftermaths(index: Index, since: int) -> bool:
-    """Returns whether any were missing."""
-    from hooktrail.indexer.aftermaths import infer_stale
+        total = sum(job.size for job in jobs)
+        log.debug(f"{len(jobs)} sessions are behind, by about {total} bytes")
+        if self._use_workers and total >= POOL_BYTES:
+            self._run_in_workers(jobs, total)
+        else:
+            for batch in batches(jobs):
+                self._note(catch_up(self._index, batch))
 
-    return infer_stale(index, since)
+    def _run_in_workers(self, jobs: list[Job], total: int) -> None:
+        from concurrent.futures import as_completed
+
+        from hooktrail.indexer.steps import catch_up
+        from hooktrail.indexer.workers import Workers
+
+        done = 0
+        self._report(done, total)
+        with closing(Workers(self._index.sources)) as workers:
+            given = {workers.submit(catch_up, batch): batch for batch in batches(jobs, min(total // 8, BATCH_BYTES))}
+            for work in as_completed(given):
+                self._note(outcome_of(self._index, given[work], work))
+                done += sum(job.size for job in given[work])
+                self._report(done, total)
+
+    def _report(self, done: int, total: int) -> None:
+        if self._progress:
+            self._progress(done, total)

@@ -6,18 +6,20 @@ and a live session take the same steps.
 
 from msgspec import Struct
 
-from hooktrail.claude.discover import home_folder, is_subagent_file
+from hooktrail.claude.discover import home_folder, is_subagent_file, main_checkout
 from hooktrail.claude.reader import Reader
 from hooktrail.claude.tail import Cursor, ReplacedError, advance
 from hooktrail.errors import LedgerError
 from hooktrail.indexer.backlog import forget
 from hooktrail.indexer.jobs import Job
 from hooktrail.indexer.linking import Relinked, reach, relink
+from hooktrail.indexer.restore import restore_archived
 from hooktrail.model.events import Event, combine, key_of
 from hooktrail.model.session import Session
 from hooktrail.store import events
-from hooktrail.store.attributed import replace_entries
-from hooktrail.store.files import cursors, save_cursors
+from hooktrail.store.attributed import detach_rows, replace_entries
+from hooktrail.store.events import Origin
+from hooktrail.store.files import add_guest, cursors, save_cursors
 from hooktrail.store.forks import settle_forks, shared_anchors
 from hooktrail.store.index import Index
 from hooktrail.store.ledger_rows import take_in_rows
@@ -27,10 +29,10 @@ from hooktrail.times import LATEST
 STEP_BYTES = 12 << 20
 
 
-class _Step(Struct):
+class Step(Struct):
     job: Job
     rev: int | None  # of the session, when the step was worked out
-    is_first: bool
+    is_first: bool  # the session has no events yet
     files: dict[str, Cursor]
     read: list[str]
     touched: dict[int, Event]
@@ -38,34 +40,35 @@ class _Step(Struct):
     is_last: bool
 
 
-def _read(job: Job, files: dict[str, Cursor]) -> tuple[dict[str, Event], list[str], int]:
-    """The parts of events that the next lines hold, the files that were read, and what is left of the step's bytes."""
+def read_on(session_id: str, path: str, cursor: Cursor, parts: dict[str, Event], budget: int) -> int:
+    """Adds the parts of events that the file's next lines hold. Returns what is left of the budget of bytes."""
+    reader = Reader(session_id, events.file_name(path), home_folder(path), cursor.thread, parts)
+    return advance(path, cursor, reader, budget)
+
+
+def prepare(index: Index, job: Job, budget: int) -> Step | None:
+    """None where there is nothing to do."""
+    session_id = job.session_id
+    rev, since = progress_of(index, session_id)
+    files = cursors(index, session_id)
     parts: dict[str, Event] = {}
-    read, budget = [], STEP_BYTES
+    read = []
     for path in sorted(job.paths, key=is_subagent_file):
         if budget <= 0:
             break
         cursor = files.get(path) or Cursor()
-        reader = Reader(job.session_id, events.file_name(path), home_folder(path), cursor.thread, parts)
         before = cursor.offset, cursor.size, cursor.inode
         try:
-            budget = advance(path, cursor, reader, budget)
+            budget = read_on(session_id, path, cursor, parts, budget)
         except FileNotFoundError:
             continue  # the next scan forgets it
         if before != (cursor.offset, cursor.size, cursor.inode):
             files[path] = cursor
             read.append(path)
-    return parts, read, budget
-
-
-def _prepare(index: Index, job: Job) -> _Step | None:
-    session_id = job.session_id
-    rev, since = progress_of(index, session_id)
-    files = cursors(index, session_id)
-    is_first = not files
-    parts, read, budget = _read(job, files)
     if not read and since is None:
         return None
+
+    is_first = not events.has_events(index, session_id)
     touched = {key_of(name): part for name, part in parts.items()}
     if touched:
         known = {} if is_first else events.by_anchors(index, session_id, touched)
@@ -77,72 +80,128 @@ def _prepare(index: Index, job: Job) -> _Step | None:
     else:  # rows wait until the whole transcript is in
         change = relink(index, session_id, touched, None)._replace(link_from=since)
     is_last = budget > 0 and change.link_from is None
-    return _Step(job, rev, is_first, files, read, touched, change, is_last)
+    return Step(job, rev, is_first, files, read, touched, change, is_last)
 
 
-def _described(session_id: str, files: dict[str, Cursor]) -> Session:
-    path = min(files, key=lambda path: (is_subagent_file(path), not files[path].offset, path))
-    main = files[path].thread
-    threads = [files[other].thread for other in sorted(files)]
+def described(session_id: str, files: dict[str, Cursor]) -> Session:
+    """The session, as its transcripts tell it. Its own main file speaks first."""
+
+    def rank(path: str) -> tuple[bool, bool, bool, str]:
+        return is_subagent_file(path), not files[path].thread.latest_ms, files[path].is_guest, path
+
+    paths = sorted(files, key=rank)
+    threads = [files[path].thread for path in paths]
+    main = threads[0]
+    project = next((thread.project for thread in threads if thread.project), "")
     last_ms = max(thread.latest_ms for thread in threads)
     return Session(
         id=session_id,
-        project=next((thread.project for thread in (main, *threads) if thread.project), ""),
+        project=project,
         title=main.title or main.first_prompt,
         version=main.version,
         first_ms=main.first_ms or last_ms,
         last_ms=last_ms,
         skipped=sum(cursor.skipped for cursor in files.values()),
-        path=path,
+        path=paths[0],
         mode=main.mode,
+        repository=main_checkout(project),
     )
 
 
-def _store(index: Index, step: _Step) -> None:
+def store(index: Index, step: Step) -> list[Job]:
+    """Returns a job for each other session that turns out to have lines in these files."""
     session_id, change = step.job.session_id, step.change
     shared = shared_anchors(index, session_id, change.anchors)
     times = [entry.ts_ms for entry in change.entries] + [event.ts_ms for event in step.touched.values()]
-    times += events.replace_events(index, session_id, step.touched, step.is_first)
+    if not step.is_first:
+        times += events.delete_events(index, session_id, step.touched)
+    events.insert_events(index, session_id, step.touched)
     times += replace_entries(index, session_id, [] if step.is_first else change.anchors, change.entries)
     save_cursors(index, session_id, {path: step.files[path] for path in step.read})
-    save_session(index, _described(session_id, step.files), change.link_from)
+    save_session(index, described(session_id, step.files), change.link_from)
     index.note_change(session_id, min(times, default=LATEST))
     settle_forks(index, shared)
+    guests = [(guest, path) for path in step.read for guest in step.files[path].guests]
+    return [Job(guest, [path]) for guest, path in guests if add_guest(index, guest, path)]
+
+
+def drop_preview(index: Index, session_id: str) -> None:
+    anchors = list(events.stand_ins(index, session_id, Origin.PREVIEW))
+    if anchors:
+        times = detach_rows(index, session_id, anchors) + events.delete_events(index, session_id, anchors)
+        index.note_change(session_id, min(times))
+
+
+def _reaches_preview(index: Index, job: Job) -> bool:
+    """Whether the next step would read lines that have been read ahead."""
+    offsets = events.stand_ins(index, job.session_id, Origin.PREVIEW).values()
+    if not offsets:
+        return False
+    return max(cursor.offset for cursor in cursors(index, job.session_id).values()) + STEP_BYTES >= min(offsets)
+
+
+def _replace_preview(index: Index, job: Job) -> list[Job]:
+    """In one commit, so that the end of the session never leaves the screen. Returns the jobs that are left."""
+    with index.writing():
+        drop_preview(index, job.session_id)
+        step = prepare(index, job, 2 * STEP_BYTES)
+        return [job, *store(index, step)] if step else []
 
 
 def _take_steps(index: Index, jobs: list[Job], troubles: list[str]) -> list[Job]:
-    """One step for each job. Returns the jobs that are not done."""
+    """One step for each job. Returns the jobs that are left."""
     try:
         take_in_rows(index, [job.session_id for job in jobs], [job.session_id for job in jobs if job.paths])
     except LedgerError as error:
         troubles.append(str(error))
-    steps, again = [], []
+    steps, left = [], []
     for job in jobs:
         try:
+            if job.paths and _reaches_preview(index, job):
+                left += _replace_preview(index, job)
+                continue
             with index.reading():
-                if step := _prepare(index, job):
+                if step := prepare(index, job, STEP_BYTES):
                     steps.append(step)
         except ReplacedError:
-            again.append(Job(job.session_id, list({*job.paths, *cursors(index, job.session_id)})))
+            left.append(Job(job.session_id, list({*job.paths, *cursors(index, job.session_id)})))
             forget(index, [job.session_id])
         except OSError as error:
             troubles.append(f"cannot read {error.filename or job.paths[0]}: {error.strerror}")
-    if not steps:
-        return again
+    if steps:
+        left += _store_steps(index, steps)
+    return _joined(left)
+
+
+def _store_steps(index: Index, steps: list[Step]) -> list[Job]:
+    left = []
     with index.writing():
         # All are checked first, because storing one session's step can raise the revision of its fork.
         is_current = [step.rev == progress_of(index, step.job.session_id).rev for step in steps]
         for step, can_store in zip(steps, is_current, strict=True):
             if can_store:
-                _store(index, step)
+                left += store(index, step)
             if not (can_store and step.is_last):
-                again.append(step.job)
-    return again
+                left.append(step.job)
+    return left
+
+
+def _joined(jobs: list[Job]) -> list[Job]:
+    """One job a session."""
+    paths: dict[str, list[str]] = {}
+    for job in jobs:
+        paths.setdefault(job.session_id, []).extend(job.paths)
+    return [Job(session_id, list(dict.fromkeys(listed))) for session_id, listed in paths.items()]
 
 
 def catch_up(index: Index, jobs: list[Job]) -> list[str]:
     """Does the jobs, and returns what went wrong with their sources."""
     troubles: list[str] = []
+    session_ids = [job.session_id for job in jobs]
     while jobs:
         jobs = _take_steps(index, jobs, troubles)
+    try:
+        restore_archived(index, session_ids)
+    except LedgerError as error:
+        troubles.append(str(error))
     return troubles

@@ -8,8 +8,8 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from hooktrail.claude.discover import is_transcript
+from hooktrail.indexer.messages import Changed
 from hooktrail.model.sources import Sources
-from hooktrail.store.changes import EVERYTHING, LEDGER
 
 _KINDS = [
     events.FileModifiedEvent,
@@ -23,9 +23,9 @@ _KINDS = [
 
 
 class Watcher(events.FileSystemEventHandler):
-    """Calls `wake`, from another thread, with a transcript's path, LEDGER or EVERYTHING."""
+    """Calls `wake`, from another thread, with a transcript's path or what else has changed."""
 
-    def __init__(self, sources: Sources, wake: Callable[[str], None]) -> None:
+    def __init__(self, sources: Sources, wake: Callable[[str | Changed], None]) -> None:
         self.sources, self.wake = sources, wake
         self.is_blind = False  # the system has no watches left
         self._watched: dict[tuple[str, bool], int] = {}
@@ -59,9 +59,9 @@ class Watcher(events.FileSystemEventHandler):
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in map(os.fsdecode, filter(None, (event.src_path, event.dest_path))):
             if path in (self.sources.ledger, self.sources.ledger + "-wal"):
-                self.wake(LEDGER)
+                self.wake(Changed.LEDGER)
             elif any(path == root or path.startswith(root + "/") for root in self.sources.roots):
                 if is_transcript(path):
                     self.wake(path)
                 elif event.is_directory:
-                    self.wake(EVERYTHING)
+                    self.wake(Changed.EVERYTHING)

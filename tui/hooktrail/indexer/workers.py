@@ -1,76 +1,84 @@
-"""Worker processes for a long backlog. Each writes to the index itself, and ends when its parent does."""
+"""Worker processes, for a long backlog and for slow background work. Each writes to the index itself."""
 
 import gc
+import multiprocessing
 import os
-import sqlite3
-import subprocess
-import sys
-from collections.abc import Callable
-from contextlib import suppress
-from queue import SimpleQueue
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing.connection import wait
 from threading import Thread
+from typing import TypeVar
 
-import msgspec
-from msgspec import Struct
-
-from hooktrail.indexer.jobs import Job
-from hooktrail.indexer.process import answer, obey, spawn
-from hooktrail.indexer.steps import catch_up
 from hooktrail.model.sources import Sources
 from hooktrail.store.index import Index
 
+T = TypeVar("T")
 MAX_WORKERS = 4
 
-
-class Done(Struct):
-    jobs: list[Job]
-    troubles: list[str] | None  # None where the worker failed, and the parent must do the jobs itself
+_index: Index  # a worker's own
 
 
-class Pool:
-    def __init__(self, sources: Sources, report: Callable[[Done], None], niceness: int = 0) -> None:
-        self._waiting: SimpleQueue[list[Job] | None] = SimpleQueue()
-        self._report = report
-        self._workers = [spawn(__name__, (sources, niceness)) for _ in range(min(os.cpu_count() or 1, MAX_WORKERS))]
-        for worker in self._workers:
-            Thread(target=self._feed, args=(worker,), daemon=True).start()
-
-    def submit(self, batch: list[Job]) -> None:
-        self._waiting.put(batch)
-
-    def close(self) -> None:
-        for worker in self._workers:
-            self._waiting.put(None)
-            worker.kill()
-        for worker in self._workers:
-            worker.wait()
-
-    def _feed(self, worker: "subprocess.Popen[bytes]") -> None:
-        assert worker.stdin and worker.stdout
-        with worker.stdin, worker.stdout:
-            while batch := self._waiting.get():
-                troubles = None
-                with suppress(OSError, msgspec.DecodeError):
-                    worker.stdin.write(msgspec.json.encode(batch) + b"\n")
-                    troubles = msgspec.json.decode(worker.stdout.readline())
-                self._report(Done(batch, troubles))
+def _exit_with_parent() -> None:
+    """The pool's own shutdown does not run if the parent is killed."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    wait([parent.sentinel])
+    os._exit(0)
 
 
-def _work() -> None:
-    sources, niceness = msgspec.json.decode(sys.argv[1], type=tuple[Sources, int])
+def _start(sources: Sources, niceness: int) -> None:
+    global _index
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
+    Thread(target=_exit_with_parent, daemon=True).start()
     os.nice(niceness)
     gc.disable()  # events and entries hold no cycles
-    # Without an adapter, sqlite3 searches for one at each NULL that it binds, which doubles the cost of an insert.
-    sqlite3.register_adapter(type(None), {}.get)  # type: ignore[arg-type]
-    orders: SimpleQueue[bytes] = SimpleQueue()
-    obey(orders.put)
-    index = Index(sources)
-    index.all("PRAGMA cache_size = -48000")
-    while True:
-        jobs = msgspec.json.decode(orders.get(), type=list[Job])
-        index.reopen_if_replaced()
-        answer(catch_up(index, jobs))
+    _index = Index(sources)
+    _index.prepare_for_bulk_writes()
 
 
-if __name__ == "__main__":
-    _work()
+def _run(work: Callable[..., T], *arguments: object) -> T:
+    _index.reopen_if_replaced()
+    return work(_index, *arguments)
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """While this holds, a new interpreter does not import from the user's project, which may have a `signal.py`."""
+    was_set = "PYTHONSAFEPATH" in os.environ
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
+    try:
+        yield
+    finally:
+        if not was_set:  # the hooks that `replay` runs must not inherit it
+            del os.environ["PYTHONSAFEPATH"]
+
+
+class Workers:
+    """They are new interpreters, not forks: a fork would believe that it holds its parent's SQLite locks."""
+
+    def __init__(self, sources: Sources, niceness: int = 0, count: int = MAX_WORKERS) -> None:
+        self._started: set[multiprocessing.process.BaseProcess] = set()
+        size, context = min(os.cpu_count() or 1, count), multiprocessing.get_context("spawn")
+        with _safe_path():
+            self._pool = ProcessPoolExecutor(size, context, _start, (sources, niceness))
+
+    def submit(self, work: Callable[..., T], *arguments: object) -> Future[T]:
+        """Calls `work` with a worker's index and the arguments. The future holds any failure, even to start."""
+        others = set(multiprocessing.active_children()) - self._started
+        try:
+            with _safe_path():
+                return self._pool.submit(_run, work, *arguments)
+        except (RuntimeError, OSError) as error:
+            failed: Future[T] = Future()
+            failed.set_exception(error)
+            return failed
+        finally:
+            self._started = set(multiprocessing.active_children()) - others
+
+    def close(self) -> None:
+        """Does not wait for work in progress: what it has not committed is done again later."""
+        for worker in self._started:
+            worker.kill()
+        self._pool.shutdown(cancel_futures=True)

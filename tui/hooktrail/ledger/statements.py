@@ -42,3 +42,12 @@ INSERT INTO dispatch_heartbeats VALUES (?1, ?2, ?3, ?3, 1)
 ON CONFLICT (session_id, event) DO UPDATE SET last_ts_ms = ?3, count = count + 1"""
 
 BEATS_FOR_SESSION = "SELECT * FROM dispatch_heartbeats WHERE session_id = ? ORDER BY first_ts_ms, event"
+
+
+# An archive row keeps a block or an approval that only a transcript held. It has no digest, and an event of its own,
+# so the two lookups never give it.
+ARCHIVE_SOURCE, ARCHIVE_KIND, ARCHIVE_EVENT = "hooktrail", "archive", "Archive"
+IS_ARCHIVE_ROW = f"(event = '{ARCHIVE_EVENT}' AND source = '{ARCHIVE_SOURCE}' AND kind = '{ARCHIVE_KIND}')"
+
+ARCHIVED_IDS = f"""SELECT json_extract(detail_json, '$.id') FROM decisions
+    WHERE session_id = ? AND {IS_ARCHIVE_ROW} AND json_valid(detail_json)"""

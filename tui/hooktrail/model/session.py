@@ -31,8 +31,10 @@ class Session(Struct, frozen=True, gc=False):
 
     @property
     def label(self) -> str:
-        if self.title or not self.path:
-            return self.title or "(ledger only)"
+        if self.title:
+            return self.title
+        if not self.path:
+            return "(archived)" if self.project else "(ledger only)"
         return "(a blocked prompt)" if self.blocks and not self.calls else "(no prompt)"
 
     @property

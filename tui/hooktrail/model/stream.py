@@ -14,3 +14,4 @@ class StreamRow(Struct, frozen=True):
     session_id: str
     entries: list[Entry] = []  # oldest first; none for a prompt
     prompt: Event | None = None
+    attempt: int = 1  # more than 1 for a blocked call that tries an earlier blocked one again

@@ -4,17 +4,15 @@ from collections.abc import Callable, Collection
 from contextlib import closing
 from typing import TypeVar
 
-from hooktrail.indexer import refresh
-from hooktrail.indexer.refresh import Progress
+from hooktrail.indexer.refresh import Progress, Refresher
 from hooktrail.indexer.troubles import skipped_lines
 from hooktrail.model.filter import Filter, earliest, has_key
 from hooktrail.model.sources import Sources
-from hooktrail.store.database import is_damage
+from hooktrail.store.database import VIEWER_BUSY_MS, is_damage
 from hooktrail.store.index import Index
 from hooktrail.times import EARLIEST
 
 T = TypeVar("T")
-FOLLOWED_BUSY_MS = 200  # a writer locks the ledger for a moment as it closes
 
 
 class History:
@@ -23,15 +21,21 @@ class History:
     A followed history is kept current by the indexer's process, so questions take it as it is and never write.
     """
 
-    def __init__(self, sources: Sources, is_followed: bool = False, progress: Progress | None = None) -> None:
+    def __init__(
+        self, sources: Sources, is_followed: bool = False, progress: Progress | None = None, use_workers: bool = False
+    ) -> None:
         self.sources = sources
         self.is_followed = is_followed
-        self.troubles: list[str] = []  # what is wrong with the sources
         self.index = Index(sources)  # for `service` alone
-        self._progress = progress
+        self._refresher = Refresher(self.index, progress, use_workers)
         self._is_fresh = is_followed
         if is_followed:
-            self.index.ledger_busy_ms = FOLLOWED_BUSY_MS
+            self.index.ledger_busy_ms = VIEWER_BUSY_MS
+
+    @property
+    def troubles(self) -> list[str]:
+        """What is wrong with the sources."""
+        return self._refresher.troubles
 
     def close(self) -> None:
         self.index.close()
@@ -54,27 +58,22 @@ class History:
 
     def _ask(self, question: Callable[["History"], T]) -> T:
         if not self._is_fresh:
-            self.troubles = refresh.refresh(self.index, self._progress)
+            self._refresher.read_transcripts()
             self._is_fresh = True
         return question(self)
 
     def skipped_lines(self) -> list[str]:
         return skipped_lines(self.index)
 
-    def _note(self, troubles: list[str]) -> None:
-        self.troubles = list(dict.fromkeys([*self.troubles, *troubles]))
-
     def complete(self, since: int = EARLIEST) -> bool:
         """Takes in the sessions that only the ledger knows, if they reach this time. Returns whether there were any."""
         if self.is_followed:
             return False
-        jobs = refresh.ledger_jobs(self.index, since)
-        self._note(refresh.run_jobs(self.index, jobs, self._progress))
-        return bool(jobs)
+        return self._refresher.take_in_ledger(since)
 
     def complete_sessions(self, session_ids: Collection[str]) -> None:
         if not self.is_followed:
-            self._note(refresh.complete_sessions(self.index, session_ids))
+            self._refresher.take_in_sessions(session_ids)
 
     def complete_for(self, terms: Filter, since: int = EARLIEST) -> bool:
         """Readies all that could match from this time on. Returns whether anything was missing."""
@@ -84,13 +83,15 @@ class History:
         was_missing = self.complete(start)
         was_missing |= self.complete_aftermaths_for(terms, start)
         if terms and start == EARLIEST:  # the whole history is about to be searched, or just was
-            refresh.complete_zones(self.index)
+            self._refresher.add_zones()
         return was_missing
 
     def complete_aftermaths_for(self, terms: Filter, since: int = EARLIEST) -> bool:
         if self.is_followed or all(term.key != "after" for term in terms):
             return False
-        return refresh.complete_aftermaths(self.index, since)
+        from hooktrail.indexer.aftermaths import infer_stale
+
+        return infer_stale(self.index, since)
 
     def complete_summaries(self, session_ids: list[str] | None = None) -> None:
         """Of these sessions, or of all."""
@@ -105,7 +106,9 @@ class History:
         summarise_stale(self.index, session_ids)
 
 
-def ask(sources: Sources, question: Callable[[History], T], progress: Progress | None = None) -> T:
+def ask(
+    sources: Sources, question: Callable[[History], T], progress: Progress | None = None, use_workers: bool = False
+) -> T:
     """For a program that asks once."""
-    with closing(History(sources, progress=progress)) as history:
+    with closing(History(sources, progress=progress, use_workers=use_workers)) as history:
         return history.ask(question)

@@ -2,11 +2,13 @@
 
 import os
 import select
+import signal
+import subprocess
+import sys
 from contextlib import suppress
 
 import msgspec
 
-from hooktrail.indexer.process import spawn
 from hooktrail.model.sources import Sources
 from hooktrail.model.status import Status
 from hooktrail.paths import current_folder
@@ -19,7 +21,16 @@ class LiveIndexer:
     def __init__(self, sources: Sources, session_id: str | None = None) -> None:
         """It reads first the session that is named, or else this folder's newest."""
         first = session_id and well_formed(session_id)
-        self._process = spawn("hooktrail.indexer.live", (sources, well_formed(current_folder()), first))
+        arguments = msgspec.json.encode((sources, well_formed(current_folder()), first))
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "hooktrail.indexer.live", arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            cwd="/",  # the user's folder may be removed, and workers could not then be started
+            process_group=0,  # Ctrl+C is the UI's to handle
+        )
         self._unread = b""
         self.has_stopped = False
 
@@ -46,6 +57,9 @@ class LiveIndexer:
             self._process.stdin.write(msgspec.json.encode(session_id) + b"\n")
 
     def close(self) -> None:
-        self._process.kill()
+        if self._process.returncode is not None:
+            return
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)  # its workers too
         with self._process:  # closes the pipes, and waits
             pass

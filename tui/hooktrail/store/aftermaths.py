@@ -3,17 +3,18 @@
 from hooktrail.analysis.kinds import STOPS_CALL
 from hooktrail.store.index import Index
 from hooktrail.store.schema import IS_PROBLEM
-from hooktrail.store.sql import sql_of
+from hooktrail.store.sql import ALL, LISTED, as_json, sql_of
 
 Aftermaths = set[tuple[int, str]]  # a blocked call's anchor, and one thing that followed
 
 
-def stale_sessions(index: Index, since: int) -> list[tuple[str, int]]:
+def stale_sessions(index: Index, since: int, session_ids: list[str] | None) -> list[tuple[str, int]]:
     """Each session with blocks that has changed since they were followed up, and its revision. Newest first."""
-    query = """SELECT id, sessions.rev FROM sessions LEFT JOIN aftermath_revs ON session_id = id
-        WHERE last_ms >= ? AND blocks > 0 AND path IS NOT NULL AND aftermath_revs.rev IS NOT sessions.rev
-        ORDER BY last_ms DESC"""
-    return index.all(query, since)
+    among, bound = ALL if session_ids is None else (f"id IN {LISTED}", [as_json(session_ids)])
+    query = f"""SELECT id, sessions.rev FROM sessions LEFT JOIN aftermath_revs ON session_id = id
+        WHERE +last_ms >= ? AND blocks > 0 AND path IS NOT NULL AND aftermath_revs.rev IS NOT sessions.rev AND {among}
+        ORDER BY +last_ms DESC"""
+    return index.all(query, since, *bound)
 
 
 def blocked_anchors(index: Index, session_id: str) -> list[int]:

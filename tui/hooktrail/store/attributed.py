@@ -80,3 +80,8 @@ def replace_entries(index: Index, session_id: str, anchors: list[int], entries: 
     replaced = index.all(f"DELETE FROM entries WHERE {ENTRIES_AT} RETURNING ts_ms", as_json(anchors), session_id)
     index.insert("entries", msgspec.to_builtins(sorted(entries, key=lambda entry: entry.ts_ms)))
     return [ts_ms for (ts_ms,) in replaced]
+
+
+def detach_rows(index: Index, session_id: str, anchors: list[int]) -> list[int]:
+    """Removes the entries on these anchors, but keeps their ledger rows, unattributed. Returns the entries' times."""
+    return replace_entries(index, session_id, anchors, [one.row for one in rows_on(index, session_id, anchors)])

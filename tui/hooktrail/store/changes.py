@@ -3,8 +3,6 @@
 from hooktrail.store.index import Index
 from hooktrail.times import EARLIEST
 
-LEDGER, EVERYTHING = "ledger", "everything"  # what may have changed, besides one transcript
-
 
 def current_rev(index: Index) -> int:
     return index.one("SELECT max(rev) FROM changes") or 0

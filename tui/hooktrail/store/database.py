@@ -12,6 +12,7 @@ from hooktrail.errors import LedgerError
 from hooktrail.ledger.file import failure, is_ready, lenient_text, read_only_uri, result_code
 
 LEDGER_BUSY_MS = 5000
+VIEWER_BUSY_MS = 200  # a writer locks the ledger for a moment as it closes
 STEPS_BETWEEN_CHECKS = 20_000
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from hooktrail.analysis.kinds import stops_call
 from hooktrail.analysis.links import related
 from hooktrail.errors import InputError, LedgerError
+from hooktrail.ledger.statements import IS_ARCHIVE_ROW
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Outcome
 from hooktrail.model.filter import Filter, Term, earliest, latest
@@ -214,7 +215,8 @@ class LedgerEntries(_Finder):
         self.db = db
 
     def _select(self, clauses: str, *values: object) -> list[Entry]:
-        return as_entries(self.db.all(f"SELECT {COLUMNS} FROM {ANY_LEDGER} WHERE {clauses}", *values))
+        query = f"SELECT {COLUMNS} FROM {ANY_LEDGER} WHERE NOT {IS_ARCHIVE_ROW} AND {clauses}"
+        return as_entries(self.db.all(query, *values))
 
     def among(self, entries: list[Entry]) -> Sql:
         return f"row_id IN {LISTED}", [as_json([entry.row_id for entry in entries])]

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from enum import IntEnum
 from zlib import crc32
 
 import msgspec
 
 from hooktrail.analysis.attribution import names_of
 from hooktrail.claude.discover import home_folder, is_subagent_file
+from hooktrail.claude.hook_events import USER_PROMPT_SUBMIT
 from hooktrail.model.events import Event, key_of
 from hooktrail.store.index import Index
 from hooktrail.store.schema import EVENTS_AT
@@ -22,17 +24,20 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Event).decode
 
 
+class Origin(IntEnum):
+    """Why an event is only a stand-in, which gives way when its lines are read."""
+
+    PREVIEW = 1  # read ahead, from the end of a long transcript
+    ARCHIVE = 2  # restored from the ledger
+
+
+_READ = f"session_id = ? AND origin IS NOT {Origin.ARCHIVE}"  # from one session's transcripts
+
+
 def file_name(path: str) -> str:
     """How a place names a file: briefly, and with the session's own transcript sorting before its subagents'."""
     checksum = crc32(path.removeprefix(os.path.dirname(home_folder(path))).encode())
     return f"{'s' if is_subagent_file(path) else 'm'}{checksum:08x}"
-
-
-def _as_row(session_id: str, anchor: int, event: Event) -> tuple[object, ...]:
-    last_ms = event.last_ms
-    place = (session_id, event.ts_ms, event.place.offset, anchor, event.kind, event.agent or "")
-    long_until = last_ms if last_ms - event.ts_ms > LONG_MS else 0
-    return (*place, long_until, 1 if event.brief else 0, 1 if event.is_copy else 0, None, _encode(event))
 
 
 def select(index: Index, clauses: str, *values: object) -> dict[int, Event]:
@@ -52,10 +57,10 @@ def clamped(ts_ms: int) -> int:
 
 
 def overlapping(index: Index, session_id: str, start: int, end: int) -> dict[int, Event]:
-    """At least every event whose span touches the period."""
+    """At least every transcript event whose span touches the period."""
     start, end = clamped(start), clamped(end)
-    begun = select(index, "WHERE session_id = ? AND ts_ms BETWEEN ? AND ?", session_id, clamped(start - LONG_MS), end)
-    clauses = "INDEXED BY events_long WHERE session_id = ? AND long_until > 0 AND long_until >= ? AND ts_ms <= ?"
+    begun = select(index, f"WHERE {_READ} AND ts_ms BETWEEN ? AND ?", session_id, clamped(start - LONG_MS), end)
+    clauses = f"INDEXED BY events_long WHERE {_READ} AND long_until > 0 AND long_until >= ? AND ts_ms <= ?"
     return begun | select(index, clauses, session_id, start, end)
 
 
@@ -78,14 +83,18 @@ def file_paths(index: Index, session_id: str) -> dict[str, str]:
 
 def calls_in(index: Index, session_id: str, since: int, until: int) -> list[Event]:
     """Oldest first, less those that a fork copied from another session."""
-    query = f"""SELECT body FROM events WHERE session_id = ? AND ts_ms BETWEEN ? AND ? AND kind = 'call'
+    query = f"""SELECT body FROM events WHERE {_READ} AND ts_ms BETWEEN ? AND ? AND kind = 'call'
         AND made_in IS NULL {IN_ORDER}"""
     return [_decode(body) for (body,) in index.all(query, session_id, since, until)]
 
 
 def prompts_in(index: Index, session_id: str, since: int, until: int) -> list[Event]:
-    clauses = f"WHERE session_id = ? AND ts_ms BETWEEN ? AND ? AND kind = 'prompt' AND made_in IS NULL {IN_ORDER}"
-    return list(select(index, clauses, session_id, since, until).values())
+    """Whatever was submitted as a prompt: those that a hook blocked, and a background task's notice, too."""
+    kinds = "kind IN ('prompt', 'hook', 'notice') AND made_in IS NULL AND origin IS NULL"
+    found = select(
+        index, f"WHERE session_id = ? AND ts_ms BETWEEN ? AND ? AND {kinds} {IN_ORDER}", session_id, since, until
+    )
+    return [event for event in found.values() if event.kind == "prompt" or event.occasion == USER_PROMPT_SUBMIT]
 
 
 def following(index: Index, session_id: str, event: Event, limit: int) -> Iterator[Event]:
@@ -100,10 +109,40 @@ def following(index: Index, session_id: str, event: Event, limit: int) -> Iterat
             return
 
 
-def replace_events(index: Index, session_id: str, events: dict[int, Event], is_new: bool) -> list[int]:
-    """Returns the times of those that were replaced."""
-    replaced = []
-    if not is_new:
-        replaced = index.all(f"DELETE FROM events WHERE {EVENTS_AT} RETURNING ts_ms", as_json(list(events)), session_id)
-    index.insert("events", [_as_row(session_id, anchor, event) for anchor, event in events.items()])
-    return [ts_ms for (ts_ms,) in replaced]
+def _as_row(session_id: str, anchor: int, event: Event, origin: Origin | None) -> tuple[object, ...]:
+    last_ms = event.last_ms
+    return (
+        session_id,
+        event.ts_ms,
+        event.place.offset,
+        anchor,
+        event.kind,
+        event.agent or "",
+        last_ms if last_ms - event.ts_ms > LONG_MS else 0,
+        1 if event.brief else 0,
+        1 if event.is_copy else 0,
+        None,
+        origin,
+        _encode(event),
+    )
+
+
+def insert_events(index: Index, session_id: str, events: dict[int, Event], origin: Origin | None = None) -> None:
+    index.insert("events", [_as_row(session_id, anchor, event, origin) for anchor, event in events.items()])
+
+
+def delete_events(index: Index, session_id: str, anchors: Iterable[int]) -> list[int]:
+    """Returns their times."""
+    rows = index.all(f"DELETE FROM events WHERE {EVENTS_AT} RETURNING ts_ms", as_json(list(anchors)), session_id)
+    return [ts_ms for (ts_ms,) in rows]
+
+
+def has_events(index: Index, session_id: str) -> bool:
+    return bool(index.one("SELECT 1 FROM events WHERE session_id = ? LIMIT 1", session_id))
+
+
+def stand_ins(index: Index, session_id: str, origin: Origin) -> dict[int, int]:
+    """The offset of each, by its anchor."""
+    query = """SELECT anchor, offset FROM events INDEXED BY events_by_origin
+        WHERE session_id = ? AND origin IS NOT NULL AND origin = ?"""
+    return dict(index.all(query, session_id, origin))

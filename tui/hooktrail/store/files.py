@@ -7,7 +7,7 @@ import msgspec
 
 from hooktrail.claude.tail import Cursor
 from hooktrail.store.index import Index
-from hooktrail.store.sql import LISTED, as_json
+from hooktrail.store.sql import ALL, LISTED, as_json
 
 _decode_cursor = msgspec.msgpack.Decoder(Cursor).decode
 
@@ -15,7 +15,8 @@ _decode_cursor = msgspec.msgpack.Decoder(Cursor).decode
 class KnownFile(NamedTuple):
     path: str
     session_id: str
-    size: int  # how much of it has been read
+    size: int = 0  # how much of it has been read
+    is_guest: bool = False
 
 
 def stamp(inode: int, size: int, changed_ns: int) -> int:
@@ -24,30 +25,45 @@ def stamp(inode: int, size: int, changed_ns: int) -> int:
 
 
 def stamps(index: Index, paths: Collection[str] | None) -> dict[str, int]:
-    """Of these files, or of all."""
-    query = "SELECT CAST(json_group_object(path, stamp) AS BLOB) FROM files"  # one value is read faster than many rows
-    if paths is None:
-        return msgspec.json.decode(index.one(query), type=dict[str, int])
-    return msgspec.json.decode(index.one(f"{query} WHERE path IN {LISTED}", as_json(list(paths))), type=dict[str, int])
+    """Of these files, or of all. A file that one of its sessions is behind on gets a stamp that fits no file."""
+    among, bound = ALL if paths is None else (f"path IN {LISTED}", [as_json(list(paths))])
+    # One value is read faster than many rows.
+    owners = f"SELECT CAST(json_group_object(path, stamp) AS BLOB) FROM files WHERE {among} AND NOT is_guest"
+    found = msgspec.json.decode(index.one(owners, *bound), type=dict[str, int])
+    for path, guest_stamp in index.all(f"SELECT path, stamp FROM files WHERE is_guest AND {among}", *bound):
+        if found.get(path) != guest_stamp:
+            found[path] = 0
+    return found
 
 
 def known_files(index: Index, paths: Collection[str]) -> list[KnownFile]:
-    rows = index.all(f"SELECT path, session_id, size FROM files WHERE path IN {LISTED}", as_json(list(paths)))
-    return [KnownFile(*row) for row in rows]
-
-
-def cursors(index: Index, session_id: str) -> dict[str, Cursor]:
-    rows = index.all("SELECT path, cursor FROM files WHERE session_id = ?", session_id)
-    return {path: _decode_cursor(cursor) for path, cursor in rows}
+    query = f"SELECT path, session_id, size, is_guest FROM files WHERE path IN {LISTED}"
+    return [KnownFile(*row) for row in index.all(query, as_json(list(paths)))]
 
 
 def save_cursors(index: Index, session_id: str, files: dict[str, Cursor]) -> None:
     rows = []
     for path, cursor in files.items():
-        unfinished_ms = cursor.changed_ns // 1_000_000 if cursor.size > cursor.offset else None
+        unfinished_ms = None
+        if cursor.size > cursor.offset and not cursor.is_guest:
+            unfinished_ms = cursor.changed_ns // 1_000_000
         file_stamp = stamp(cursor.inode, cursor.size, cursor.changed_ns)
-        rows.append((session_id, path, file_stamp, cursor.offset, msgspec.msgpack.encode(cursor), unfinished_ms))
+        saved = msgspec.msgpack.encode(cursor)
+        rows.append((session_id, path, file_stamp, cursor.offset, saved, unfinished_ms, int(cursor.is_guest)))
     index.insert("files", rows)
+
+
+def add_guest(index: Index, session_id: str, path: str) -> bool:
+    """Notes that another session's file holds lines of this one. Returns whether that is news."""
+    if index.one("SELECT 1 FROM files WHERE session_id = ? AND path = ?", session_id, path):
+        return False
+    save_cursors(index, session_id, {path: Cursor(is_guest=True)})
+    return True
+
+
+def cursors(index: Index, session_id: str) -> dict[str, Cursor]:
+    rows = index.all("SELECT path, cursor FROM files WHERE session_id = ?", session_id)
+    return {path: _decode_cursor(cursor) for path, cursor in rows}
 
 
 def recent_paths(index: Index, since: int, sessions: int) -> list[str]:

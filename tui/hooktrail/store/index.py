@@ -3,6 +3,7 @@
 import fcntl
 import os
 import sqlite3
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
@@ -30,6 +31,7 @@ def remove_index(path: str, endings: tuple[str, ...] = ("", "-wal", "-shm", _DRA
 class Index(Database):
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
+        self.last_deletion = 0.0  # by this process, on the monotonic clock
         super().__init__(sources.ledger)
         self._open()
 
@@ -110,6 +112,12 @@ class Index(Database):
             self.db.execute("BEGIN")
             yield
 
+    def prepare_for_bulk_writes(self) -> None:
+        """For a process of our own, since it changes `sqlite3` as a whole."""
+        # Without an adapter, sqlite3 searches for one at each NULL that it binds, which doubles the cost of an insert.
+        sqlite3.register_adapter(type(None), {}.get)  # type: ignore[arg-type]
+        self.all("PRAGMA cache_size = -48000")
+
     def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
         if rows:
             places = ", ".join("?" for _ in rows[0])
@@ -144,6 +152,7 @@ class Index(Database):
     def mark_for_vacuum(self) -> None:
         """The mark is in the file's header, so that it outlives a crash."""
         self.all("PRAGMA application_id = 1")
+        self.last_deletion = time.monotonic()
 
     @property
     def needs_vacuum(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from hooktrail.analysis.kinds import BLOCK
+from hooktrail.ledger.statements import IS_ARCHIVE_ROW
 from hooktrail.store.index import Index
 from hooktrail.store.ledger_mark import identity_of, ledger_mark
 from hooktrail.store.projection import ANY_LEDGER, COLUMNS, LEDGER_BY_SESSION
@@ -17,7 +18,9 @@ SLICE_ROWS = 50_000
 _LEDGER = "ledger.decisions INDEXED BY idx_decisions_session_ts"
 _SINCE = "session_id = ?1 AND ts_ms >= ?2"
 _FROM = f"FROM {_LEDGER} WHERE {_SINCE}"
-_NEEDS_COPY = "typeof(ts_ms) != 'integer'"  # the ledger's own index would not give such a row's place in time
+_COPY = f"INSERT OR IGNORE INTO entries SELECT {COLUMNS} FROM {ANY_LEDGER} WHERE NOT {IS_ARCHIVE_ROW}"
+# Archive rows stand for a transcript. And the ledger's own index does not give an odd time's place among the others.
+_NEEDS_COPY = f"({IS_ARCHIVE_ROW} OR typeof(ts_ms) != 'integer')"
 _NOTABLE = (IS_PROBLEM, "refs_json IS NOT NULL", "parent_id IS NOT NULL", _NEEDS_COPY)
 _NOTE_NOTABLE = f"""INSERT OR IGNORE INTO ledger_notable
     SELECT session_id, row_id, {sql_of(BLOCK)}, {", ".join(_NOTABLE)}
@@ -53,6 +56,17 @@ def take_in_rows(index: Index, session_ids: Collection[str], with_transcripts: C
                     room -= _take_slice(index, marked, mark.last_id)
 
 
+def copy_latest_rows(index: Index, session_id: str, since: int) -> None:
+    """Ahead of the session's earlier rows, for which it stays marked. It needs the ledger and the write lock."""
+    mark = ledger_mark(index)
+    if mark.identity != identity_of(index, mark.last_id):
+        return
+    for marked in _marked(index, [session_id], [session_id]):
+        if not marked.is_copied:
+            _start_copying(index, session_id)
+        index.all(f"{_COPY} AND row_id IN (SELECT id {_FROM} AND +id <= ?3)", session_id, since, mark.last_id)
+
+
 def _start_copying(index: Index, session_id: str) -> None:
     noted = index.db.execute(
         f"DELETE FROM ledger_order WHERE (ts_ms, id) IN (SELECT ts_ms, id {_FROM})", (session_id, EARLIEST)
@@ -74,7 +88,8 @@ def _take_slice(index: Index, marked: _Marked, last_id: int) -> int:
     index.all("UPDATE sessions SET copy_from = ? WHERE id = ?", None if is_last else until + 1, session_id)
 
     if marked.is_copied:
-        insert = f"INSERT OR IGNORE INTO entries SELECT {COLUMNS} FROM {ANY_LEDGER} WHERE row_id IN (SELECT id {rows})"
+        index.all(f"INSERT OR IGNORE INTO new_archive_rows SELECT session_id, id {rows} AND {IS_ARCHIVE_ROW}", *values)
+        insert = f"{_COPY} AND row_id IN (SELECT id {rows})"
     else:
         index.all(f"{_NOTE_NOTABLE} AND {during}", session_id, marked.copy_from)
         if index.one("SELECT 1 FROM ledger_notable WHERE session_id = ? AND needs_copy LIMIT 1", session_id):

@@ -50,23 +50,28 @@ CREATE INDEX sessions_damaged ON sessions (id) WHERE skipped > 0;
 CREATE TABLE files (
     session_id TEXT NOT NULL, path TEXT NOT NULL, stamp INTEGER NOT NULL, size INTEGER NOT NULL, cursor BLOB NOT NULL,
     unfinished_ms INTEGER,  -- when it was last written, if it ends in part of a line
+    is_guest INTEGER NOT NULL,  -- the file is another session's, and holds some of this one's lines
     PRIMARY KEY (session_id, path)
 );
 CREATE INDEX files_unfinished ON files (unfinished_ms) WHERE unfinished_ms IS NOT NULL;
-CREATE INDEX files_by_path ON files (path, stamp);
+CREATE INDEX files_by_path ON files (path, stamp, is_guest);
+CREATE INDEX files_of_guests ON files (path, stamp) WHERE is_guest;
 
 CREATE TABLE events (
     session_id TEXT NOT NULL, ts_ms INTEGER NOT NULL, offset INTEGER NOT NULL, anchor INTEGER NOT NULL,
     kind TEXT NOT NULL, agent TEXT NOT NULL,
     long_until INTEGER NOT NULL,  -- the end of a span too long to be found by its start, else 0
     is_linking INTEGER,  -- starts a subagent, or is a subagent's brief
-    is_copy INTEGER NOT NULL, made_in TEXT, body BLOB NOT NULL
+    is_copy INTEGER NOT NULL, made_in TEXT,
+    origin INTEGER,  -- see Origin; NULL for an event that was read in its turn
+    body BLOB NOT NULL
 );
 CREATE INDEX events_by_time ON events (session_id, ts_ms, offset, anchor, kind, agent);
 CREATE INDEX events_by_anchor ON events (anchor);
 CREATE INDEX events_by_agent ON events (session_id, agent, ts_ms, offset, anchor) WHERE agent != '';
 CREATE INDEX events_long ON events (session_id, long_until) WHERE long_until > 0;
 CREATE INDEX events_linking ON events (session_id) WHERE is_linking;
+CREATE INDEX events_by_origin ON events (session_id, origin) WHERE origin IS NOT NULL;
 CREATE INDEX events_copied ON events (session_id) WHERE made_in IS NOT NULL;
 
 CREATE TABLE entries ({COLUMNS}, PRIMARY KEY (ts_ms, seq, session_id)) WITHOUT ROWID;
@@ -88,6 +93,11 @@ CREATE TABLE ledger_notable (
 ) WITHOUT ROWID;
 CREATE INDEX ledger_with_refs ON ledger_notable (id) WHERE has_refs;
 CREATE INDEX ledger_with_parent ON ledger_notable (id) WHERE has_parent;
+
+-- The ledger's archive rows that have yet to be compared with the transcripts.
+CREATE TABLE new_archive_rows (
+    session_id TEXT NOT NULL, id INTEGER NOT NULL, PRIMARY KEY (session_id, id)
+) WITHOUT ROWID;
 
 CREATE TABLE aftermaths (
     session_id TEXT NOT NULL, anchor INTEGER NOT NULL, how TEXT NOT NULL, PRIMARY KEY (session_id, anchor, how)

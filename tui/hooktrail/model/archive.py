@@ -1,0 +1,50 @@
+"""The detail of an archive row. It is a stored format: a field can be added, but none renamed or removed."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from hooktrail.model.events import Event
+
+VERSION = 1
+ARCHIVE_FILE = "z-archive"  # a place's file. It sorts after every transcript's, so that the real lines win.
+
+# What is kept of every entry. For a ledger row it is what the transcript added.
+KEPT_OF_ANY = (
+    "key", "summary", "attribution", "tool_use_id", "refs_json", "outcome", "blocked_by", "allowed_by", "cause",
+    "waited_ms", "mode", "agent_id", "category", "is_unrecorded", "is_inferred", "is_unclear", "is_unhooked",
+    "is_skipped", "command", "hook_type", "hook_status", "duration_ms", "effect", "exit_code", "mistake", "breakage",
+    "breakage_subject",
+)  # fmt: skip
+# And of an entry that only the transcript held.
+KEPT_OF_TRANSCRIPT = (
+    "ts_ms", "seq", "source", "kind", "source_file", "event", "action", "message", "tool_name", "tool_digest",
+    "event_uuid", "detail_json",
+)  # fmt: skip
+
+
+class ArchivedRule(Struct, frozen=True, omit_defaults=True):
+    rule: str | None = None
+    rule_file: str | None = None
+    deciding_part: str | None = None
+
+
+class Archived(Struct, frozen=True, omit_defaults=True):
+    """A call that was blocked or approved, or another event at which a hook blocked."""
+
+    version: int
+    id: str  # of the call, or of the event's line
+    ts_ms: int
+    entries: list[dict[str, Any]]  # each has those of the kept fields that are set, and a ledger row its `row_id`
+    is_call: bool = False
+    summary: str = ""
+    project: str = ""
+    repository: str = ""
+    title: str = ""
+    client: str = ""  # its version
+    rule: ArchivedRule | None = None
+
+
+def is_archived(event: Event) -> bool:
+    """Whether the archive is all that is left of it."""
+    return event.place.file == ARCHIVE_FILE
