@@ -1,14 +1,12 @@
 """Infers the aftermath of each block, for the filter's `after:`."""
 
-from hooktrail.analysis.aftermath import aftermath
+from hooktrail.analysis.aftermath import FOLLOWING, aftermath
 from hooktrail.model.enums import Outcome
 from hooktrail.store import events
 from hooktrail.store.aftermaths import Aftermaths, blocked_anchors, save_aftermaths, stale_sessions, stored_aftermaths
 from hooktrail.store.index import Index
 from hooktrail.store.sessions import progress_of
 from hooktrail.times import EARLIEST
-
-FOLLOWING = 200  # events, in which to look for the aftermath
 
 
 def infer(index: Index, session_id: str, rev: int) -> None:
@@ -18,7 +16,7 @@ def infer(index: Index, session_id: str, rev: int) -> None:
         for anchor, call in blocked.items():
             if call.kind == "call" and not (call.result and call.result.outcome == Outcome.RAN):
                 steps = aftermath(call, events.following(index, session_id, call, FOLLOWING))
-                found |= {(anchor, str(step.how).replace(" ", "-")) for step in steps}
+                found |= {(anchor, step.how.value) for step in steps}
     with index.writing():
         if progress_of(index, session_id).rev != rev:
             return  # it is stale again already

@@ -8,6 +8,7 @@ from hooktrail.model.filter import Filter, Term, has_key
 from hooktrail.model.positions import END, START, Position, Positions
 from hooktrail.model.stream import StreamRow
 from hooktrail.service.history import History
+from hooktrail.service.retries import with_attempts
 from hooktrail.store import matches
 from hooktrail.store.entries import Entries
 from hooktrail.store.matches import Selection as Selection
@@ -63,7 +64,7 @@ def tail(history: History, selection: Selection, start: Position) -> Slice:
 
 
 def rows_at(history: History, selection: Selection, positions: list[Position]) -> list[StreamRow]:
-    return matches.rows_at(history.index, selection, positions)
+    return with_attempts(history, matches.rows_at(history.index, selection, positions))
 
 
 def next_problem(history: History, selection: Selection, after: Position, is_forward: bool) -> Position | None:
