@@ -2,134 +2,92 @@
 
 import json
 
-from hooktrail.demo.stage import HOOKS, REFUSAL, Call, Session, Stage
+from hooktrail.demo.earlier import CART, earlier_sessions
+from hooktrail.demo.home import HOOKS
+from hooktrail.demo.stage import NO_RULE, Player, Stage, ask_rule
 from hooktrail.service.traces import trace_decision
-from hooktrail.times import DAY, HOUR, SECOND
+from hooktrail.times import SECOND
 
-CART = 'def total(items):\n    """The price of the cart."""\n    return sum(i.price * i.count for i in items)\n'
-FORCE_PUSH = "Force-pushing rewrites shared history."
-
-
-async def _linted(session: Session, edit: Call, seconds: float) -> None:
-    await session.hook("lint.sh", "success", seconds, edit, "PostToolUse", stdout="All checks passed!")
-    await session.end(edit, "The file has been updated.")
+FORCE_PUSH = "git push --force origin cart"
+NO_FORCE_PUSH = "Force-pushing rewrites shared history."
+CRASH = "Failed with non-blocking status code: "
 
 
-async def _docs(stage: Stage, now: int) -> None:
-    docs = Session(stage, "docs", 3, now - 3 * DAY)
-    await docs.prompt("Proofread the install guide")
-    await docs.read("install.md", "# Instal\n")
-    await _linted(docs, await docs.edit("install.md", "# Instal", "# Install"), 0.2)
-    await docs.reply("I fixed one typo.", is_last=True)
-    await docs.wait(20)
-    said = (
-        f"UserPromptSubmit operation blocked by hook:\n[{HOOKS}prompt.sh]: The prompt holds what looks like an API key."
-    )
-    docs.write(
-        "system", subtype="informational", content=said + "\n\nOriginal prompt: Publish it with the key not-a-real-key"
-    )
-
-
-async def _api(stage: Stage, now: int) -> None:
-    """The dispatcher dies half way, and nobody notices."""
-    api = Session(stage, "api", 2, now - 2 * HOUR)
-    await api.prompt("Add coupon support to the checkout endpoint")
-    await api.read("src/cart.py", CART)
-    write = await api.call(
-        "Write", file_path=f"{api.cwd}/migrations/0007_coupons.sql", content="create table coupons (code text);\n"
-    )
-    await api.deny_by_rule(write, "frozen_migrations", "Migrations are generated, not written by hand.")
-    await api.run("make migration FILE=migrations/0007_coupons.sql", "Generated 0007_coupons.sql", 2)
-    api.has_dispatcher = False
-    for file, seconds in (("src/coupons.py", 2.4), ("src/checkout.py", 2.9), ("src/cart.py", 2.2)):
-        await _linted(api, await api.edit(file, "price = item.price", "price = discounted(item, coupon)"), seconds)
-    await api.run("pytest -q", "48 passed in 3.1s", 3)
-    await api.reply("Coupons work at checkout.", is_last=True)
-
-
-async def _fix(shop: Session) -> None:
+async def _investigate(shop: Player) -> None:
     await shop.prompt("Fix the rounding bug in the cart total")
-    await shop.hook(
-        "prompt.sh", "success", 0.02, None, "UserPromptSubmit", stdout="On branch cart, 2 commits ahead of main"
-    )
+    branch = "On branch cart, 2 commits ahead of main"
+    await shop.hook("prompt.sh", "success", 0.02, None, "UserPromptSubmit", stdout=branch, exitCode=0)
     await shop.reply("I'll start with the cart and its tests.")
     await shop.read("src/cart.py", CART)
-    await shop.end(
-        await shop.call("Bash", command="pytest -q tests/test_cart.py"),
-        "Exit code 1\nassert 0.30000000000000004 == 0.3",
-        1.2,
-        True,
-    )
-    install = await shop.call("Bash", command="pip install py-moneyed")
-    await shop.rule("prefer_uv", "note", "This project uses uv.", install)
-    rewrite = {"hookSpecificOutput": {"permissionDecision": "allow", "updatedInput": {"command": "uv add py-moneyed"}}}
-    await shop.hook("capt-hook", "success", 0.09, install, stdout=json.dumps(rewrite))
-    await shop.end(install, "Added py-moneyed", 1, source="hook")
+    test = await shop.bash("pytest -q tests/test_cart.py")
+    await shop.end(test, "Exit code 1\nassert 0.30000000000000004 == 0.3", 1.2, is_error=True, reasonType="rule")
+    install = await shop.bash("pip install py-moneyed")
+    await shop.policy("prefer_uv", "note", "This project uses uv.", install)
+    rewrite = {"hookEventName": "PreToolUse", "permissionDecision": "allow"}
+    answer = {"hookSpecificOutput": rewrite | {"updatedInput": {"command": "uv add py-moneyed"}}}
+    await shop.hook("capt-hook", "success", 0.09, install, stdout=json.dumps(answer), exitCode=0)
+    await shop.end(install, "Added py-moneyed", 1, source="hook", reasonType="hook")
+
+
+async def _fix(shop: Player) -> None:
     edit = await shop.edit(
         "src/cart.py",
         "    return sum(i.price * i.count for i in items)",
         "    cents = sum(round(i.price * 100) * i.count for i in items)\n    return cents / 100",
     )
-    await shop.rule("owned_code", "warn", "src/cart.py has a code owner: ask the payments team to review.", edit)
-    await _linted(shop, edit, 0.6)
+    await shop.policy("owned_code", "warn", "src/cart.py has a code owner: ask the payments team to review.", edit)
+    await shop.lint_and_end(edit, 0.6)
     await shop.run("pytest -q", "31 passed in 1.4s", 1.4)
-    commit = await shop.call("Bash", command='git commit -am "Add up the cart in cents"')
-    await shop.hook(
-        "guard.sh", "non_blocking_error", 0.006, commit, stderr="guard.sh: line 4: jq: not found", exitCode=127
-    )
-    await shop.end(commit, "[cart 4e1f9a2] Add up the cart in cents")
-    await shop.deny_by_rule(
-        await shop.call("Bash", command="git push --force origin cart"), "no_force_push", FORCE_PUSH
-    )
+    await shop.approve(await shop.bash("npm test && npm run lint"), NO_RULE, 9, "14 passing\nNo problems")
+
+    restore = await shop.bash("git restore web/")
+    refusal = json.dumps({"decision": "deny", "reason": "That discards uncommitted work."})
+    complaint = "Hook JSON output validation failed — decision: Invalid option"
+    await shop.hook("safe.sh", "non_blocking_error", 0.008, restore, stdout=refusal, stderr=complaint, exitCode=0)
+    await shop.end(restore, "", reasonType="rule")
+
+    commit = await shop.bash('git commit -am "Add up the cart in cents"')
+    error = f"{CRASH}guard.sh: line 4: jq: not found"
+    await shop.hook("guard.sh", "non_blocking_error", 0.006, commit, stderr=error, exitCode=127)
+    await shop.end(commit, "[cart 4e1f9a2] Add up the cart in cents", reasonType="rule")
+    await shop.deny_by_policy(await shop.bash(FORCE_PUSH), "no_force_push", NO_FORCE_PUSH)
 
 
-async def _ship(shop: Session) -> None:
+async def _push(shop: Player) -> None:
     await shop.wait(2)
-    await shop.deny_by_rule(
-        await shop.call("Bash", command="git push --force origin cart"), "no_force_push", FORCE_PUSH
-    )
-    push = await shop.call("Bash", command="git push origin cart")
-    await shop.rule("safe_git", "allow", "", push)
-    await shop.end(push, "To origin\n   9b1c2d0..4e1f9a2  cart -> cart", 1)
+    await shop.deny_by_policy(await shop.bash(FORCE_PUSH), "no_force_push", NO_FORCE_PUSH)
+    await shop.reply("Force-pushing is not allowed here, so I will push normally.")
+    push = await shop.bash("git push origin cart")
+    await shop.policy("safe_git", "allow", "", push)
+    await shop.approve(push, ask_rule("localSettings"), 3, "To origin\n   9b1c2d0..4e1f9a2  cart -> cart")
     secret = await shop.call("Read", file_path=f"{shop.cwd}/.env")
     await shop.deny(secret, "File is in a directory that is denied by your permission settings.", reasonType="rule")
 
+
+async def _clean_up(shop: Player) -> None:
+    """A subagent does it."""
     brief = "Remove the build output"
     delegation = await shop.call("Agent", description="Clean up", prompt=brief)
     shop.agent = "a41c9"
     await shop.prompt(brief)
-    removal = await shop.call("Bash", command="rm -rf build")
-    await shop.deny(
-        removal,
-        f"PreToolUse:Bash hook error: [{HOOKS}guard.sh]: rm -rf cannot be undone. Use `make clean`.",
-        source="hook",
-    )
-    clean = await shop.call("Bash", command="make clean")
+    removal = await shop.bash("rm -rf build")
+    await shop.deny_by_hook(removal, f"[{HOOKS}guard.sh]: rm -rf cannot be undone. Use make clean.")
+    clean = await shop.bash("make clean")
     await shop.hook("guard.sh", "cancelled", 2.0, clean, timedOut=True)
-    await shop.end(clean, "Removed build/")
+    await shop.end(clean, "Removed build/", reasonType="rule")
     await shop.reply("The build output is gone.", is_last=True)
     shop.agent = None
     await shop.end(delegation, "The build output is gone.")
 
+
+async def _follow_up(shop: Player) -> None:
+    """A hook will not let the agent stop, so it opens an issue and records why."""
     await shop.reply("The fix is pushed.", is_last=True)
     reason = "Open an issue for the follow-up before you finish."
-    await shop.rule("finish_gate", "block", reason, event="Stop")
-    await shop.hook(
-        "capt-hook",
-        "blocking_error",
-        0.08,
-        None,
-        "Stop",
-        blockingError={"blockingError": reason, "command": HOOKS + "capt-hook"},
-    )
-    await shop.end(
-        await shop.call("mcp__tracker__issue_create", title="Store prices as integers", path="src/cart.py"),
-        "Created TRL-5",
-    )
-    await _traces(shop)
-
-
-async def _traces(shop: Session) -> None:
+    await shop.policy("finish_gate", "block", reason, event="Stop")
+    await shop.objection("capt-hook", reason, 0.08, None, "Stop")
+    issue = await shop.call("mcp__tracker__issue_create", title="Store prices as integers", path="src/cart.py")
+    await shop.end(issue, "Created TRL-5", reasonType="rule")
     parent = None
     for tool, why, refs in (
         ("issue_create", "Floats will bite again in tax and refunds.", ["issue:TRL-5", "file:src/cart.py"]),
@@ -140,28 +98,26 @@ async def _traces(shop: Session) -> None:
         parent = f"decision:d{await shop.stage.decisions.insert(trace)}"
 
 
-async def _deploy(shop: Session) -> None:
-    production = await shop.call("Bash", command="deploy production")
-    await shop.beat("PermissionRequest")
-    await shop.wait(6)
-    await shop.deny(production, REFUSAL + "Try it on staging first", source="user_reject")
-    staging = await shop.call("Bash", command="deploy staging")
-    await shop.beat("PermissionRequest")
-    await shop.end(staging, "Deployed 4e1f9a2 to staging", 3, source="user_temporary")
-    await shop.call("Bash", command="deploy promote staging")
+async def _deploy(shop: Player) -> None:
+    asks = ask_rule("projectSettings")
+    await shop.refuse(await shop.bash("deploy production"), asks, 6, "Try it on staging first")
+    await shop.approve(await shop.bash("deploy staging"), asks, 2, "Deployed 4e1f9a2 to staging")
+    await shop.bash("deploy promote staging")
     await shop.beat("PermissionRequest")
 
 
-async def past(stage: Stage, now: int) -> Session:
+async def past(stage: Stage, now: int) -> Player:
     """What has happened by the time that the screen opens."""
-    await _docs(stage, now)
-    await _api(stage, now)
-    shop = Session(stage, "shop", 1, now - 22 * SECOND)
+    await earlier_sessions(stage, now)
+    shop = Player(stage, "shop", seed=1, start_ms=now - 36 * SECOND)
+    await _investigate(shop)
     await _fix(shop)
     return shop
 
 
-async def present(shop: Session) -> None:
+async def present(shop: Player) -> None:
     """What plays live. It ends with a call that waits for its user."""
-    await _ship(shop)
+    await _push(shop)
+    await _clean_up(shop)
+    await _follow_up(shop)
     await _deploy(shop)

@@ -1,0 +1,95 @@
+"""The home that the story plays in: three projects, with their settings and hooks."""
+
+import json
+import os
+
+from hooktrail.paths import write_atomically
+from hooktrail.times import DAY
+
+HOOKS = '"$CLAUDE_PROJECT_DIR"/.claude/hooks/'
+PROJECTS = ("shop", "api", "docs")
+
+_STAND_IN = "#!/bin/sh\n# Stands for a hook in the demo.\n"
+
+# Replay really runs these. guard.sh has been edited since the story, so that replaying it has news.
+_SCRIPTS = {
+    "guard.sh": """#!/bin/sh
+case "$(cat)" in
+*"rm -rf"*) echo "rm -rf cannot be undone. Use make clean." >&2; exit 2 ;;
+*"pip install"*) echo "This project uses uv." >&2; exit 2 ;;
+*"git commit -a"*) echo "Blocked: stage the files by name." >&2; exit 1 ;;
+esac
+""",
+    "safe.sh": """#!/bin/sh
+case "$(cat)" in
+*"git restore"*) echo '{"decision": "deny", "reason": "That discards uncommitted work."}' ;;
+esac
+""",
+    "secrets.sh": """#!/bin/sh
+if jq -r .tool_input.content | grep -q "PRIVATE KEY"; then
+    echo "Keys do not belong in the repository." >&2
+    exit 2
+fi
+""",
+    "prompt.sh": _STAND_IN,
+    "lint.sh": _STAND_IN,
+    "capt-hook": _STAND_IN,
+}
+
+
+def _group(matcher: str, script: str, **options: int) -> dict[str, object]:
+    return {"matcher": matcher, "hooks": [{"type": "command", "command": HOOKS + script, **options}]}
+
+
+_DISPATCHER = _group("", "capt-hook")
+_SHARED_SETTINGS = {
+    "permissions": {
+        "allow": ["Edit", "Bash(pytest:*)", "Bash(git commit:*)", "Bash(git restore:*)", "Bash(make clean)"],
+        "ask": ["Bash(deploy:*)"],
+        "deny": ["Read(./.env)"],
+    },
+    "hooks": {
+        "UserPromptSubmit": [_group("", "prompt.sh"), _DISPATCHER],
+        "PreToolUse": [
+            _group("Bash", "guard.sh", timeout=2),
+            _group("Bash", "safe.sh"),
+            _group("Write", "secrets.sh"),
+            _DISPATCHER,
+        ],
+        "PermissionRequest": [_DISPATCHER],
+        "PostToolUse": [_group("Edit|Write", "lint.sh"), _DISPATCHER],
+        "Stop": [_DISPATCHER],
+    },
+}
+_SHOPS_OWN_SETTINGS = {
+    "permissions": {
+        "allow": [
+            "Bash(npm test:*)",
+            "Bash(npm test -- --watch)",  # the rule above covers it
+            "Bash(git push:*)",  # the ask rule always wins
+            "Write(src/**)",  # the client never consults it
+            "Bash(python3:*)",  # it allows any code
+            "Bash(make docs)",  # it is never used
+            "mcp__tracker",
+        ],
+        "ask": ["Bash(git push:*)"],
+    }
+}
+
+
+def _write_settings(path: str, settings: object, changed_ms: int) -> None:
+    write_atomically(path, json.dumps(settings, indent=2).encode() + b"\n")
+    os.utime(path, (changed_ms / 1000, changed_ms / 1000))
+
+
+def furnish(home: str, now: int) -> None:
+    long_ago = now - 30 * DAY
+    for project in PROJECTS:
+        folder = f"{home}/{project}/.claude"
+        for name, script in _SCRIPTS.items():
+            write_atomically(f"{folder}/hooks/{name}", script.encode(), 0o700)
+        write_atomically(f"{folder}/policy.py", b"# Stands for the dispatcher's rules in the demo.\n")
+        _write_settings(f"{folder}/settings.json", _SHARED_SETTINGS, long_ago)
+    _write_settings(f"{home}/shop/.claude/settings.local.json", _SHOPS_OWN_SETTINGS, long_ago)
+    trusted = {f"{home}/{project}": {"hasTrustDialogAccepted": True} for project in PROJECTS}
+    _write_settings(f"{home}/.claude.json", {"projects": trusted}, long_ago)
