@@ -1,6 +1,5 @@
 """What a hook said of a past call, and which calls make a small and varied set of tests."""
 
-import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
@@ -27,12 +26,13 @@ _PRECEDENCE = (
 
 
 def past_effect(entries: Sequence[Entry], event: str, is_own: Callable[[Entry], bool]) -> Effect | None:
-    """What one hook said, from the call's entries. None where a hook blocked it and nothing says which."""
+    """What one hook said, from the call's entries. None where a hook may have blocked it and nothing says which."""
     own = {effect_of(entry) for entry in entries if is_own(entry)}
     if said := next((effect for effect in _PRECEDENCE if effect in own), None):
         return said
     blocks = hook_blocks(entries, event)
-    if blocks and Effect.PASS not in own and not any(entry.command or entry.row_id for entry in blocks):
+    is_unnamed = bool(blocks) and not any(entry.command or entry.row_id for entry in blocks)
+    if Effect.PASS not in own and (is_unnamed or any(entry.is_unclear for entry in entries)):
         return None
     return Effect.PASS
 
@@ -50,7 +50,7 @@ def _shape(payload: Payload) -> tuple[str, ...]:
     """Calls of one shape test much the same thing: `git push`, or an edit of a `.py` file."""
     command = payload.tool_input.get("command", payload.prompt)
     path = payload.tool_input.get("file_path", "")
-    return (payload.tool, *str(command).split()[:2], os.path.splitext(str(path))[1])
+    return (payload.tool, *str(command).split()[:2], str(path).rpartition(".")[2])
 
 
 def _in_turns(groups: Sequence[Sequence[T]]) -> list[T]:

@@ -52,6 +52,7 @@ class PastCall(Struct, frozen=True, kw_only=True):
     summary: str
     was: Effect | None  # None where the history does not show it
     blocked_by_another: bool = False
+    is_unclear: bool = False  # it reads as a failure, but an old client words a hook's denial the same way
 
 
 class Replayed(Struct, frozen=True):
@@ -60,8 +61,9 @@ class Replayed(Struct, frozen=True):
 
     @property
     def is_change(self) -> bool:
-        """An unknown answer came with a block. So to block now is no news, and anything else may be."""
-        return self.answer.effect is not (self.call.was or Effect.BLOCK)
+        """Where the old answer is unknown, the new one is compared with what seems to have become of the call."""
+        seemed = Effect.PASS if self.call.is_unclear else Effect.BLOCK
+        return self.answer.effect is not (self.call.was or seemed)
 
     def as_dict(self) -> dict[str, Any]:
         duration_ms = self.answer.duration_ms

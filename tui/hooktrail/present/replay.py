@@ -43,14 +43,17 @@ _FAULTS = {
 }
 _WAS_UNKNOWN = Heading(5, "not blocked now, but blocked at the time by an unnamed hook", "bold yellow")
 _BLOCKED_TWICE = Heading(6, "blocked now, and at the time by another hook", "bold")
-_OTHER = Heading(7, "changed in another way", "bold")
-_UNCHANGED = Heading(8, "unchanged", "bold dim")
+_WAS_UNCLEAR = Heading(7, "that either failed or were refused at the time", "bold")
+_OTHER = Heading(8, "changed in another way", "bold")
+_UNCHANGED = Heading(9, "unchanged", "bold dim")
 
 
 def heading_of(result: Replayed) -> Heading:
     now = result.answer.effect
     if not result.is_change:
         return _UNCHANGED
+    if result.call.was is None and result.call.is_unclear and now not in _FAULTS:
+        return _WAS_UNCLEAR
     if now is Effect.BLOCK:
         return _BLOCKED_TWICE if result.call.blocked_by_another else _NEWLY_BLOCKED
     if now in _FAULTS:

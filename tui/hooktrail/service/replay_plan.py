@@ -99,6 +99,7 @@ class _Planner:
             summary=call.summary,
             was=past_effect(entries, hook.event, hook.gave),
             blocked_by_another=not own and bool(hook_blocks(entries, hook.event)),
+            is_unclear=any(entry.is_unclear for entry in entries),
         )
 
     def add_session(self, session_id: str, its_calls: Sequence[Call]) -> None:
