@@ -77,7 +77,7 @@ def _run_whole(plan: Plan) -> Replay:
 
 
 def _is_agreed(plan: Plan, save: str | None, yes: bool) -> bool:
-    click.echo(plain(present.question_lines(plan)), err=True)
+    click.echo(plain(present.question_lines([plan])), err=True)
     if save:
         verb = "replaces" if os.path.exists(save) else "writes"
         click.echo(f"It then runs up to {replay_cases.MAX_CASES} masked cases, and {verb} {save}.", err=True)

@@ -9,7 +9,7 @@ from hooktrail.claude.hook_events import USER_PROMPT_SUBMIT
 from hooktrail.model.replay import UNKNOWN, Answer, Replayed
 from hooktrail.model.verdict import Effect
 from hooktrail.present.entries import short_id
-from hooktrail.present.lines import Line, Span, flat, paragraph
+from hooktrail.present.lines import Line, Span, fit, flat, paragraph
 from hooktrail.text import plural
 from hooktrail.times import local, span
 
@@ -67,13 +67,14 @@ def noun_of(plan: "Plan") -> str:
     return "prompt" if plan.hook.event == USER_PROMPT_SUBMIT else "call"
 
 
-def question_lines(plan: "Plan") -> list[Line]:
-    """Which command will run, and how many times."""
-    noun = noun_of(plan)
-    calls = plural(plan.call_count, f"past {noun}")
-    lines: list[Line] = [[(f"This runs the following command {plural(len(plan.trials), 'time')}, for {calls}:", "")]]
-    lines += [[("  " + line, "bold")] for line in plan.hook.command.split("\n")]
-    return [*lines, [(f"No {noun} is carried out, but whatever else the hook does will happen.", "dim")]]
+def question_lines(plans: Sequence["Plan"]) -> list[Line]:
+    """Which commands will run, and how many times."""
+    lines: list[Line] = []
+    for plan in plans:
+        calls = plural(plan.call_count, f"past {noun_of(plan)}")
+        lines.append([(f"This runs the following command {plural(len(plan.trials), 'time')}, for {calls}:", "")])
+        lines += [[("  " + line, "bold")] for line in plan.hook.command.split("\n")]
+    return [*lines, [(f"No {noun_of(plans[0])} is carried out, but whatever else the hook does will happen.", "dim")]]
 
 
 def gone_folder_notes(plan: "Plan") -> list[str]:
@@ -84,7 +85,8 @@ def gone_folder_notes(plan: "Plan") -> list[str]:
 
 
 def why_empty(plan: "Plan") -> str:
-    return f"no past {noun_of(plan)} of {plan.hook.folder} or of the filter would reach {plan.hook.name}"
+    among = f"in {plan.hook.folder}" if plan.is_here_only else "that the filter selects"
+    return f"found no past {noun_of(plan)} {among} that would reach {plan.hook.name}"
 
 
 def effect_span(effect: Effect | None) -> Span:
@@ -118,6 +120,18 @@ def result_line(result: Replayed) -> Line:
     return line
 
 
+def screen_line(result: Replayed, width: int, hook_name: str = "") -> Line:
+    """For a list of one hook's calls; or, given the hook's name, of one call's hooks."""
+    if hook_name:
+        line = [*change_spans(result), (f" {flat(hook_name)} ", "bold")]
+        text = words_of(result.answer)
+    else:
+        when = local(result.call.ts_ms, "%b %d %H:%M ") if width >= 70 else ""
+        line = [(when, "dim"), *change_spans(result), (f" {flat(subject_of(result))} ", "bold")]
+        text = result.call.summary
+    return [*line, (fit(text, width - sum(len(part) for part, _ in line)), "")]
+
+
 def grouped_lines(results: Sequence[Replayed]) -> list[Line]:
     groups = defaultdict(list)
     for result in results:
@@ -146,6 +160,19 @@ def totals_lines(results: Sequence[Replayed], noun: str, answers: Sequence[Answe
     if durations := [answer.duration_ms for answer in answers if answer.duration_ms is not None]:
         lines.append([(_speed(durations), "dim")])
     return lines
+
+
+def head_line(results: Sequence[Replayed], noun: str, answers: Sequence[Answer], total: int, is_running: bool) -> Line:
+    """Above the list: how far the replay has come, and its totals."""
+    line: Line = [(" ", "")]
+    if is_running:
+        line.append((f"Running {len(answers):,} of {total:,}; Esc stops. ", "cyan"))
+    elif len(answers) < total:
+        line.append((f"Stopped after {len(answers):,} of {plural(total, 'run')}. ", "yellow"))
+    if results:
+        for part in totals_lines(results, noun, answers):
+            line += [*part, (" ", "")]
+    return line
 
 
 def answer_lines(result: Replayed, hook_name: str) -> list[Line]:

@@ -197,3 +197,19 @@ def replayable_hooks(wiring: Wiring) -> list[ChosenHook]:
         if hook.command and hook.event in REPLAYED_EVENTS:
             places.setdefault((hook.event, hook.id), []).append(hook)
     return [_from_places(hooks, wiring) for hooks in places.values()]
+
+
+def hook_behind(wiring: Wiring, hook_id: HookId | None, entry: Entry | None) -> ChosenHook:
+    """The wired hook that the history knows by this id, or that gave this entry. Neither is ever run itself."""
+    same = [hook for hook in _wired(wiring) if hook_id and hook.is_called(hook_id.definition)]
+    if same:
+        events = [hook.event for hook in same]
+        preferred = (entry.event if entry else "", *REPLAYED_EVENTS)
+        event = next((one for one in preferred if one in events and one in REPLAYED_EVENTS), events[0])
+        return _from_places([hook for hook in same if hook.event == event], wiring)
+    if entry:
+        _check_event(entry.event)
+        for hook in replayable_hooks(wiring):
+            if hook.gave(entry):
+                return hook
+    raise InputError(f"this is not one of the hooks that apply in {wiring.project}, where hooktrail was started")

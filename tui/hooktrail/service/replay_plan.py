@@ -12,7 +12,7 @@ import msgspec
 from hooktrail.analysis.replay import hook_blocks, past_effect
 from hooktrail.claude.hook_events import PERMISSION_REQUEST, USER_PROMPT_SUBMIT
 from hooktrail.claude.matchers import matches
-from hooktrail.claude.settings import Hook
+from hooktrail.claude.settings import Hook, Wiring
 from hooktrail.errors import InputError
 from hooktrail.model.call import Call
 from hooktrail.model.entry import Entry
@@ -24,8 +24,8 @@ from hooktrail.model.replay import PastCall, Payload
 from hooktrail.service.calls import calls, prompts
 from hooktrail.service.entries import entries_on
 from hooktrail.service.history import History
-from hooktrail.service.payloads import PayloadReader
-from hooktrail.service.replay_hook import ChosenHook
+from hooktrail.service.payloads import PayloadReader, occasion_of
+from hooktrail.service.replay_hook import ChosenHook, replayable_hooks
 
 if TYPE_CHECKING:
     from hooktrail.claude.permissions.engine import Engine
@@ -47,6 +47,7 @@ class Plan:
     hook: ChosenHook
     trials: list[Trial] = field(default_factory=list)
     gone_folders: Counter[str] = field(default_factory=Counter)  # with the number of calls that each leaves out
+    is_here_only: bool = False  # it covers only the hook's own project
 
     @property
     def call_count(self) -> int:
@@ -129,7 +130,7 @@ class _Planner:
         return self._trials[key]
 
 
-def plan_for_calls(history: History, hook: ChosenHook, found: Sequence[Call]) -> Plan:
+def _plan_for_calls(history: History, hook: ChosenHook, found: Sequence[Call]) -> Plan:
     """The newest come first, so that they are what a replay that is cut short has covered."""
     sessions = defaultdict(list)
     for call in reversed(found):
@@ -158,4 +159,19 @@ def plan_replay(history: History, hook: ChosenHook, terms: Filter) -> Plan:
     found = _prompts(history, terms) if hook.event == USER_PROMPT_SUBMIT else calls(history, terms)
     if is_here_only:
         found = [call for call in found if call.project == hook.folder]
-    return plan_for_calls(history, hook, found)
+    plan = _plan_for_calls(history, hook, found)
+    plan.is_here_only = is_here_only
+    return plan
+
+
+def plans_for_entry(history: History, wiring: Wiring, entry: Entry) -> list[Plan]:
+    """For the hook that gave the entry; or, if none did, for each hook that its call would reach."""
+    call, event = occasion_of(history, entry)
+    wired = [hook for hook in replayable_hooks(wiring) if hook.event == event]
+    hooks = [hook for hook in wired if hook.gave(entry)] or wired
+    plans = [_plan_for_calls(history, hook, [call]) for hook in hooks]
+    if any(plan.gone_folders for plan in plans):
+        raise InputError(f"its project folder is gone: {call.project}")
+    if not any(plan.trials for plan in plans):
+        raise InputError(f"no {event} command hook that applies in {wiring.project} would be sent this")
+    return [plan for plan in plans if plan.trials]

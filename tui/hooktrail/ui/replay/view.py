@@ -1,0 +1,232 @@
+"""The Replay view: what hooks say now of one call, or what one hook now makes of its history."""
+
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+
+from hooktrail.claude.settings import Wiring
+from hooktrail.errors import HooktrailError, InputError
+from hooktrail.model.entry import Entry
+from hooktrail.paths import current_folder
+from hooktrail.present import replay as present
+from hooktrail.present.detail import detail
+from hooktrail.present.lines import Line, flat, plain, section
+from hooktrail.service.entries import find_entry
+from hooktrail.service.explain import explain
+from hooktrail.service.history import History
+from hooktrail.service.replay_hook import hook_behind
+from hooktrail.service.replay_plan import Plan, plan_replay, plans_for_entry
+from hooktrail.ui.places import ReplayPlace
+from hooktrail.ui.replay.running import Row, Running
+from hooktrail.ui.widgets.bar import Bar
+from hooktrail.ui.widgets.pager import Pager
+from hooktrail.ui.widgets.rows import Rows
+from hooktrail.ui.widgets.view import View
+
+Target = Entry | ReplayPlace
+
+
+def _plans(history: History, target: Target) -> list[Plan] | str:
+    """Or why there are none. The settings are read anew, since they may just have been edited."""
+    wiring = Wiring(history.sources.claude_dir, current_folder())
+    try:
+        if isinstance(target, Entry):
+            return plans_for_entry(history, wiring, target)
+        plan = plan_replay(history, hook_behind(wiring, target.hook, target.entry), ())
+    except InputError as error:
+        return f"Nothing was run: {error}."
+    return [plan] if plan.trials else f"Nothing was run: {present.why_empty(plan)}."
+
+
+class Results(Rows):
+    def __init__(self) -> None:
+        super().__init__("Replay", id="replayed")
+        self.rows: list[Row] = []
+        self.names_hooks = False
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
+
+    @property
+    def current(self) -> Row | None:
+        return self.rows[self.cursor] if self.rows else None
+
+    def row(self, at: int, width: int) -> list[Line]:
+        hook, result = self.rows[at]
+        return [present.screen_line(result, width, hook.name if self.names_hooks else "")]
+
+
+class ReplayView(View):
+    BINDINGS = [
+        Binding("x", "again", "run again", tooltip="Run the hook again, as it is now"),
+        Binding("h", "history", "whole history", tooltip="Replay all of this hook's past calls"),
+        Binding("a", "show_all", "all calls", tooltip="Show or hide the calls whose verdict is unchanged"),
+    ]
+    main: Results
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._target: Target | None = None
+        self._agreed: set[str] = set()  # commands
+        self._running: Running | None = None
+        self._is_running = False
+        self._shows_all = False
+        self._selected_id = ""
+        self._copied: list[Line] = []
+
+    def compose(self) -> ComposeResult:
+        self._head, self.main, self.side = Bar(), Results(), Pager(id="replayed-detail")
+        yield self._head
+        yield Container(self.main, self.side, classes="panes")
+
+    def on_unmount(self) -> None:
+        self._stop()
+
+    @property
+    def _is_one_call(self) -> bool:
+        return isinstance(self._target, Entry)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._is_running or super().is_busy
+
+    @property
+    def entry(self) -> Entry | None:
+        if (row := self.main.current) is None:
+            return None
+        try:
+            return self.shell.data.read(lambda history: find_entry(history, row.result.call.entry_id))
+        except HooktrailError:  # a prompt on which no hook spoke has no entry
+            return None
+
+    @property
+    def settings_file(self) -> str:
+        if not self._running:
+            return ""
+        hook = self.main.current.hook if self.main.current else self._running.plans[0].hook
+        return hook.script or hook.places[0].file.path
+
+    def copied_text(self) -> str:
+        return plain(self._copied)
+
+    async def go_to(self, target: object) -> None:
+        if isinstance(target, Entry | ReplayPlace):
+            self._selected_id = ""
+            self._prepare(target)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "history":
+            return self._is_one_call and self.main.current is not None
+        if action == "show_all":
+            return not self._is_one_call
+        return super().check_action(action, parameters)
+
+    def action_again(self) -> None:
+        if self._target is not None:
+            self._prepare(self._target)
+
+    def action_history(self) -> None:
+        if row := self.main.current:
+            self._prepare(ReplayPlace(row.hook.places[0].id, self.entry))
+
+    def action_show_all(self) -> None:
+        self._shows_all = not self._shows_all
+        self._show()
+
+    async def action_escape(self) -> None:
+        if self._running and self._is_running:
+            self._running.stop()
+        else:
+            self._stop()
+            await super().action_escape()
+
+    def tick(self) -> None:
+        if self._is_running:
+            self._show()
+
+    def _stop(self) -> None:
+        self.shell.data.worker("replay").cancel()
+        if self._running:
+            self._running.stop()
+        self._is_running = False
+
+    def _say(self, text: str) -> None:
+        """In place of the list."""
+        self.main.rows, self.main.why_empty = [], text
+        self.main.shift(0)
+        self._head.show([])
+        self._fill_side()
+        self.refresh_bindings()
+
+    def _prepare(self, target: Target) -> None:
+        self._stop()
+        self._target, self._running = target, None
+        self._say("Reading the history…")
+        self.shell.data.worker("replay").ask(partial(_plans, target=target), self._ask_leave)
+
+    def _ask_leave(self, plans: list[Plan] | str) -> None:
+        if not self.display:
+            self._say("Nothing was run. Press x to run it.")
+        elif isinstance(plans, str):
+            self._say(plans)
+        elif unasked := [plan for plan in plans if plan.hook.command not in self._agreed]:
+            self._say("Nothing was run. Press x to run it.")
+            self.shell.confirm("Run this hook?", present.question_lines(unasked), lambda: self._start(plans))
+        else:
+            self._start(plans)
+
+    def _start(self, plans: list[Plan]) -> None:
+        self._agreed |= {plan.hook.command for plan in plans}
+        self._running = Running(plans, lambda ended: self.shell.data.post(partial(self._ended, ended)))
+        self._is_running = True
+        self._show()
+
+    def _ended(self, running: Running) -> None:
+        if running is self._running:
+            self._is_running = False
+            self._show()
+            if running.error:
+                self.shell.data.fail(running.error)
+
+    def _show(self) -> None:
+        if (running := self._running) is None:
+            return
+        rows, answers = running.rows(), running.answers()
+        shown = [row for row in rows if self._is_one_call or self._shows_all or row.result.is_change]
+        shown.sort(key=lambda row: (present.heading_of(row.result).order, -row.result.call.ts_ms))
+        self.main.rows, self.main.names_hooks = shown, self._is_one_call
+        self.main.why_empty = "Running…" if self._is_running else "No verdict has changed. Press a to see every call."
+        self.main.set_title(flat(", ".join(plan.hook.name for plan in running.plans)))
+        selected = (at for at, row in enumerate(shown) if row.result.call.entry_id == self._selected_id)
+        self.main.shift(self.main.cursor if self._is_one_call else next(selected, 0))
+        noun = "hook" if self._is_one_call else present.noun_of(running.plans[0])
+        totals = present.head_line([row.result for row in rows], noun, answers, running.total, self._is_running)
+        self._head.show([(totals, None)])
+        self._fill_side()
+        self.refresh_bindings()
+        self.shell.update_bars()
+
+    def on_rows_moved(self) -> None:
+        if row := self.main.current:
+            self._selected_id = row.result.call.entry_id
+        self._fill_side()
+
+    def _fill_side(self) -> None:
+        row, entry = self.main.current, self.entry
+        now = present.answer_lines(row.result, row.hook.name) if row else []
+
+        def at_the_time(history: History) -> tuple[list[Line], list[Line]]:
+            if entry is None:
+                return [], []
+            it = explain(history, entry)
+            return detail(it, with_raw=True), detail(it, with_raw=False)
+
+        def show(both: tuple[list[Line], list[Line]]) -> None:
+            self.side.show([*now, *section("At the time", both[0])], entry.id if entry else "")
+            self._copied = [*now, *section("At the time", both[1])]
+
+        self.side.set_title(entry.id if entry else "Detail")
+        self.ask_for_side(at_the_time, show)
