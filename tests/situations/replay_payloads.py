@@ -1,6 +1,6 @@
 """A replayed hook gets what the client gave it: the payload byte for byte, the folder, the shell and the variables."""
 
-# ruff: noqa: F821  # the rig that plays a situation provides its functions
+# the rig that plays a situation provides its functions
 
 import json
 

@@ -3,7 +3,7 @@
 Set CAPTAIN_PYTHON to a Python that has capt-hook, outside /tmp, /home and /mnt, to try captain-hook too.
 """
 
-# ruff: noqa: F821  # the rig that plays a situation provides its functions
+# the rig that plays a situation provides its functions
 
 import json
 import os

@@ -22,7 +22,7 @@ class Running:
     def __init__(self, plans: Sequence[Plan], ended: Callable[["Running"], object]) -> None:
         """`ended` is called on that thread."""
         self.plans = plans
-        self.error: Exception | None = None
+        self._error: Exception | None = None
         self._replays = [Replay(plan) for plan in plans]
         self._thread = Thread(target=self._run, args=(ended,), daemon=False)
         self._thread.start()
@@ -34,8 +34,12 @@ class Running:
                     for _ in counts:
                         pass
         except Exception as error:  # it is dealt with on the UI's thread
-            self.error = error
+            self._error = error
         ended(self)
+
+    def raise_its_error(self) -> None:
+        if self._error:
+            raise self._error
 
     def stop(self) -> None:
         for replay in self._replays:

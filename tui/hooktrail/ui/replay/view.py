@@ -26,6 +26,7 @@ from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.view import View
 
 Target = Entry | ReplayPlace
+MAX_LISTED_WHILE_RUNNING = 10_000  # calls; to sort more twice a second would hold up the keys
 
 
 def _plans(history: History, target: Target) -> list[Plan] | str:
@@ -71,8 +72,8 @@ class ReplayView(View):
         super().__init__()
         self._target: Target | None = None
         self._agreed: set[str] = set()  # commands
-        self._running: Running | None = None
-        self._is_running = False
+        self._replaying: Running | None = None
+        self._is_under_way = False
         self._shows_all = False
         self._selected_id = ""
         self._copied: list[Line] = []
@@ -83,7 +84,7 @@ class ReplayView(View):
         yield Container(self.main, self.side, classes="panes")
 
     def on_unmount(self) -> None:
-        self._stop()
+        self._stop_hooks()
 
     @property
     def _is_one_call(self) -> bool:
@@ -91,7 +92,7 @@ class ReplayView(View):
 
     @property
     def is_busy(self) -> bool:
-        return self._is_running or super().is_busy
+        return self._is_under_way or super().is_busy
 
     @property
     def entry(self) -> Entry | None:
@@ -104,9 +105,9 @@ class ReplayView(View):
 
     @property
     def settings_file(self) -> str:
-        if not self._running:
+        if not self._replaying:
             return ""
-        hook = self.main.current.hook if self.main.current else self._running.plans[0].hook
+        hook = self.main.current.hook if self.main.current else self._replaying.plans[0].hook
         return hook.script or hook.places[0].file.path
 
     def copied_text(self) -> str:
@@ -137,21 +138,26 @@ class ReplayView(View):
         self._show()
 
     async def action_escape(self) -> None:
-        if self._running and self._is_running:
-            self._running.stop()
+        if self._replaying and self._is_under_way:
+            self._replaying.stop()
         else:
-            self._stop()
+            self._stop_hooks()
             await super().action_escape()
 
     def tick(self) -> None:
-        if self._is_running:
+        if not (self._replaying and self._is_under_way):
+            return
+        if self._replaying.plans[0].call_count <= MAX_LISTED_WHILE_RUNNING:
             self._show()
+        else:
+            progress = present.head_line([], "", self._replaying.answers(), self._replaying.total, is_running=True)
+            self._head.show([(progress, None)])
 
-    def _stop(self) -> None:
+    def _stop_hooks(self) -> None:
         self.shell.data.worker("replay").cancel()
-        if self._running:
-            self._running.stop()
-        self._is_running = False
+        if self._replaying:
+            self._replaying.stop()
+        self._is_under_way = False
 
     def _say(self, text: str) -> None:
         """In place of the list."""
@@ -162,12 +168,12 @@ class ReplayView(View):
         self.refresh_bindings()
 
     def _prepare(self, target: Target) -> None:
-        self._stop()
-        self._target, self._running = target, None
+        self._stop_hooks()
+        self._target, self._replaying = target, None
         self._say("Reading the history…")
-        self.shell.data.worker("replay").ask(partial(_plans, target=target), self._ask_leave)
+        self.shell.data.worker("replay").ask(partial(_plans, target=target), self._confirm)
 
-    def _ask_leave(self, plans: list[Plan] | str) -> None:
+    def _confirm(self, plans: list[Plan] | str) -> None:
         if not self.display:
             self._say("Nothing was run. Press x to run it.")
         elif isinstance(plans, str):
@@ -180,30 +186,29 @@ class ReplayView(View):
 
     def _start(self, plans: list[Plan]) -> None:
         self._agreed |= {plan.hook.command for plan in plans}
-        self._running = Running(plans, lambda ended: self.shell.data.post(partial(self._ended, ended)))
-        self._is_running = True
+        self._replaying = Running(plans, partial(self.call_later, self._ended))
+        self._is_under_way = True
         self._show()
 
     def _ended(self, running: Running) -> None:
-        if running is self._running:
-            self._is_running = False
+        if running is self._replaying:
+            self._is_under_way = False
             self._show()
-            if running.error:
-                self.shell.data.fail(running.error)
+            self.shell.attempt(running.raise_its_error)
 
     def _show(self) -> None:
-        if (running := self._running) is None:
+        if (running := self._replaying) is None:
             return
         rows, answers = running.rows(), running.answers()
         shown = [row for row in rows if self._is_one_call or self._shows_all or row.result.is_change]
         shown.sort(key=lambda row: (present.heading_of(row.result).order, -row.result.call.ts_ms))
         self.main.rows, self.main.names_hooks = shown, self._is_one_call
-        self.main.why_empty = "Running…" if self._is_running else "No verdict has changed. Press a to see every call."
+        self.main.why_empty = "Running…" if self._is_under_way else "No verdict has changed. Press a to see every call."
         self.main.set_title(flat(", ".join(plan.hook.name for plan in running.plans)))
         selected = (at for at, row in enumerate(shown) if row.result.call.entry_id == self._selected_id)
         self.main.shift(self.main.cursor if self._is_one_call else next(selected, 0))
         noun = "hook" if self._is_one_call else present.noun_of(running.plans[0])
-        totals = present.head_line([row.result for row in rows], noun, answers, running.total, self._is_running)
+        totals = present.head_line([row.result for row in rows], noun, answers, running.total, self._is_under_way)
         self._head.show([(totals, None)])
         self._fill_side()
         self.refresh_bindings()
