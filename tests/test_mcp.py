@@ -36,9 +36,11 @@ def test_an_agent_records_its_rationale_and_asks_why_it_was_blocked(home):
             "query_decisions",
             "decision_chain",
             "doctor",
+            "check",
         }
         block, retry = (await ask("query_decisions", filter="outcome:blocked"))["entries"]
         assert (block["kind"], block["message"], block["summary"]) == ("guard.sh", "No.", "deploy --token [masked]")
+        assert (block["cause"], block["waited_ms"]) == ("hook", None)
         trace = await ask(
             "record_decision",
             tool_name="give_up",
@@ -59,7 +61,23 @@ def test_an_agent_records_its_rationale_and_asks_why_it_was_blocked(home):
         assert "did you mean action" in await ask("query_decisions", filter="acton:block")
 
     talk(home, conversation)
-    assert home.sql("SELECT count(*) FROM decisions") == [(1,)]
+    (stored,) = home.sql("SELECT * FROM decisions")
+    assert "abc123xyz" not in str(stored)
+
+
+def test_an_agent_checks_a_call_before_it_makes_it(home):
+    home.settings({"permissions": {"deny": ["Bash(rm:*)", "Read(.env)"]}}, "user")
+
+    async def conversation(client, ask):
+        denied = await ask("check", command="ls && rm -r a --token hunter2")
+        assert (denied["verdict"], denied["cause"], denied["rule"]) == ("deny", "deny-rule", "Bash(rm:*)")
+        assert (denied["rule_file"], "hunter2" in str(denied)) == ("~/.claude/settings.json", False)
+        assert (await ask("check", tool="Read", input={"file_path": ".env"}))["verdict"] == "deny"
+        assert (await ask("check", command="deploy", mode="bypassPermissions"))["verdict"] == "allow"
+        assert "either a command" in await ask("check")
+        assert "file_path" in await ask("check", tool="Read")
+
+    talk(home, conversation)
 
 
 def test_it_reads_only_this_project_unless_told_otherwise(home):
@@ -83,6 +101,7 @@ def test_answers_are_bounded(home):
         session.blocked("x" * 5000, "y " * 5000)
 
     async def conversation(client, ask):
+        assert "limit is 65,536" in await ask("record_decision", tool_name="x", input={"a": "x" * 70_000})
         return await ask("query_decisions", limit=200), await ask("query_decisions", limit=201)
 
     answer, refusal = talk(home, conversation)

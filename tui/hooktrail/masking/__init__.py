@@ -1,7 +1,7 @@
 """Keeps secrets out of the ledger, reports and MCP answers. Hooks import this, so it stays light."""
 
 from hooktrail.masking.quoting import without_quoted
-from hooktrail.masking.text import MASK, mask, mask_home, mask_secrets
+from hooktrail.masking.text import MASK, mask, mask_home, mask_identifier, mask_secrets
 from hooktrail.masking.values import mask_json
 
-__all__ = ["MASK", "mask", "mask_home", "mask_json", "mask_secrets", "without_quoted"]
+__all__ = ["MASK", "mask", "mask_home", "mask_identifier", "mask_json", "mask_secrets", "without_quoted"]

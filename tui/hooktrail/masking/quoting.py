@@ -38,7 +38,7 @@ class _Source:
                 self.phrases.update((tuple(words[index : index + 2]), tuple(words[index : index + 3])))
         start = text[:_SCANNED_CHARS]
         self.secret_words = {word for begin, end in secret_spans(start) for word in _spaced(start[begin:end]).split()}
-        self.lone_words = {_spaced(line) for line in start.splitlines() if len(line) < 40}
+        self.short_lines = {_spaced(line) for line in start.splitlines() if len(line) < 40}
 
 
 def without_quoted(message: str, sources: Iterable[str]) -> str:
@@ -59,15 +59,19 @@ def without_quoted(message: str, sources: Iterable[str]) -> str:
         phrase = tuple(words[index : index + 3])
         if len(phrase) == 3 and phrase in source.phrases:
             is_quoted[index : index + 3] = [True, True, True]
-        elif phrase[:2] in source.phrases and _is_telling(message[found[index].start() : found[index + 1].end()]):
+        elif phrase[:2] in source.phrases and _is_telling(
+            message[found[index].start() : found[index + 1].end()], source
+        ):
             is_quoted[index : index + 2] = [True, True]
     _add_cut_words(words, is_quoted, source)
     return _replaced(message, found, is_quoted)
 
 
-def _is_telling(two_words: str) -> bool:
+def _is_telling(two_words: str, source: _Source) -> bool:
     """Whether two words in a row are more than chance, as "of the" is not."""
-    return " " not in two_words or all(len(word) >= 4 or word.isdigit() for word in two_words.split())
+    if " " not in two_words or _spaced(two_words) in source.short_lines:
+        return True
+    return all(len(word) >= 4 or word.isdigit() for word in two_words.split())
 
 
 def _is_quoted_alone(message: str, found: re.Match[str], source: _Source) -> bool:
@@ -80,7 +84,7 @@ def _is_quoted_alone(message: str, found: re.Match[str], source: _Source) -> boo
     if after.startswith(("...", "…", "***")) or before.endswith(("..", "…", "**")):
         return word in source.text
     is_set_apart = before.endswith(("'", '"', "`", "“", "‘", "(", "[", "=", ": "))
-    is_notable = is_set_apart or word in source.secret_words or word in source.lone_words
+    is_notable = is_set_apart or word in source.secret_words or word in source.short_lines
     return is_notable and word in source.words
 
 

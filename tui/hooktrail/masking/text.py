@@ -52,6 +52,11 @@ def mask_secrets(text: str) -> str:
     return "".join(pieces) + text[position:]
 
 
+def mask_identifier(text: str) -> str:
+    """For what is known to be an id: it may look random, and is masked only for a key or a password in it."""
+    return mask_secrets(f"id {text}").removeprefix("id ")
+
+
 def mask_home(text: str) -> str:
     """Writes home folders as `~`: this user's, and those in transcripts that came from another machine."""
     homes = r"/(?:home|Users)/[\w.-]+"

@@ -1,13 +1,15 @@
 """Masks JSON data: by key at any depth, and then each text as any other."""
 
+import re
 from collections.abc import Callable
 
 from hooktrail.masking.arguments import secret_words
 from hooktrail.masking.names import is_id_name, is_secret, is_secret_name
-from hooktrail.masking.text import MASK, mask
+from hooktrail.masking.text import MASK, mask, mask_identifier
 from hooktrail.text import clip
 
 MAX_DEPTH, MAX_ITEMS_SHOWN = 100, 100
+_ID = re.compile(r"[\w-]{1,64}")
 
 
 def mask_json(value: object, hide: Callable[[str], str] = mask, limit: int | None = None) -> object:
@@ -42,8 +44,8 @@ class _Masker:
             return MASK if name != "tokens" and is_secret(name, str(value)) else value
         if is_secret(name, value):
             return MASK
-        if is_id_name(name):  # an id may look random, and its name says so
-            return self.text(f"id {value}").removeprefix("id ")
+        if is_id_name(name) and _ID.fullmatch(value):
+            return mask_identifier(value)
         return self.text(value)
 
     def mapping(self, mapping: dict[object, object], name: str, depth: int) -> dict[str, object]:

@@ -1,0 +1,77 @@
+"""The questions that the server asks, each held to the sessions that it may read."""
+
+from itertools import islice
+
+from hooktrail.analysis.chain import parents_first
+from hooktrail.errors import InputError
+from hooktrail.model.entry import Entry
+from hooktrail.model.events import key_of
+from hooktrail.model.filter import AMONG_SESSIONS, Filter, Term
+from hooktrail.model.finding import Finding
+from hooktrail.model.ids import is_entry_id
+from hooktrail.service.entries import find_entry, newest_entries
+from hooktrail.service.health import checkup, with_beats_only
+from hooktrail.service.history import History
+from hooktrail.service.sessions import sessions
+from hooktrail.service.traces import SHARED_SESSION
+from hooktrail.service.trees import branch_at, entity_tree
+
+
+def trace_session(project: str) -> str:
+    """Where the server stores a project's traces."""
+    return f"traces-{key_of(project):014x}"
+
+
+class Scope:
+    """The history, as an agent in one project may see it."""
+
+    def __init__(self, history: History, project: str, is_everything: bool) -> None:
+        self._history = history
+        self._project = project
+        self._session_ids = None if is_everything else self._own_sessions()
+
+    def _own_sessions(self) -> set[str]:
+        worktrees = f"{self._project}/.claude/worktrees/"
+        own = {
+            session.id
+            for session in sessions(self._history)
+            if session.project == self._project or session.project.startswith(worktrees)
+        }
+        return own | {trace_session(self._project), SHARED_SESSION}
+
+    def _may_read(self, session_id: str) -> bool:
+        return self._session_ids is None or session_id in self._session_ids
+
+    def entry(self, typed: str) -> Entry:
+        entry = find_entry(self._history, typed)
+        if not self._may_read(entry.session_id):
+            raise InputError(f"there is no entry {typed} in this project")
+        return entry
+
+    def parent(self, typed: str) -> Entry:
+        try:
+            return self.entry(typed)
+        except InputError as error:
+            raise InputError(f"unknown parent: {error}") from None
+
+    def newest(self, terms: Filter, limit: int) -> list[Entry]:
+        """Newest first."""
+        if self._session_ids is not None:
+            terms += (Term(AMONG_SESSIONS, tuple(self._session_ids)),)
+        return newest_entries(self._history, terms, limit)[::-1]
+
+    def chain(self, target: str, limit: int) -> list[Entry]:
+        """Of an entry or an entity, parents first."""
+        if is_entry_id(target):
+            roots = branch_at(self._history, self.entry(target))
+        else:
+            try:
+                roots = entity_tree(self._history, target)
+            except InputError:  # the error would name other projects' entities
+                return []
+        readable = (entry for entry in parents_first(roots) if self._may_read(entry.session_id))
+        return list(islice(readable, limit))
+
+    def findings(self, since_ms: int) -> list[Finding]:
+        recent = [session for session in with_beats_only(self._history, since=since_ms) if self._may_read(session.id)]
+        return checkup(self._history, recent, self._project).findings
