@@ -1,39 +1,20 @@
-"""`hook`, `wrap` and `install`, as real processes."""
+"""`hook` and `wrap`, as real processes."""
 
 import json
 import os
-import shutil
 import signal
+import socket
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from hooktrail import tool_digest
-from hooktrail.claude.installed import installed_original, wrapped
+from hooktrail.claude.installed import wrapped
+from recording import GUARD, payload
 from support import HOOKTRAIL, eventually, wired
-from terminal import Terminal
-
-GUARD = "case \"$(cat)\" in *'rm -rf'*) echo 'No.' >&2; exit 2 ;; esac"
-
-
-def payload(command="ls", event="PreToolUse", **fields):
-    call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "toolu_1"}
-    return json.dumps({"session_id": "s", "hook_event_name": event, "cwd": os.getcwd(), **call, **fields})
-
-
-def shell(command, text):
-    """As the client runs a hook."""
-    done = subprocess.run(["/bin/sh", "-c", command], input=text, capture_output=True, text=True, timeout=30)
-    return done.returncode, done.stdout, done.stderr
-
-
-def commands(path, event):
-    return [hook["command"] for group in json.loads(path.read_text())["hooks"][event] for hook in group["hooks"]]
 
 
 def test_hook_beats_in_silence(home):
@@ -125,16 +106,31 @@ def say(**output):
         ("echo boom >&2; exit 1", ("note", "boom", "crashed")),
         (say(decision="block", reason="No"), ("block", "No", "ok")),
         (
-            say(hookSpecificOutput={"permissionDecision": "deny", "permissionDecisionReason": "No"}),
+            say(
+                hookSpecificOutput={
+                    "hookEventName": "PreToolUse",
+                    "permissionDecision": "deny",
+                    "permissionDecisionReason": "No",
+                }
+            ),
             ("block", "No", "ok"),
         ),
-        (say(hookSpecificOutput={"decision": {"behavior": "deny", "message": "No"}}), ("block", "No", "ok")),
+        (say(decision="block", reason="No") + "; exit 1", ("block", "No", "ok")),
         (
-            say(hookSpecificOutput={"permissionDecision": "ask", "permissionDecisionReason": "Sure?"}),
+            say(
+                hookSpecificOutput={
+                    "hookEventName": "PreToolUse",
+                    "permissionDecision": "ask",
+                    "permissionDecisionReason": "Sure?",
+                }
+            ),
             ("warn", "Sure?", "ok"),
         ),
-        (say(hookSpecificOutput={"additionalContext": "Hint"}), ("nudge", "Hint", "ok")),
-        (say(hookSpecificOutput={"updatedInput": {"command": "x"}}), ("note", "Rewrote the call", "ok")),
+        (say(hookSpecificOutput={"hookEventName": "PreToolUse", "additionalContext": "Hint"}), ("nudge", "Hint", "ok")),
+        (
+            say(hookSpecificOutput={"hookEventName": "PreToolUse", "updatedInput": {"command": "x"}}),
+            ("note", "Rewrote the call", "ok"),
+        ),
     ],
     ids=range(9),
 )
@@ -142,12 +138,8 @@ def test_wrap_records_the_verdict(home, command, verdict):
     home.run("wrap", "--", command, input=payload(), status=None)
     (entry,) = home.entries()
     assert (entry.action, entry.message, entry.hook_status) == verdict
-    assert (entry.tool_use_id, entry.attribution, entry.summary, entry.duration_ms >= 0) == (
-        "toolu_1",
-        "exact",
-        "ls",
-        True,
-    )
+    assert (entry.tool_use_id, entry.attribution, entry.duration_ms >= 0) == ("toolu_1", "exact", True)
+    assert entry.detail.get("summary") == (None if entry.action == "allow" else "ls")
 
 
 def test_a_wrapped_verdict_and_the_transcripts_are_one_entry(home):
@@ -203,103 +195,93 @@ def test_many_hooks_at_once_lose_nothing(home):
     eventually(lambda: home.sql("SELECT count(*), max(count) FROM decisions, dispatch_heartbeats") == [(25, 25)])
 
 
-@given(st.text(min_size=1))
-def test_any_command_can_be_unwrapped(command):
-    assert installed_original(wrapped(command)) == command
+def test_wrap_records_an_answer_that_the_client_ignores(home):
+    home.run("wrap", "--", "echo ready; " + say(decision="block", reason="No"), input=payload())
+    (entry,) = home.entries()
+    assert (entry.action, entry.effect, entry.mistake, entry.message) == ("note", "ignored", "text-around-json", "No")
 
 
-SETTINGS = {
-    "model": "größe",
-    "hooks": {
-        **wired("PreToolUse", GUARD, "Bash", timeout=5)["hooks"],
-        "Stop": [],
-        "WorktreeCreate": [{"hooks": [{"type": "command", "command": "x"}]}],
-    },
-    "z": 1.5,
-}
-
-
-@pytest.mark.parametrize("scope", ["user", "project", "local"])
-def test_install_records_and_uninstall_restores(home, scope):
-    path = home.settings(SETTINGS, scope)
-    path.write_bytes(
-        original := b"\xef\xbb\xbf"
-        + json.dumps(SETTINGS, indent="\t", ensure_ascii=False).replace("\n", "\r\n").encode()
-    )
-    assert "+" in home.run("install", "--scope", scope, "--dry-run").stdout
-    assert (path.read_bytes(), (home.path / ".hooktrail").exists()) == (original, False)
-    home.run("install", "--scope", scope)
-    installed = path.read_bytes()
-    assert str(home.path).encode() not in installed and sys.prefix.encode() not in installed
-    assert "needs no change" in home.run("install", "--scope", scope).stdout
-    assert path.read_bytes() == installed
-    hooks = json.loads(installed)["hooks"]
-    guard, beat = (group["hooks"][0] for group in hooks["PreToolUse"])
-    assert (guard["timeout"], hooks["WorktreeCreate"]) == (5, SETTINGS["hooks"]["WorktreeCreate"])
-    assert [shell(hook["command"], payload("rm -rf x")) for hook in (guard, beat)] == [(2, "", "No.\n"), (0, "", "")]
-    assert home.sql("SELECT action, count FROM decisions, dispatch_heartbeats") == [("block", 1)]
-    home.run("uninstall", "--scope", scope)
-    assert path.read_bytes() == original
-
-
-@pytest.mark.parametrize("data", [{}, {"hooks": {}}, {"a": None}, wired("Stop", "capt-hook run Stop")])
-def test_uninstall_leaves_no_trace(home, data):
-    path = home.settings(data, "user")
-    home.run("install")
-    assert len(commands(path, "Stop")) == 1
-    home.run("uninstall")
-    assert json.loads(path.read_text()) == data
-
-
-@pytest.mark.parametrize("gone", ["launcher", "python"])
-def test_with_hooktrail_gone_a_guard_still_guards_and_nothing_else_blocks(home, gone):
-    path = home.settings(SETTINGS, "user")
-    home.run("install")
-    launcher = home.path / ".hooktrail/hooktrail"
-    if gone == "launcher":
-        shutil.rmtree(launcher.parent)
-    else:
-        launcher.write_text(launcher.read_text().replace(sys.executable, "/gone/python"))
-    guard, beat = commands(path, "PreToolUse")
-    assert [shell(guard, payload("rm -rf x")), shell(guard, payload()), shell(beat, payload())] == [
-        (2, "", "No.\n"),
-        (0, "", ""),
-        (0, "", ""),
-    ]
-    assert not home.ledger.exists()
-
-
-def test_a_symlink_stays_one_and_the_file_keeps_its_mode(home):
-    path = home.settings(SETTINGS, "user")
-    real = path.rename(home.path / "dotfiles.json")
-    real.chmod(0o644)
-    path.symlink_to(real)
-    home.run("install")
-    assert (path.is_symlink(), real.stat().st_mode & 0o777, "hooktrail" in real.read_text()) == (True, 0o644, True)
+@pytest.mark.parametrize(("timeout", "message"), [({"timeout": 0.01}, "Timed out"), ({}, "Cancelled")])
+def test_a_time_out_is_told_from_a_cancellation(home, timeout, message):
+    command = "sleep 0.02; echo up; exec sleep 60"
+    home.settings(wired("PreToolUse", wrapped(command), **timeout))
+    with subprocess.Popen([HOOKTRAIL, "wrap", "--", command], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(payload().encode())
+        process.stdin.close()
+        process.stdout.readline()
+        process.terminate()
+    assert home.entries()[0].message.startswith(message)
 
 
 @pytest.mark.parametrize(
-    ("text", "words"),
-    [('{"a": 1,\n // no\n}', "line 2"), ('{"a": 1, "a": 2}', "'a' twice"), ('{"hooks": []}', "`hooks` is not")],
+    ("call", "said"),
+    [
+        ({"prompt": "Tell nobody about the Initech merger"}, "near: about the Initech mer"),
+        ({"command": "cat <<'E' >a\nFirst line\nthe Initech merger\nE"}, "line 2: the Initech merger"),
+        ({"tool_name": "Write", "tool_input": {"file_path": "b", "content": "x = 'Initech'"}}, "No 'Initech' here"),
+        ({"tool_name": "Edit", "tool_input": {"edits": [{"new_string": "the Initech merger"}]}}, "Initech merger!"),
+        ({"tool_name": "Read", "tool_input": {"file_path": "plan.txt"}}, "It holds: buy Initech today"),
+        ({"tool_response": {"stdout": "the Initech merger"}}, "Output has Initech merger"),
+        ({"tool_name": "Write", "tool_input": {"content": "Initech merger " * 100_000}}, "Initech merger"),
+    ],
+    ids=["prompt", "here-document", "body", "nested", "on-disk", "output", "large"],
 )
-def test_a_file_that_cannot_be_kept_whole_is_refused(home, text, words):
-    path = home.settings(text, "user")
-    assert words in home.run("install", status=2).stderr
-    assert path.read_text() == text
+def test_a_message_is_stored_without_what_it_quotes(home, call, said):
+    (home.project / "plan.txt").write_text("We buy Initech today.")
+    home.run("wrap", "--", 'echo "$SAID" >&2; exit 2', input=payload(**call), env={"SAID": said}, status=2)
+    (row,) = home.sql("SELECT * FROM decisions")
+    assert "Initech" not in str(row) and "quote" in str(row)
 
 
-def test_a_command_in_two_files_is_not_made_to_run_twice(home):
-    home.settings(wired("Stop", "gate.sh"), "user")
-    path = home.settings(wired("Stop", "gate.sh"))
-    assert "gate.sh is not wrapped" in home.run("install", "--scope", "project").stdout
-    assert commands(path, "Stop")[0] == "gate.sh"
+def test_a_blocked_command_is_stored_whole_but_for_its_secret(home):
+    command = 'grep "token=" a && deploy --token \\\n hunter2 && rm -rf build'
+    home.run("wrap", "--", GUARD, input=payload(command), status=2)
+    assert " ".join(home.entries()[0].summary.split()) == 'grep "token=" a && deploy --token [masked] && rm -rf build'
 
 
-@pytest.mark.parametrize("answer", ["n", "y"])
-def test_on_a_terminal_it_asks_first(home, answer):
-    path = home.settings({}, "user")
-    with Terminal([HOOKTRAIL, "install"], home.path) as terminal:
-        terminal.seen("Make this change?")
-        terminal.type(answer + "\n")
-        eventually(lambda: terminal.rest(0.01) or terminal.process.poll() is not None)
-    assert ("hooktrail" in path.read_text()) == (answer == "y")
+def test_a_run_with_no_objection_stores_no_text_of_the_call(home):
+    home.run("wrap", "--", "true", input=payload("deploy initech"))
+    home.run("wrap", "--", "true", input=payload(tool_name="Read", tool_input={"file_path": "initech.txt"}))
+    rows = home.sql("SELECT * FROM decisions")
+    assert len(rows) == 2 and "initech" not in str(rows)
+
+
+@pytest.mark.parametrize("locale", [{}, {"LC_CTYPE": "C"}, {"LC_CTYPE": "C.UTF-8"}, {"LANG": "POSIX"}])
+def test_the_hook_gets_the_environment_that_it_would_have(home, locale):
+    home.run("install")
+    environment = {"HOME": str(home.path), "PATH": os.environ["PATH"], "status": "a", "command": "b", **locale}
+    seen = [
+        subprocess.run(["/bin/sh", "-c", command], env=environment, input=payload().encode(), capture_output=True)
+        for command in ("env", wrapped("env"), f"{HOOKTRAIL} wrap -- env")
+    ]
+    plain, *others = ({line for line in done.stdout.split() if not line.startswith(b"SHLVL=")} for done in seen)
+    assert others == [plain, plain]
+
+
+def test_a_background_child_gets_the_whole_input(home):
+    sent = payload("x" * 1_000_000)
+    child = "exec 3<&0; (until test -e go; do sleep 0.02; done; cat <&3 >part; mv part got) >/dev/null 2>&1 &"
+    home.run("wrap", "--", child, input=sent)
+    (home.project / "go").touch()
+    eventually((home.project / "got").exists)
+    assert (home.project / "got").read_text() == sent
+
+
+def test_the_hook_gets_a_socket_where_the_client_gives_one():
+    ours, theirs = socket.socketpair()
+    command = "test -S /dev/fd/0 && test ! -S /dev/fd/1"
+    with ours, theirs:
+        ours.shutdown(socket.SHUT_WR)
+        assert subprocess.run([HOOKTRAIL, "wrap", "--", command], stdin=theirs, stdout=subprocess.PIPE).returncode == 0
+
+
+def test_a_replay_stores_nothing(home):
+    home.run("wrap", "--", GUARD, input=payload("rm -rf x"), env={"HOOKTRAIL_REPLAY": "1"}, status=2)
+    home.run("hook", input=payload(), env={"HOOKTRAIL_REPLAY": "1"})
+    assert not home.ledger.exists() and not (home.path / ".hooktrail").exists()
+
+
+def test_the_beat_keeps_a_copy_of_the_settings_even_beside_another_dispatcher(home):
+    home.settings(wired("PreToolUse", "capt-hook run PreToolUse"))
+    home.run("hook", input=payload())
+    assert len(list(home.path.glob(".hooktrail/settings/*/*.json"))) == 1

@@ -1,6 +1,12 @@
 """What users have stored must open in every later release. These literals are that data: never edit one."""
 
 import json
+import sys
+from pathlib import Path
+
+import hooktrail
+from hooktrail.recorder.launcher import LauncherFault, launcher_fault
+from recording import commands, payload, shell
 
 TRACE_V1 = (
     '{"input": {"title": "x"}, "output": null, "rationale": "Why", "entity_refs": ["issue:TRL-5"],'
@@ -43,3 +49,40 @@ def test_settings_installed_in_format_1(home):
     assert json.loads(path.read_text()) == {
         "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "echo 'a b'"}]}]}
     }
+
+
+LAUNCHER_V1 = """#!/bin/sh
+# Written by `hooktrail install`. If hooktrail is gone, a wrapped hook still runs and a beat does nothing.
+if [ -x {python} ] && [ -f {folder}/hooktrail/__main__.py ]; then
+    command=$1
+    shift
+    exec {python} -I -c 'import sys; sys.path.append('"'"'{folder}'"'"'); \
+from hooktrail.__main__ import main; main()' "$command" --db {ledger} "$@"
+fi
+[ "$1" = wrap ] && exec /bin/sh -c "$3"
+exit 0
+"""
+INSTALLED_V2 = (
+    "/bin/sh -c 'test -x ~/.hooktrail/hooktrail && command . ~/.hooktrail/hooktrail;"
+    r""" hook_=$3; shift 3; eval "$hook_${1+ \"\$@\"}"' /bin/sh wrap -- 'echo '\''a b'\'''"""
+)
+
+
+def test_a_launcher_of_format_1_still_records_until_install_mends_it(home):
+    launcher = home.path / ".hooktrail/hooktrail"
+    launcher.parent.mkdir()
+    folder = Path(hooktrail.__file__).parents[1]
+    launcher.write_text(LAUNCHER_V1.format(python=sys.executable, folder=folder, ledger=home.ledger))
+    launcher.chmod(0o700)
+    groups = [{"hooks": [{"type": "command", "command": command}]} for command in INSTALLED_V1]
+    path = home.settings({"hooks": {"PreToolUse": groups}}, "user")
+
+    def run_all():
+        said = [shell(command, payload()) for command in (*INSTALLED_V1, INSTALLED_V2)]
+        assert said == [(0, "a b\n", ""), (0, "", ""), (0, "a b\n", "")]
+        return home.sql("SELECT count(*), max(count) FROM decisions, dispatch_heartbeats")
+
+    assert (run_all(), launcher_fault()) == ([(2, 1)], LauncherFault.OLD)
+    assert f"writes to {home.ledger}" in home.run("install").stdout
+    assert (run_all(), launcher_fault()) == ([(4, 2)], None)
+    assert commands(path, "PreToolUse") == [INSTALLED_V2, INSTALLED_V1[1]]

@@ -1,43 +1,117 @@
-"""The commands that the recorder puts in settings, and how to know them again. Hooks import this."""
+"""The commands that `install` puts in settings, and how to read them back after a person has edited them.
+
+Hooks import this, so it stays light.
+"""
 
 import os
+import re
 import shlex
 
 from hooktrail.claude.commands import program_of, words_of
 
-# The launcher is named through `~`, so a shared settings file holds no user's path. Where it is absent, the shell
-# runs the hook by itself, and the beat does nothing.
+# Named through `~`, so that a shared settings file holds no user's path.
 LAUNCHER = "~/.hooktrail/hooktrail"
 BEAT_COMMAND = f"{LAUNCHER} hook 2>/dev/null || true"
-_WRAP_TAIL = f'; test -x {LAUNCHER} && exec {LAUNCHER} wrap -- "$hook_"; eval "$hook_"'
+
+NEVER_WRAPPED_EVENTS = ("WorktreeCreate", "MessageDisplay")  # the first replaces a behaviour, and the second is hot
+
+# Shell code that, given `wrap -- COMMAND ARGUMENT...`, runs the hook with no recorder.
+RUN_UNRECORDED = r'hook_=$3; shift 3; eval "$hook_${1+ \"\$@\"}"'
+
+# A wrapped hook is one simple command with the hook's own at its end. So whatever a person puts before it, in it or
+# after it does what it would have done to the hook. The launcher is read in, not executed, so that the hook still
+# runs if it is missing, empty or cut short.
+_WRAPPER = f"/bin/sh -c 'test -x {LAUNCHER} && command . {LAUNCHER}; {RUN_UNRECORDED}' /bin/sh wrap -- "
+
+# The first release wrote `hook_=COMMAND` and then this. An argument added to an unquoted command turned the hook off.
+_OLD_START = r"(?<![^\s;&|(])hook_="
+_OLD_END = rf'\s*;\s*test -x {LAUNCHER}\s*&&\s*exec {LAUNCHER} wrap -- "\$hook_"\s*;\s*eval "\$hook_"'
+
+_WORD_PIECE = r"""'(?P<single>[^']*+)'|"(?P<double>(?:[^"\\]|\\.)*+)"|\\(?P<escaped>.)|[^\s;&|<>()'"\\]++"""
 
 
 def wrapped(command: str) -> str:
-    return f"hook_={shlex.quote(command)}{_WRAP_TAIL}"
+    return _WRAPPER + "'" + command.replace("'", r"'\''") + "'"
+
+
+def is_installed(command: str) -> bool:
+    """Whether `install` wrapped it, in any release."""
+    return LAUNCHER in command and "hook_=" in command
+
+
+def is_unsafe_form(command: str) -> bool:
+    """Whether it is wrapped as the first release did it, so that an edit or a damaged launcher can turn it off."""
+    return is_installed(command) and re.search(_OLD_END, command) is not None
 
 
 def installed_original(command: str) -> str | None:
-    """The command that `wrapped` was given, if this is its work."""
-    if not (command.startswith("hook_=") and command.endswith(_WRAP_TAIL)):
+    """The hook's own command, with any edits. None if `install` did not wrap it, or it can no longer be read."""
+    if not is_installed(command):
         return None
-    quoted = command.removeprefix("hook_=").removesuffix(_WRAP_TAIL)
-    return quoted[1:-1].replace("'\"'\"'", "'") if quoted.startswith("'") else quoted
+    before, is_wrapped, rest = command.partition(_WRAPPER)
+    if not is_wrapped:
+        start, end = re.search(_OLD_START, command), re.search(_OLD_END, command)
+        if not (start and end):
+            return None
+        before = command[: start.start()]
+        rest = command[start.end() : end.start()] + command[end.end() :]
+    own, after = _first_word(rest)
+    if not own or after.startswith(("'", '"')):  # a quote is not closed
+        return None
+    if _is_compound(own) and (before.strip() or re.search("[;&|<>]", after)):
+        own = f"/bin/sh -c {shlex.quote(own)}"  # what was put around it concerns the whole of it
+    return before + own + after
+
+
+def _is_compound(command: str) -> bool:
+    return any(mark in command for mark in ";&|#\n")
+
+
+def _first_word(text: str) -> tuple[str, str]:
+    """The first shell word, without its quotes, and the text after it. Variables stay as they are written."""
+    pattern = re.compile(_WORD_PIECE, re.DOTALL)
+    word, position = "", 0
+    expands = False
+    while piece := pattern.match(text, position):
+        position = piece.end()
+        if piece["single"] is not None:
+            word += piece["single"]
+        elif piece["double"] is not None:
+            word += re.sub(r'\\([$`"\\])', r"\1", piece["double"])
+            expands = expands or re.search(r"(?<!\\)[$`]", piece["double"]) is not None
+        else:
+            word += piece["escaped"] or piece[0]
+    if expands and "'" in word:  # in "run '$DIR'" the variable is filled in, and in run '$DIR' it would not be
+        word = f"eval {text[:position]}"
+    return word, text[position:]
 
 
 def _after_hooktrail(command: str) -> list[str]:
-    words = words_of(command) if "hooktrail" in command else []
-    return next((words[at + 1 :] for at, word in enumerate(words) if os.path.basename(word) == "hooktrail"), [])
+    if "hooktrail" not in command:
+        return []
+    words = words_of(command)
+    for index, word in enumerate(words):
+        if os.path.basename(word) == "hooktrail":
+            return words[index + 1 :]
+    return []
 
 
 def unwrapped(command: str) -> str:
     """The hook's own command, whether `install` or a person put `wrap` around it."""
-    if (original := installed_original(command)) is not None:
-        return original
+    if is_installed(command):
+        return installed_original(command) or _best_guess(command)
     rest = _after_hooktrail(command)
     if rest[:1] != ["wrap"] or "--" not in rest:
         return command
     inner = rest[rest.index("--") + 1 :]
     return inner[0] if len(inner) == 1 else shlex.join(inner)
+
+
+def _best_guess(command: str) -> str:
+    """For a wrapped command that was cut short or damaged: what is left of the hook's own."""
+    if command.startswith("hook_="):
+        return command.removeprefix("hook_=").partition("; test -x ")[0].strip("'")
+    return command.partition(" wrap -- ")[2].strip("'") or command
 
 
 def is_our_beat(command: str) -> bool:
@@ -50,3 +124,8 @@ def is_other_dispatcher(command: str) -> bool:
         return False
     name, *_ = program_of(unwrapped(command)).lstrip("/").replace("@", "=").split("=")
     return os.path.basename(name) in ("capt-hook", "captain-hook", "captain_hook") or "/captain-hook/" in command
+
+
+def is_doubled(command: str, other: str) -> bool:
+    """Whether the client runs both of an event's commands only because of wrapping. It runs identical ones once."""
+    return command != other and unwrapped(command) == unwrapped(other)

@@ -1,21 +1,28 @@
 """The commands that write: `record`, and the recorder's `install`, `uninstall`, `hook` and `wrap`."""
 
 import json
-import os
+import shlex
 import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
 from hooktrail.cli.output import print_json, print_lines
-from hooktrail.cli.shared import Command, json_option, sources
+from hooktrail.cli.shared import Command, json_option, query, sources
 from hooktrail.errors import InputError
-from hooktrail.model.entry import Entry
+from hooktrail.paths import current_folder
+from hooktrail.text import plural
+
+if TYPE_CHECKING:
+    from hooktrail.recorder.install import Plan
+    from hooktrail.recorder.settings_edit import SettingsEdit
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 scope_option = click.option(
     "--scope",
-    type=click.Choice(["user", "project", "local"], False),
+    type=click.Choice(["user", "project", "local"], case_sensitive=False),
     default="user",
     show_default=True,
     help="Which settings file.",
@@ -42,6 +49,7 @@ def _parsed(option: str, text: str | None) -> object:
 @click.option("--parent", metavar="ID", help="The entry that led to it.")
 @click.option("--agent", metavar="ID", help="Who decided.  [default: your login name]")
 @click.option("--session", metavar="ID", help="[default: traces]")
+@click.option("--no-mask", is_flag=True, help="Store secrets as they are.")
 @json_option
 def record_command(
     tool: str,
@@ -52,56 +60,76 @@ def record_command(
     parent: str | None,
     agent: str | None,
     session: str | None,
+    no_mask: bool,
     as_json: bool,
 ) -> None:
-    """Store a trace in the ledger, and print its id."""
+    """Store a trace in the ledger, with its secrets masked, and print its id."""
     import asyncio
 
-    from hooktrail.ledger.log import DecisionLog
-    from hooktrail.service.traces import record_decision
+    from hooktrail.service.traces import Trace, store_in
 
-    given, returned, where = _parsed("--input", input_text), _parsed("--output", output_text), sources()
-
-    async def record() -> Entry:
-        async with await DecisionLog.open(where.ledger) as log:
-            return await record_decision(
-                log,
-                tool_name=tool,
-                input=given,
-                output=returned,
-                rationale=rationale,
-                entity_refs=entities,
-                parent_id=parent,
-                agent_id=agent,
-                session_id=session,
-                sources=where,
-            )
-
-    made = asyncio.run(record())
-    if as_json:
-        print_json([made.as_dict()])
-    else:
-        print_lines([[(made.id, "")]])
-
-
-def _change(scope: str, is_installing: bool, dry_run: bool, yes: bool) -> None:
-    from hooktrail.recorder.install import plan, write_launcher
-
-    change = plan(scope, sources().claude_dir, os.getcwd(), is_installing)
-    print_lines(
-        [[(line, _DIFF_STYLES.get(line[:1], ""))] for line in change.diff()]
-        + [[(note, "yellow")] for note in change.notes]
+    trace = Trace(
+        tool_name=tool,
+        input=_parsed("--input", input_text),
+        output=_parsed("--output", output_text),
+        rationale=rationale,
+        entity_refs=entities,
+        parent_id=parent,
+        agent_id=agent,
+        session_id=session,
     )
-    if dry_run:
-        print_lines([[("Nothing was changed.", "")]])
+    trace.check_size()
+    stored = asyncio.run(store_in(sources(), trace if no_mask else trace.masked()))
+    if as_json:
+        print_json([stored.as_dict()])
+    else:
+        _say(stored.id)
+
+
+def _say(text: str, style: str = "") -> None:
+    print_lines([[(text, style)]])
+
+
+def _can_ask(yes: bool) -> bool:
+    return not yes and sys.stdin.isatty()
+
+
+def confirm_edits(edits: Sequence["SettingsEdit"], *, dry_run: bool, yes: bool, notes: Sequence[str] = ()) -> bool:
+    """Shows the diffs, and asks on a terminal. Returns whether to go on and apply them."""
+    from hooktrail.masking import mask_secrets
+
+    print_lines([(mask_secrets(line), _DIFF_STYLES.get(line[:1], ""))] for edit in edits for line in edit.diff())
+    for note in notes:
+        _say(note, "yellow")
+    is_needed = any(edit.is_needed for edit in edits)
+    if dry_run or (is_needed and _can_ask(yes) and not click.confirm("Make this change?")):
+        _say("Nothing was changed.")
+        return False
+    return True
+
+
+def _apply(plan: "Plan") -> None:
+    for edit in plan.edits:
+        edit.apply()
+        if edit.is_needed:
+            _say(f"Changed {edit.path}. Running sessions may need a restart.")
+        else:
+            _say(f"{edit.path} needs no change.")
+
+
+def _offer_archive(yes: bool) -> None:
+    _say("As turns and sessions end, the recorder keeps their blocks and approvals in the ledger, masked.")
+    if _can_ask(yes) and click.confirm("Archive those of your past sessions now?"):
+        from hooktrail.service.archive import archive
+
+        _say(f"Archived {plural(query(archive), 'entry', 'entries')}.")
         return
-    if change.is_needed and not yes and sys.stdin.isatty() and not click.confirm("Make this change?"):
-        return
-    if is_installing:
-        write_launcher(click.get_current_context().meta.get("db") and sources().ledger)
-    change.apply()
-    done = "Changed {}. Running sessions may need a restart." if change.is_needed else "{} needs no change."
-    print_lines([[(done.format(change.path), "")]])
+    given = click.get_current_context().meta
+    words = ["hooktrail", "archive"]
+    for option, path in (("--db", given.get("db")), ("--claude-dir", given.get("claude_dir"))):
+        if path:
+            words += [option, path]
+    _say(f"To archive those of your past sessions too, run: {shlex.join(words)}")
 
 
 @click.command("install", cls=Command, example="install --scope project --dry-run")
@@ -111,9 +139,25 @@ def _change(scope: str, is_installing: bool, dry_run: bool, yes: bool) -> None:
 def install_command(scope: str, dry_run: bool, yes: bool) -> None:
     """Add the recorder to a settings file.
 
-    It adds heartbeats, and wraps the file's command hooks so that their verdicts are recorded.
+    It adds heartbeats, and wraps the file's command hooks so that their verdicts are recorded. Running it
+    again wraps new hooks, and mends a damaged launcher.
     """
-    _change(scope, True, dry_run, yes)
+    from hooktrail.recorder.install import plan_install
+    from hooktrail.recorder.launcher import launcher_path, stored_ledger, write_launcher
+
+    given = click.get_current_context().meta
+    given["db"] = sources().ledger if given.get("db") else stored_ledger()
+    plan = plan_install(scope, sources().claude_dir, current_folder())
+    if not confirm_edits(plan.edits, dry_run=dry_run, yes=yes, notes=plan.notes):
+        return
+    is_new_launcher = write_launcher(given["db"])
+    if is_new_launcher:
+        _say(f"Wrote the launcher {launcher_path()}.")
+    _apply(plan)
+    if given["db"]:
+        _say(f"The recorder writes to {given['db']}.")
+    if is_new_launcher or plan.edits[0].is_needed:
+        _offer_archive(yes)
 
 
 @click.command("uninstall", cls=Command, example="uninstall --scope project")
@@ -122,7 +166,11 @@ def install_command(scope: str, dry_run: bool, yes: bool) -> None:
 @yes_option
 def uninstall_command(scope: str, dry_run: bool, yes: bool) -> None:
     """Undo `install`. The ledger stays."""
-    _change(scope, False, dry_run, yes)
+    from hooktrail.recorder.install import plan_uninstall
+
+    plan = plan_uninstall(scope, sources().claude_dir, current_folder())
+    if confirm_edits(plan.edits, dry_run=dry_run, yes=yes, notes=plan.notes):
+        _apply(plan)
 
 
 # These two are usually run without the parser; they come here for their help, or after an option.

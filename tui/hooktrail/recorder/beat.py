@@ -1,12 +1,16 @@
-"""`hooktrail hook`: reads a payload and beats."""
+"""`hooktrail hook`: reads a payload and beats. It prints nothing and exits 0, whatever happens."""
 
 import os
 import sys
 import time
 
+from hooktrail.claude.hook_events import SESSION_END, STOP
 from hooktrail.ledger.statements import BEAT
-from hooktrail.recorder.payload import Payload, split_options
+from hooktrail.recorder.payload import Payload, is_replay, parse_options
+from hooktrail.recorder.snapshots import keep_copy
 from hooktrail.recorder.writing import write
+
+ARCHIVING_EVENTS = (STOP, SESSION_END)
 
 
 def _has_other_dispatcher(payload: Payload) -> bool:
@@ -18,15 +22,28 @@ def _has_other_dispatcher(payload: Payload) -> bool:
     return any(map(is_other_dispatcher, suspects))
 
 
-def run(arguments: list[str]) -> None:
-    """Prints nothing and exits 0, whatever happens.
+def _beat(payload: Payload, now_ms: int) -> None:
+    if not _has_other_dispatcher(payload):  # our beat would hide the other's silence
+        write(payload.ledger, lambda db: db.execute(BEAT, (payload.session_id, payload.event, now_ms)))
 
-    Beside another dispatcher it must not beat: that would hide its silence.
-    """
+
+def run(arguments: list[str], archives: bool = False) -> None:
     try:
         now_ms = int(time.time() * 1000)
-        payload = Payload(sys.stdin.buffer.read(), split_options(arguments)[0])
-        if not _has_other_dispatcher(payload):
-            write(payload.ledger, lambda db: db.execute(BEAT, (payload.session_id, payload.event, now_ms)))
+        payload = Payload(sys.stdin.buffer.read(), parse_options(arguments))
+        if is_replay():
+            return
+        _beat(payload, now_ms)
+        if archives and payload.event in ARCHIVING_EVENTS:
+            from hooktrail.recorder.archiving import start_archive
+
+            start_archive(payload.session_id, payload.ledger, payload.claude_dir)
+        if payload.project:
+            keep_copy(payload.wiring)
     finally:
         os._exit(0)
+
+
+def run_for_launcher(ledger: str) -> None:
+    """Only a launcher whose `install` spoke of the archive calls this. The first release's goes through `run`."""
+    run(["--db", ledger] if ledger else [], archives=True)

@@ -1,185 +1,181 @@
-"""Adds the recorder to a settings file, and takes it out again."""
+"""Plans the changes that add the recorder to a settings file, and those that take it out again."""
 
-import copy
-import json
 import os
-import re
-import shlex
-import sys
-from dataclasses import dataclass
-from difflib import unified_diff
-from typing import Any
+from dataclasses import dataclass, field
 
-import hooktrail
+from hooktrail.claude import hook_events
 from hooktrail.claude.commands import short_name
 from hooktrail.claude.installed import (
     BEAT_COMMAND,
-    LAUNCHER,
+    NEVER_WRAPPED_EVENTS,
     installed_original,
+    is_installed,
     is_other_dispatcher,
     is_our_beat,
     unwrapped,
     wrapped,
 )
-from hooktrail.claude.settings import Hook, SettingsFile, Wiring, settings_path
+from hooktrail.claude.settings import Hook, Scope, SettingsFile, Wiring, settings_path
 from hooktrail.errors import InputError
-from hooktrail.paths import write_atomically
+from hooktrail.recorder.settings_edit import SettingsEdit
 
+# On these the recorder has work besides the beat, so it is added even where another dispatcher beats.
+_ALWAYS_HOOKED = (hook_events.SESSION_START, hook_events.USER_PROMPT_SUBMIT, hook_events.STOP, hook_events.SESSION_END)
 BEATEN_EVENTS = (
-    "SessionStart",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PermissionRequest",
-    "PostToolUse",
-    "Notification",
-    "Stop",
-    "SubagentStop",
-    "SessionEnd",
+    hook_events.SESSION_START,
+    hook_events.USER_PROMPT_SUBMIT,
+    hook_events.PRE_TOOL_USE,
+    hook_events.PERMISSION_REQUEST,
+    hook_events.POST_TOOL_USE,
+    hook_events.NOTIFICATION,
+    hook_events.STOP,
+    hook_events.SUBAGENT_STOP,
+    hook_events.SESSION_END,
 )
-NEVER_WRAPPED = ("WorktreeCreate", "MessageDisplay")  # the first replaces a behaviour, and the second is hot
+_EDITABLE_SCOPES = (Scope.USER, Scope.PROJECT, Scope.LOCAL)
 
-_LAUNCHER_TEXT = """#!/bin/sh
-# Written by `hooktrail install`. If hooktrail is gone, a wrapped hook still runs and a beat does nothing.
-if [ -x {python} ] && [ -f {package}/__main__.py ]; then
-    command=$1
-    shift
-    exec {python} -I -c {code} "$command" {options}"$@"
-fi
-[ "$1" = wrap ] && exec /bin/sh -c "$3"
-exit 0
-"""
+# A comment in the beat's command tells `uninstall` that an empty `hooks`, or an event's empty list, was there before.
+_KEEP, _KEEP_HOOKS, _KEEP_EVENT = " # keep ", "hooks", "event"
 
 
-def write_launcher(ledger: str | None) -> None:
-    """Settings name this script, so that they hold no path of this user's."""
-    package = os.path.dirname(os.path.abspath(hooktrail.__file__))
-    code = f"import sys; sys.path.append({os.path.dirname(package)!r}); from hooktrail.__main__ import main; main()"
-    quoted = {
-        name: shlex.quote(text) for name, text in {"python": sys.executable, "package": package, "code": code}.items()
-    }
-    text = os.fsencode(_LAUNCHER_TEXT.format(**quoted, options=f"--db {shlex.quote(ledger)} " if ledger else ""))
-    path = os.path.expanduser(LAUNCHER)
-    if SettingsFile(path, "").raw != text:  # its time tells since when beats are due
-        write_atomically(path, text, 0o700)
+@dataclass
+class Plan:
+    """The first edit is of the file that was asked for. Any other only unwraps a hook that would run twice."""
+
+    edits: list[SettingsEdit]
+    notes: list[str] = field(default_factory=list)
+
+    def set_command(self, hook: Hook, command: str) -> None:
+        if command == hook.command:
+            return
+        edit = next((edit for edit in self.edits if _is_same_file(edit.path, hook.file.path)), None)
+        if edit is None:
+            edit = SettingsEdit(hook.file.path)
+            self.edits.append(edit)
+        edit.replace_string((*hook.path, "command"), command)
 
 
-@dataclass(frozen=True)
-class Change:
-    path: str
-    before: bytes
-    after: bytes
-    notes: list[str]
-
-    @property
-    def is_needed(self) -> bool:
-        return self.before != self.after
-
-    def diff(self) -> list[str]:
-        before, after = (data.decode("utf-8-sig").splitlines() for data in (self.before, self.after))
-        return list(unified_diff(before, after, self.path, self.path, lineterm=""))
-
-    def apply(self) -> None:
-        if SettingsFile(self.path, "").raw != self.before:
-            raise InputError(f"{self.path} has just changed, so it was left alone; run this again")
-        if self.is_needed:
-            write_atomically(self.path, self.after)
+def _is_same_file(path: str, other: str) -> bool:
+    return os.path.realpath(path) == os.path.realpath(other)
 
 
-def _beat_group(keeps: list[str]) -> dict[str, Any]:
-    """A comment in the command tells `uninstall` of an empty list or object that was there before."""
-    return {"hooks": [{"type": "command", "command": BEAT_COMMAND + f" # keep {' '.join(keeps)}" * bool(keeps)}]}
+def _start(scope: str, claude_dir: str, folder: str) -> tuple[Plan, list[Hook]]:
+    """A plan with no changes yet, and the hooks in its file."""
+    path = settings_path(scope, claude_dir, folder)
+    edit = SettingsEdit(path)
+    if not _is_by_event(edit.get().get("hooks", {})):
+        raise InputError(f"{path} was left alone: `hooks` is not lists of matchers, by event")
+    plan = Plan([edit])
+    if scope != Scope.USER and (above := _same_file_above(path, folder)):
+        plan.notes.append(f"This is for sessions that start in {folder}. To change {above}, run this in its project.")
+    return plan, SettingsFile(path, scope).hooks()
 
 
-def _why_not_wrapped(hook: Hook, elsewhere: list[Hook]) -> str:
+def _is_by_event(events: object) -> bool:
+    if not isinstance(events, dict) or not all(isinstance(groups, list) for groups in events.values()):
+        return False
+    groups = [group for groups in events.values() for group in groups]
+    return all(isinstance(group, dict) and isinstance(group.get("hooks"), list) for group in groups)
+
+
+def _same_file_above(path: str, folder: str) -> str:
+    """The client reads the project settings of the folder where a session starts, and not those of one above it."""
+    name = os.path.relpath(path, folder)
+    above = os.path.dirname(folder)
+    while above not in ("/", os.path.expanduser("~")):
+        if os.path.exists(os.path.join(above, name)):
+            return os.path.join(above, name)
+        above = os.path.dirname(above)
+    return ""
+
+
+def _unreadable_note(hook: Hook) -> str:
+    return f"A {hook.event} hook was left as it is: its command was edited, and can no longer be read: {hook.command}"
+
+
+def plan_install(scope: str, claude_dir: str, folder: str) -> Plan:
+    plan, own = _start(scope, claude_dir, folder)
+    elsewhere = [
+        hook
+        for hook in Wiring(claude_dir, folder).declared
+        if not hook.file.plugin_root and not _is_same_file(hook.file.path, plan.edits[0].path)
+    ]
+    for hook in own:
+        _wrap(plan, hook, elsewhere)
+    _add_beats(plan.edits[0], own)
+    return plan
+
+
+def _wrap(plan: Plan, hook: Hook, elsewhere: list[Hook]) -> None:
+    original = installed_original(hook.command) if is_installed(hook.command) else hook.command
+    if original is None:
+        plan.notes.append(_unreadable_note(hook))
+        return
+    is_wrapped_by_hand = unwrapped(original) != original
+    if not original.strip() or is_wrapped_by_hand or is_our_beat(original) or is_other_dispatcher(original):
+        return
+    twins = [other for other in elsewhere if other.event == hook.event and unwrapped(other.command) == original]
+    if all(one.command == wrapped(original) for one in (hook, *twins)):  # still identical, so they run once
+        return
+    reason = _why_not_wrapped(hook, twins)
+    if not reason:
+        plan.set_command(hook, wrapped(original))
+        return
+    plan.notes.append(f"{short_name(original)} is not wrapped: {reason}.")
+    plan.set_command(hook, original)
+    for twin in twins:
+        if twin.file.scope in _EDITABLE_SCOPES and is_installed(twin.command):
+            plan.set_command(twin, original)
+
+
+def _why_not_wrapped(hook: Hook, twins: list[Hook]) -> str:
     if "args" in hook.entry or hook.entry.get("shell") == "powershell":
         return "it is not run by /bin/sh"
-    if hook.event in NEVER_WRAPPED:
+    if hook.event in NEVER_WRAPPED_EVENTS:
         return f"{hook.event} hooks are never wrapped"
-    twin = next((other for other in elsewhere if (other.event, other.command) == (hook.event, hook.command)), None)
-    return f"it is in {twin.file.path} too, and the client runs identical commands only once" if twin else ""
+    if twins:
+        return f"it is in {twins[0].file.path} too, and the client runs identical commands only once"
+    return ""
 
 
-def _install(file: SettingsFile, elsewhere: list[Hook]) -> list[str]:
-    notes, own = [], file.hooks()
-    for hook in own:
-        command = hook.command
-        if not command.strip() or unwrapped(command) != command or is_our_beat(command) or is_other_dispatcher(command):
-            continue
-        if why := _why_not_wrapped(hook, elsewhere):
-            notes.append(f"{short_name(command)} is not wrapped: {why}.")
-        else:
-            hook.entry["command"] = wrapped(command)
-    was_empty = file.data.get("hooks") == {}
-    events: Any = file.data.setdefault("hooks", {})
+def _add_beats(edit: SettingsEdit, own: list[Hook]) -> None:
+    had_empty_hooks = edit.get(("hooks",)) == {}
     for event in BEATEN_EVENTS:
-        if not any(
-            hook.event == event and (is_our_beat(hook.command) or is_other_dispatcher(hook.command)) for hook in own
-        ):
-            keeps = ["hooks"] * was_empty + ["event"] * (events.get(event) == [])
-            events.setdefault(event, []).append(_beat_group(keeps))
-    return notes
+        commands = [hook.command for hook in own if hook.event == event]
+        has_other_dispatcher = any(map(is_other_dispatcher, commands))
+        if any(map(is_our_beat, commands)) or (has_other_dispatcher and event not in _ALWAYS_HOOKED):
+            continue
+        kept = []
+        if had_empty_hooks:
+            kept.append(_KEEP_HOOKS)
+        if edit.get(("hooks", event)) == []:
+            kept.append(_KEEP_EVENT)
+        command = BEAT_COMMAND + _KEEP + " ".join(kept) if kept else BEAT_COMMAND
+        edit.append(("hooks", event), {"hooks": [{"type": "command", "command": command}]})
 
 
-def _uninstall(file: SettingsFile) -> None:
-    beats = [hook for hook in file.hooks() if hook.command.startswith(BEAT_COMMAND)]
-    for hook in file.hooks():
+def plan_uninstall(scope: str, claude_dir: str, folder: str) -> Plan:
+    plan, own = _start(scope, claude_dir, folder)
+    for hook in own:
         if (original := installed_original(hook.command)) is not None:
-            hook.entry["command"] = original
-    events: Any = file.data.get("hooks")
-    for beat in beats:
-        group = next(group for group in events[beat.event] if any(entry is beat.entry for entry in group["hooks"]))
-        group["hooks"] = [entry for entry in group["hooks"] if entry is not beat.entry]
-        events[beat.event] = [other for other in events[beat.event] if other is not group or group["hooks"]]
-        if not events[beat.event] and not beat.command.endswith(" event"):
-            del events[beat.event]
-    if beats and not events and not any("# keep hooks" in beat.command for beat in beats):
-        del file.data["hooks"]
+            plan.set_command(hook, original)
+        elif is_installed(hook.command):
+            plan.notes.append(_unreadable_note(hook))
+    _remove_beats(plan.edits[0], [hook for hook in own if hook.command.startswith(BEAT_COMMAND)])
+    return plan
 
 
-def _in_style_of(original: bytes, data: object) -> bytes:
-    """With the file's own indentation, line ends, final newline and byte-order mark."""
-    text = original.decode()
-    indent = re.search(r"\n([ \t]+)\S", text)
-    written = json.dumps(data, indent=indent[1] if indent else 2, ensure_ascii=False)
-    written += "\n" * (text.endswith("\n") or not text.strip())
-    written = written.replace("\n", "\r\n") if "\r\n" in text else written
-    return ("\ufeff" * text.startswith("\ufeff") + written).encode(errors="backslashreplace")
+def _remove_beats(edit: SettingsEdit, beats: list[Hook]) -> None:
+    for beat in reversed(beats):  # so that no removal moves a beat that is still to go
+        group = beat.path[:-2]
+        edit.remove(beat.path)
+        if not edit.get((*group, "hooks")):
+            edit.remove(group)
+        if not _keeps(beat, _KEEP_EVENT):
+            edit.remove_if_empty(("hooks", beat.event))
+    if beats and not any(_keeps(beat, _KEEP_HOOKS) for beat in beats):
+        edit.remove_if_empty(("hooks",))
 
 
-def _check(file: SettingsFile) -> None:
-    def unique(pairs: list[tuple[str, object]]) -> None:
-        keys = [key for key, _ in pairs]
-        if len(set(keys)) < len(keys):
-            raise InputError(f"{file.path} was left alone: it has the key {max(keys, key=keys.count)!r} twice")
-
-    events = file.data.get("hooks", {})
-    is_sound = isinstance(events, dict) and all(
-        isinstance(groups, list)
-        and all(isinstance(group, dict) and isinstance(group.get("hooks"), list) for group in groups)
-        for groups in events.values()
-    )
-    if file.error or not is_sound:
-        raise InputError(f"{file.path} was left alone: {file.error or '`hooks` is not lists of matchers, by event'}")
-    json.loads(file.raw.decode("utf-8-sig").strip() or "{}", object_pairs_hook=unique)
-
-
-def _project_root(folder: str) -> str:
-    """The nearest folder, from here up, that has settings or is a repository. The home's `.claude` is the user's."""
-    above = folder
-    while above not in ("/", os.path.expanduser("~")):
-        if any(os.path.exists(os.path.join(above, name)) for name in (".claude", ".git")):
-            return above
-        above = os.path.dirname(above)
-    return folder
-
-
-def plan(scope: str, claude_dir: str, folder: str, is_installing: bool) -> Change:
-    project = _project_root(folder)
-    file = SettingsFile(settings_path(scope, claude_dir, project), scope)
-    _check(file)
-    original, notes = copy.deepcopy(file.data), []
-    if is_installing:
-        notes = _install(file, [hook for hook in Wiring(claude_dir, project).declared if hook.file.path != file.path])
-    else:
-        _uninstall(file)
-    return Change(file.path, file.raw, file.raw if file.data == original else _in_style_of(file.raw, file.data), notes)
+def _keeps(beat: Hook, what: str) -> bool:
+    return what in beat.command.partition(_KEEP)[2].split()

@@ -2,19 +2,28 @@
 
 import json
 import os
+from functools import cached_property
 
 from hooktrail.claude.settings import Hook, Wiring
 from hooktrail.paths import absolute, default_claude_dirs, default_ledger
 from hooktrail.values import as_object, as_text
 
 
-def split_options(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The leading `--db` and `--claude-dir`, and what follows them and any `--`."""
-    options, rest = {}, list(arguments)
+def is_replay() -> bool:
+    """A hook that `hooktrail replay` runs is no part of any session, so nothing is stored."""
+    return "HOOKTRAIL_REPLAY" in os.environ
+
+
+def parse_options(arguments: list[str]) -> dict[str, str]:
+    """The paths given as `--db` and `--claude-dir`, by those names."""
+    options = {}
+    rest = list(arguments)
     while rest and rest[0].partition("=")[0] in ("--db", "--claude-dir"):
         name, has_value, value = rest.pop(0).partition("=")
-        options[name] = absolute(value if has_value or not rest else rest.pop(0))
-    return options, rest[rest[:1] == ["--"] :]
+        if rest and not has_value:
+            value = rest.pop(0)
+        options[name] = absolute(value)
+    return options
 
 
 class Payload:
@@ -22,17 +31,29 @@ class Payload:
 
     def __init__(self, data: bytes, options: dict[str, str]) -> None:
         self.fields = as_object(json.loads(data.decode("utf-8-sig", "replace")))
-        self.session_id, self.event = self.text("session_id"), self.text("hook_event_name")
+        self.session_id = self.text("session_id")
+        self.event = self.text("hook_event_name")
         if not (self.session_id and self.event):
             raise ValueError("the payload names no session or no event")
         self.ledger = options.get("--db") or default_ledger()
-        self.claude_dir = options.get("--claude-dir")
+        self.claude_dir = options.get("--claude-dir") or self._claude_dir()
         self.project = os.environ.get("CLAUDE_PROJECT_DIR") or self.text("cwd")
 
     def text(self, name: str) -> str:
         return as_text(self.fields.get(name))
 
+    def _claude_dir(self) -> str:
+        """The folder that holds the session's transcript, or else the usual one."""
+        folder, is_found, _ = self.text("transcript_path").rpartition("/projects/")
+        if is_found:
+            return absolute(folder)
+        usual = default_claude_dirs()
+        return next(filter(os.path.isdir, usual), usual[0])
+
+    @cached_property
+    def wiring(self) -> Wiring:
+        return Wiring(self.claude_dir, self.project)
+
     def wired(self) -> list[Hook]:
         """The hooks for this event."""
-        folder = self.claude_dir or next(filter(os.path.isdir, default_claude_dirs()), "/nonexistent")
-        return [hook for hook in Wiring(folder, self.project).hooks if hook.event == self.event]
+        return [hook for hook in self.wiring.hooks if hook.event == self.event]

@@ -4,7 +4,7 @@ import json
 from difflib import unified_diff
 from typing import Any
 
-from hooktrail.claude.settings import SettingsFile
+from hooktrail.claude.settings import Scope, SettingsFile
 from hooktrail.errors import InputError
 from hooktrail.paths import write_atomically
 from hooktrail.recorder import json_text
@@ -21,9 +21,11 @@ class SettingsEdit:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        file = SettingsFile(path, "user")
+        file = SettingsFile(path, Scope.USER)
         if file.error:
             raise self._refusal(file.error)
+        if not file.is_utf8:
+            raise self._refusal("it is not UTF-8 text")
         self._bytes_before = file.raw
         text = file.raw.decode()
         self._mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
@@ -93,7 +95,7 @@ class SettingsEdit:
     def apply(self) -> None:
         if not self.is_needed:
             return
-        if SettingsFile(self.path, "user").raw != self._bytes_before:
+        if SettingsFile(self.path, Scope.USER).raw != self._bytes_before:
             raise InputError(f"{self.path} has just changed, so it was left alone; run this again")
         # A lone surrogate has no UTF-8 form, and this writes it as JSON's own escape.
         write_atomically(self.path, (self._mark + self._text).encode(errors="backslashreplace"))

@@ -1,4 +1,4 @@
-"""Stores a wrapped hook's verdict: the call's digest and a short masked summary, never a body or a prompt."""
+"""Stores a wrapped hook's verdict, with as little text as explains it, and that masked."""
 
 import json
 import os
@@ -6,87 +6,169 @@ import shlex
 import sqlite3
 import time
 
+from hooktrail.claude.answers import read_answer, timeout_seconds
 from hooktrail.claude.calls import files_of, gist
 from hooktrail.claude.commands import program_of, script_of, short_name
-from hooktrail.claude.hook_output import Verdict, without_prompt
 from hooktrail.claude.installed import unwrapped
+from hooktrail.claude.private_text import first_line, private_texts
 from hooktrail.ledger.digest import digest_or_none
 from hooktrail.ledger.statements import INSERT
-from hooktrail.masking import mask_secrets
-from hooktrail.recorder.payload import Payload, split_options
+from hooktrail.masking import mask_secrets, without_quoted
+from hooktrail.model.enums import Action
+from hooktrail.model.verdict import Effect, Verdict
+from hooktrail.recorder.payload import Payload, is_replay, parse_options
 from hooktrail.recorder.writing import write
 from hooktrail.text import clip, one_line, well_formed
 from hooktrail.values import as_object
 
-MESSAGE_CHARS, SUMMARY_CHARS = 2000, 200
-DEFAULT_TIMEOUT_SECONDS = 60
+MESSAGE_CHARS, SUMMARY_CHARS, FILE_CHARS, NAME_CHARS = 2000, 200, 500, 60
+MAX_COMPARED_CHARS = 1_000_000  # of prompts and bodies; looking for quotations in more would hold up the call
+NOT_STORED = "[not stored: it may quote a large input]"
+
+
+class FinishedRun:
+    def __init__(
+        self,
+        *,
+        command: str,
+        arguments: list[str],
+        payload: bytes,
+        stdout: str,
+        stderr: str,
+        status: int,
+        duration_ms: int,
+        was_signalled: bool,
+    ) -> None:
+        # As the settings would spell it with no recorder.
+        self.command = f"{command} {shlex.join(arguments)}".removeprefix("exec ") if arguments else command
+        self.payload = payload
+        self.stdout = stdout
+        self.stderr = stderr
+        self.status = status
+        self.duration_ms = duration_ms
+        self.was_signalled = was_signalled
 
 
 def _masked(text: str, limit: int) -> str:
     return well_formed(clip(mask_secrets(text[: limit * 4]), limit))
 
 
-def _has_timed_out(payload: Payload, command: str, duration_ms: int) -> bool:
-    """The client ends a hook in the same way for a time-out and for Esc."""
-    timeouts = (hook.entry.get("timeout") for hook in payload.wired() if unwrapped(hook.command) == command)
-    timeout = next((seconds for seconds in timeouts if isinstance(seconds, int | float)), DEFAULT_TIMEOUT_SECONDS)
-    return duration_ms >= timeout * 1000 - min(500, timeout * 250)
+def _definition(payload: Payload, command: str) -> dict[str, object]:
+    """The hook's object in the settings, which says how long it may take and whether it can block."""
+    for hook in payload.wired():
+        if unwrapped(hook.command) == command:
+            return {**hook.entry, "command": command}
+    return {"command": command}
 
 
-def _about_call(payload: Payload, tool: str) -> dict[str, object]:
+def _verdict(run: FinishedRun, payload: Payload) -> Verdict | None:
+    """None if the user cancelled the run."""
+    if not (run.status or run.stdout or run.stderr or run.was_signalled):  # the usual run, which needs no settings
+        return read_answer(payload.event, 0, "", "")
+    definition = _definition(payload, run.command)
+    if run.was_signalled:
+        # The client ends a hook in the same way for a time-out and for Esc. Its clock started before ours.
+        limit_ms = timeout_seconds(payload.event, definition) * 1000
+        if run.duration_ms < limit_ms - min(500, limit_ms / 4):
+            return None
+    verdict = read_answer(
+        payload.event, run.status, run.stdout, run.stderr, hook=definition, timed_out=run.was_signalled
+    )
+    if run.was_signalled:
+        verdict.message = f"Timed out after {run.duration_ms / 1000:.1f} s"
+    return verdict
+
+
+def _files(payload: Payload) -> list[str]:
     arguments = as_object(payload.fields.get("tool_input"))
-    files = files_of(tool, arguments, payload.text("cwd"), payload.project)
-    first_line, has_more, _ = gist(arguments, files).strip().partition("\n")  # the rest may be a here-document
+    return files_of(payload.text("tool_name"), arguments, payload.text("cwd"), payload.project)
+
+
+def _body_on_disk(path: str) -> str:
+    """A hook can read the file that a call names, and quote that."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            return file.read(MAX_COMPARED_CHARS // 4).decode(errors="replace")
+    except OSError:
+        return ""
+
+
+def _safe_words(words: str, payload: Payload) -> str:
+    """The hook's own words, without secrets or what they quote."""
+    if not words:
+        return ""
+    sources = private_texts(payload.fields)
+    sources += [_body_on_disk(os.path.join(payload.project, file)) for file in _files(payload)[:1]]
+    if sum(map(len, sources)) > MAX_COMPARED_CHARS:
+        return NOT_STORED
+    # Secrets go first, while their labels are still there to tell them by.
+    masked = mask_secrets(words[: MESSAGE_CHARS * 4])
+    return well_formed(clip(without_quoted(masked, sources), MESSAGE_CHARS))
+
+
+def _about_call(payload: Payload) -> dict[str, object]:
+    files = _files(payload)
+    summary = first_line(gist(as_object(payload.fields.get("tool_input")), files))
     return {
-        "tool_use_id": payload.text("tool_use_id"),
-        "summary": one_line(_masked(first_line + " …" * bool(has_more), SUMMARY_CHARS)),
+        "summary": one_line(_masked(summary, SUMMARY_CHARS)),
         "entity_refs": [f"file:{well_formed(file)}" for file in files],
     }
 
 
-def _insert(db: sqlite3.Connection, ts_ms: int, rest: tuple[object, ...]) -> None:
-    while not db.execute(INSERT, (ts_ms, *rest)).rowcount:
+def _about_verdict(verdict: Verdict, payload: Payload) -> dict[str, object]:
+    about: dict[str, object] = {
+        "hook_status": verdict.status,
+        "mistake": verdict.mistake,
+        "mistake_subject": _masked(verdict.mistake_subject, SUMMARY_CHARS),
+        "correction": _safe_words(verdict.correction, payload),
+        "breakage": verdict.breakage,
+        "breakage_subject": _safe_words(verdict.breakage_subject, payload),
+    }
+    if verdict.effect not in (Effect.PASS, Effect.BLOCK):
+        about["effect"] = verdict.effect
+    if verdict.action is not Action.ALLOW and payload.text("tool_name"):
+        about |= _about_call(payload)
+    return about
+
+
+def _insert(db: sqlite3.Connection, ts_ms: int, columns: tuple[object, ...]) -> None:
+    while not db.execute(INSERT, (ts_ms, *columns)).rowcount:
         ts_ms += 1  # an identical call took the UNIQUE key in this millisecond
 
 
-def record(
-    options: list[str],
-    words: list[str],
-    sent: bytes,
-    status: int,
-    stdout: bytes,
-    stderr: bytes,
-    duration_ms: int,
-    signalled: int,
-) -> None:
-    now_ms, payload = int(time.time() * 1000), Payload(sent, split_options(options)[0])
-    command = words[0] if len(words) == 1 else shlex.join(words)
-    verdict = Verdict(payload.event, status, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
-    action, message, state = verdict.action, without_prompt(verdict.message, payload.text("prompt")), verdict.status
-    if signalled and _has_timed_out(payload, command, duration_ms):
-        action, message, state = "note", f"Timed out after {duration_ms / 1000:.1f} s", "timed_out"
-    elif signalled:
-        action, message, state = "note", "Cancelled", ""
+def record(run: FinishedRun, options: list[str]) -> None:
+    if is_replay():
+        return
+    now_ms = int(time.time() * 1000)
+    payload = Payload(run.payload, parse_options(options))
+    command = run.command
+    detail: dict[str, object] = {
+        "command": _masked(command, MESSAGE_CHARS),
+        "agent_id": payload.text("agent_id"),
+        "tool_use_id": payload.text("tool_use_id"),
+    }
+    action, message = Action.NOTE, "Cancelled"
+    if verdict := _verdict(run, payload):
+        action, message = verdict.action, _safe_words(verdict.message, payload)
+        detail |= _about_verdict(verdict, payload)
+    detail = {name: value for name, value in detail.items() if value}
+    detail |= {"duration_ms": run.duration_ms, "exit_code": run.status}
+
     tool = payload.text("tool_name")
-    detail = {"command": _masked(command, MESSAGE_CHARS), "hook_status": state, "agent_id": payload.text("agent_id")}
-    stored = {name: value for name, value in (detail | (_about_call(payload, tool) if tool else {})).items() if value}
-    digest = digest_or_none(tool, payload.fields.get("tool_input")) if tool else None
-    file = _masked(
-        script_of(command, payload.project, os.environ.get("CLAUDE_PLUGIN_ROOT", "")) or program_of(command), 500
-    )
-    row = (
-        payload.session_id,
-        "hooktrail",
-        _masked(short_name(command), 60),
-        file,
-        payload.event,
-        action,
-        tool or None,
-        digest,
-        None,
-    )
-    rest = (
-        _masked(message, MESSAGE_CHARS) or None,
-        json.dumps(stored | {"duration_ms": duration_ms, "exit_code": status}),
-    )
-    write(payload.ledger, lambda db: _insert(db, now_ms, (*row, *rest)))
+    file = script_of(command, payload.project, os.environ.get("CLAUDE_PLUGIN_ROOT", "")) or program_of(command)
+    columns = {
+        "session_id": payload.session_id,
+        "source": "hooktrail",
+        "kind": _masked(short_name(command), NAME_CHARS),
+        "source_file": _masked(file, FILE_CHARS),
+        "event": payload.event,
+        "action": action.value,
+        "tool_name": tool or None,
+        "tool_digest": digest_or_none(tool, payload.fields.get("tool_input")) if tool else None,
+        "event_uuid": None,
+        "message": message or None,
+        "detail_json": json.dumps(detail),
+    }
+    write(payload.ledger, lambda db: _insert(db, now_ms, tuple(columns.values())))

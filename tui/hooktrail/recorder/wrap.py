@@ -1,140 +1,209 @@
 """`hooktrail wrap`: runs a hook with its input, output, exit status and signals passed through, and has it recorded.
 
-The hook starts before anything is imported. A second thread imports and opens the ledger while it runs.
+The hook starts before anything of ours but the relay is imported, so no fault elsewhere in the package can keep it from
+running. A second process imports the rest meanwhile, and does the recording.
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` adds only enums, and imports `enum`
-import _thread
+import marshal
 import os
-import select
+import stat
+import sys
 import time
 
-RECORDING_SECONDS = 3  # for a disk that hangs; a locked, full or foreign ledger is given up on much sooner
-KEPT_OUTPUT = 1 << 20
+from hooktrail.recorder.relay import STDERR, STDIN, STDOUT, Relay
+
+RECORDING_SECONDS = 3  # after this, as on a disk that hangs, the verdict goes ahead of its record
+
 _FORWARDED = (_signal.SIGTERM, _signal.SIGINT, _signal.SIGHUP, _signal.SIGQUIT, _signal.SIGUSR1, _signal.SIGUSR2)
+_IGNORED_BY_PYTHON = (_signal.SIGPIPE, _signal.SIGXFSZ)
+_LAUNCHER_STARTED, _LAUNCHER_STDOUT, _LAUNCHER_STDERR = 7, 8, 9  # descriptors that the launcher opens
 
 
-class Hook:
-    """A running hook."""
+def _given_environment() -> dict[bytes, bytes]:
+    """The environment as it was before Python started, which sets LC_CTYPE where the locale is unset or `C`."""
+    environment = dict(os.environb)
+    if environment.get(b"LC_CTYPE") not in (b"C.UTF-8", b"C.utf8", b"UTF-8"):
+        return environment
+    try:
+        with open("/proc/self/environ", "rb") as file:
+            given = [entry for entry in file.read().split(b"\0") if entry.startswith(b"LC_CTYPE=")]
+    except OSError:  # on macOS; Python turns on its UTF-8 mode whenever it sets the variable
+        if sys.flags.utf8_mode:
+            del environment[b"LC_CTYPE"]
+        return environment
+    del environment[b"LC_CTYPE"]
+    if given:
+        environment[b"LC_CTYPE"] = given[0].partition(b"=")[2]
+    return environment
 
-    def __init__(self, words: list[str]) -> None:
-        self.words = words
-        self.sent, self.said = bytearray(), {1: bytearray(), 2: bytearray()}
-        self.signalled = self.status = self.duration_ms = 0
-        pipes = [os.pipe() for _ in range(3)]
-        ends = [pipes[0][0], pipes[1][1], pipes[2][1]]
-        self._stdin, self._outputs = pipes[0][1], {pipes[1][0]: 1, pipes[2][0]: 2}
+
+def _channel_like(descriptor: int) -> tuple[int, int]:
+    """An end to read and an end to write. The client gives sockets, where a hook's `/dev/stdin` does not open."""
+    if not stat.S_ISSOCK(os.fstat(descriptor).st_mode):
+        return os.pipe()
+    import _socket
+
+    reading, writing = _socket.socketpair()
+    return reading.detach(), writing.detach()
+
+
+class Run:
+    """One run of a hook. It has started once this is made."""
+
+    def __init__(self, command: str, arguments: list[str]) -> None:
+        self.command = command
+        self.arguments = arguments
+        self.status = 0  # negative for the signal that ended it
+        self.duration_ms = 0
+        self.was_signalled = False
         self._woken, waker = os.pipe()
         os.set_blocking(waker, False)
-        os.set_blocking(self._stdin, False)
         _signal.set_wakeup_fd(waker)
         _signal.signal(_signal.SIGCHLD, lambda *_: None)
         mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _FORWARDED)  # until there is a hook to pass them to
-        # One word is a command line, as the client takes it. Through the shell, several words also get its errors.
-        argv = ["/bin/sh", "-c", *(words if len(words) == 1 else ['exec "$@"', "sh", *words])]
-        actions = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
         self._started = time.monotonic()
-        defaults = (_signal.SIGPIPE, _signal.SIGXFSZ)  # Python ignores these
-        self._pid = os.posix_spawn(argv[0], argv, os.environ, file_actions=actions, setsigdef=defaults, setsigmask=mask)
+        self._pid: int | None = self._spawn(mask)
         for number in _FORWARDED:
             _signal.signal(number, self._forward)
         _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
-        for end in ends:
+
+    def _spawn(self, mask: set[int]) -> int:
+        hook_stdin, to_hook = _channel_like(STDIN)
+        from_stdout, hook_stdout = _channel_like(STDOUT)
+        from_stderr, hook_stderr = _channel_like(STDERR)
+        self.relay = Relay(to_hook, {from_stdout: STDOUT, from_stderr: STDERR})
+        ends = {STDIN: hook_stdin, STDOUT: hook_stdout, STDERR: hook_stderr}
+        line = f'{self.command} "$@"' if self.arguments else self.command
+        pid = os.posix_spawn(
+            "/bin/sh",
+            ["/bin/sh", "-c", line, "/bin/sh", *self.arguments],
+            _given_environment(),
+            file_actions=[(os.POSIX_SPAWN_DUP2, end, number) for number, end in ends.items()],
+            setsigdef=_IGNORED_BY_PYTHON,
+            setsigmask=mask,
+        )
+        for end in ends.values():
             os.close(end)
+        return pid
 
     def _forward(self, number: int, _: object) -> None:
-        self.signalled = number
-        if self._pid:
-            os.kill(self._pid, number)
-
-    def _relay(self, source: int) -> None:
-        target, data = self._outputs[source], os.read(source, 1 << 16)
-        if len(self.said[target]) < KEPT_OUTPUT:
-            self.said[target] += data
-        is_open = bool(data)
-        try:
-            while data:
-                select.select([], [target], [])
-                data = data[os.write(target, data) :]
-        except OSError:  # the client has stopped listening, and the hook finds that out as it would have
-            is_open = False
-        if not is_open:
-            os.close(source)
-            del self._outputs[source]
-
-    def _feed(self, fed: int) -> int:
-        try:
-            return fed + os.write(self._stdin, self.sent[fed : fed + (1 << 16)])
-        except BlockingIOError:
-            return fed
-        except BrokenPipeError:  # the hook does not read its input, which we still need
-            return len(self.sent)
+        self.was_signalled = True
+        if self._pid is not None:
+            try:
+                os.kill(self._pid, number)
+            except ProcessLookupError:  # it has just ended
+                return
 
     def wait(self) -> None:
-        inputs, fed = [0], 0
-        while self._pid:
-            feeding = [self._stdin] * (fed < len(self.sent))
-            if not (inputs or feeding) and self._stdin >= 0:
-                os.close(self._stdin)
-                self._stdin = -1
-            readable, writable, _ = select.select([*inputs, *self._outputs, self._woken], feeding, [])
-            fed = self._feed(fed) if writable else fed
-            for source in readable:
-                if source == 0:
-                    inputs *= self._take_input()
-                elif source in self._outputs:
-                    self._relay(source)
-                elif os.read(self._woken, 512) and (ended := os.waitpid(self._pid, os.WNOHANG))[0]:
-                    self._pid, self.status = 0, os.waitstatus_to_exitcode(ended[1])
+        while self._pid is not None:
+            self.relay.step(timeout=None, wake=self._woken)
+            ended_pid, status = os.waitpid(self._pid, os.WNOHANG)
+            if ended_pid:
+                self._pid = None
+                self.status = os.waitstatus_to_exitcode(status)
         self.duration_ms = round((time.monotonic() - self._started) * 1000)
-        self._drain(bool(inputs))
+        self.relay.drain()
 
-    def _take_input(self) -> bool:
-        data = os.read(0, 1 << 20)
-        self.sent += data
-        return bool(data)
+    def results(self) -> dict[str, object]:
+        """The arguments of a `verdicts.FinishedRun`."""
+        return {
+            "command": self.command,
+            "arguments": self.arguments,
+            "payload": bytes(self.relay.sent),
+            "stdout": self.relay.said[STDOUT].decode(errors="replace"),
+            "stderr": self.relay.said[STDERR].decode(errors="replace"),
+            "status": self.status,
+            "duration_ms": self.duration_ms,
+            "was_signalled": self.was_signalled,
+        }
 
-    def _drain(self, has_input: bool) -> None:
-        for _ in range(64):
-            for source in select.select(list(self._outputs), [], [], 0)[0]:
-                self._relay(source)
-        # Whatever the hook left running keeps its output, and we do not wait for it.
-        for source, target in self._outputs.items():
-            moves = [(os.POSIX_SPAWN_DUP2, source, 0), (os.POSIX_SPAWN_DUP2, target, 1), (os.POSIX_SPAWN_CLOSE, 2)]
-            os.posix_spawn("/bin/cat", ["cat"], {}, file_actions=moves)
-        while has_input and select.select([0], [], [], 0.02)[0]:
-            has_input = self._take_input()
+    def exit_as_it_did(self) -> None:
+        try:
+            _signal.alarm(0)
+            if not self.relay.is_done and os.fork() == 0:
+                for number in _FORWARDED:
+                    _signal.signal(number, _signal.SIG_DFL)
+                self.status = 0
+                self.relay.finish()
+        finally:
+            if self.status < 0:
+                if -self.status != _signal.SIGKILL:
+                    _signal.signal(-self.status, _signal.SIG_DFL)
+                os.kill(os.getpid(), -self.status)
+            os._exit(self.status)
 
 
-def _record(hook: Hook, options: list[str], ended: "_thread.LockType", recorded: "_thread.LockType") -> None:
+def _start_recorder(options: list[str]) -> tuple[int, int]:
+    """Returns its pid, and where to write the finished run. Whatever befalls it, it prints nothing."""
+    reading, writing = os.pipe()
+    if pid := os.fork():
+        os.close(reading)
+        return pid, writing
     try:
-        from hooktrail.recorder.verdicts import record
+        _signal.set_wakeup_fd(-1)
+        _signal.pthread_sigmask(_signal.SIG_BLOCK, _FORWARDED)  # a time-out signals us all, and is to be recorded
+        os.dup2(reading, STDIN)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), STDOUT)
+        os.closerange(STDERR + 1, max(writing + 1, 256))
+        from hooktrail.recorder.verdicts import FinishedRun, record
 
-        ended.acquire()
-        said = bytes(hook.said[1]), bytes(hook.said[2])
-        record(options, hook.words, bytes(hook.sent), hook.status, *said, hook.duration_ms, hook.signalled)
-    except Exception:  # a locked, full or foreign ledger: the verdict stands, and nothing may be added to the output
-        return
+        os.dup2(STDOUT, STDERR)
+        with open(STDIN, "rb", closefd=False) as finished:
+            record(FinishedRun(**marshal.loads(finished.read())), options)
     finally:
-        recorded.release()
+        os._exit(0)
+
+
+def _stop_waiting(*_: object) -> None:
+    raise TimeoutError
+
+
+def _wait_and_record(hook: Run, options: list[str]) -> None:
+    try:
+        recorder, to_recorder = _start_recorder(options)
+    except OSError:  # the user is out of processes
+        hook.wait()
+        hook.exit_as_it_did()
+    hook.wait()
+    try:
+        _signal.signal(_signal.SIGALRM, _stop_waiting)
+        _signal.alarm(RECORDING_SECONDS)
+        unsent = memoryview(marshal.dumps(hook.results()))
+        while unsent:
+            unsent = unsent[os.write(to_recorder, unsent) :]
+        os.close(to_recorder)
+        os.waitpid(recorder, 0)
+    finally:  # whatever went wrong, the verdict stands
+        hook.exit_as_it_did()
 
 
 def run(arguments: list[str]) -> None:
-    split = arguments.index("--") if "--" in arguments and arguments[0].startswith("--") else -1
-    options, words = arguments[: max(split, 0)], arguments[split + 1 :]
+    """Takes `[OPTION...] -- COMMAND...`. One word is a command line, as the client takes it."""
+    options, words = [], arguments
+    if "--" in arguments and arguments[0].startswith("--"):
+        split = arguments.index("--")
+        options, words = arguments[:split], arguments[split + 1 :]
     if not words:
-        os.write(2, b"hooktrail: wrap needs a command: hooktrail wrap -- COMMAND\n")
+        os.write(STDERR, b"hooktrail: wrap needs a command: hooktrail wrap -- COMMAND\n")
         os._exit(1)  # 2 would block the user's work
-    hook = Hook(words)
-    ended, recorded = _thread.allocate_lock(), _thread.allocate_lock()
-    ended.acquire()
-    recorded.acquire()
-    _thread.start_new_thread(_record, (hook, options, ended, recorded))
-    hook.wait()
-    ended.release()
-    recorded.acquire(timeout=RECORDING_SECONDS)
-    if hook.status < 0:
-        if -hook.status != _signal.SIGKILL:
-            _signal.signal(-hook.status, _signal.SIG_DFL)
-        os.kill(os.getpid(), -hook.status)
-    os._exit(hook.status)
+    hook = Run(words[0], []) if len(words) == 1 else Run("exec", words)
+    _wait_and_record(hook, options)
+
+
+def run_for_launcher(ledger: str, words: list[str]) -> None:
+    """Takes a command line and any arguments to add to it. Unless told that it has started, the launcher runs it."""
+    for given, standard in ((_LAUNCHER_STDOUT, STDOUT), (_LAUNCHER_STDERR, STDERR)):
+        os.dup2(given, standard)
+        os.close(given)
+    os.set_inheritable(_LAUNCHER_STARTED, False)
+    try:
+        hook = Run(words[0], words[1:])
+    except Exception:
+        os._exit(1)  # with no traceback, which would now be taken for the hook's own words
+    try:
+        os.write(_LAUNCHER_STARTED, b"started")
+    except BrokenPipeError:  # the client has already ended the launcher
+        hook.was_signalled = True
+    os.close(_LAUNCHER_STARTED)
+    _wait_and_record(hook, ["--db", ledger] if ledger else [])

@@ -1,0 +1,258 @@
+"""`install` and `uninstall`, and the commands that they write, run as the client runs them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hooktrail
+from hooktrail.claude.installed import installed_original, is_doubled, is_unsafe_form, unwrapped, wrapped
+from hooktrail.recorder.launcher import LauncherFault, launcher_fault
+from recording import GUARD, commands, payload, shell
+from support import HOOKTRAIL, eventually, wired
+from terminal import Terminal
+
+
+@given(st.text(min_size=1))
+def test_any_command_can_be_unwrapped(command):
+    assert installed_original(wrapped(command)) == command
+
+
+SETTINGS = {
+    "model": "größe",
+    "hooks": {
+        **wired("PreToolUse", GUARD, "Bash", timeout=5)["hooks"],
+        "Stop": [],
+        "WorktreeCreate": [{"hooks": [{"type": "command", "command": "x"}]}],
+    },
+    "z": 1.5,
+}
+
+
+@pytest.mark.parametrize("scope", ["user", "project", "local"])
+def test_install_records_and_uninstall_restores(home, scope):
+    path = home.settings(SETTINGS, scope)
+    path.write_bytes(
+        original := b"\xef\xbb\xbf"
+        + json.dumps(SETTINGS, indent="\t", ensure_ascii=False).replace("\n", "\r\n").encode()
+    )
+    assert "+" in home.run("install", "--scope", scope, "--dry-run").stdout
+    assert (path.read_bytes(), (home.path / ".hooktrail").exists()) == (original, False)
+    home.run("install", "--scope", scope)
+    installed = path.read_bytes()
+    assert str(home.path).encode() not in installed and sys.prefix.encode() not in installed
+    assert "needs no change" in home.run("install", "--scope", scope).stdout
+    assert path.read_bytes() == installed
+    hooks = json.loads(installed)["hooks"]
+    guard, beat = (group["hooks"][0] for group in hooks["PreToolUse"])
+    assert (guard["timeout"], hooks["WorktreeCreate"]) == (5, SETTINGS["hooks"]["WorktreeCreate"])
+    assert [shell(hook["command"], payload("rm -rf x")) for hook in (guard, beat)] == [(2, "", "No.\n"), (0, "", "")]
+    assert home.sql("SELECT action, count FROM decisions, dispatch_heartbeats") == [("block", 1)]
+    home.run("uninstall", "--scope", scope)
+    assert path.read_bytes() == original
+
+
+@pytest.mark.parametrize("data", [{}, {"hooks": {}}, {"a": None}, wired("Stop", "capt-hook run Stop")])
+def test_uninstall_leaves_no_trace(home, data):
+    path = home.settings(data, "user")
+    home.run("install")
+    assert sum("hooktrail" in command for command in commands(path, "Stop")) == 1
+    home.run("uninstall")
+    assert json.loads(path.read_text()) == data
+
+
+def test_a_symlink_stays_one_and_the_file_keeps_its_mode(home):
+    path = home.settings(SETTINGS, "user")
+    real = path.rename(home.path / "dotfiles.json")
+    real.chmod(0o644)
+    path.symlink_to(real)
+    home.run("install")
+    assert (path.is_symlink(), real.stat().st_mode & 0o777, "hooktrail" in real.read_text()) == (True, 0o644, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [('{"a": 1,\n // no\n}', "line 2"), ('{"a": 1, "a": 2}', "'a' twice"), ('{"hooks": []}', "`hooks` is not")],
+)
+def test_a_file_that_cannot_be_kept_whole_is_refused(home, text, words):
+    path = home.settings(text, "user")
+    assert words in home.run("install", status=2).stderr
+    assert path.read_text() == text
+
+
+def test_a_command_in_two_files_is_not_made_to_run_twice(home):
+    home.settings(wired("Stop", "gate.sh"), "user")
+    path = home.settings(wired("Stop", "gate.sh"))
+    assert "gate.sh is not wrapped" in home.run("install", "--scope", "project").stdout
+    assert commands(path, "Stop")[0] == "gate.sh"
+
+
+@pytest.mark.parametrize("answer", ["n", "y"])
+def test_on_a_terminal_it_asks_first(home, answer):
+    path = home.settings({}, "user")
+    with Terminal([HOOKTRAIL, "install"], home.path) as terminal:
+        terminal.seen("Make this change?")
+        terminal.type(answer + "\n")
+        if answer == "y":
+            terminal.seen("Archive those")
+            terminal.type("n\n")
+        eventually(lambda: terminal.rest(0.01) or terminal.process.poll() is not None)
+    assert ("hooktrail" in path.read_text()) == (answer == "y")
+
+
+COUNTING_GUARD = 'echo ran >>runs; test "$(cat)" != "" && echo No >&2 && exit 2'
+
+
+def broken_copy(home, launcher, module, text):
+    package = Path(hooktrail.__file__).parent
+    shutil.copytree(package, home.path / "lib/hooktrail", ignore=shutil.ignore_patterns("ui", "__pycache__"))
+    (home.path / "lib/hooktrail" / module).write_text(text)
+    launcher.write_text(launcher.read_text().replace(f"path={package.parent}", f"path={home.path}/lib"))
+
+
+def other_python(home, launcher, code):
+    launcher.write_text(launcher.read_text().replace(sys.executable, home.script("python", code)))
+
+
+DAMAGE = {
+    "no launcher": (LauncherFault.MISSING, lambda home, launcher: launcher.unlink()),
+    "empty": (LauncherFault.DAMAGED, lambda home, launcher: launcher.write_text("")),
+    "cut short": (LauncherFault.DAMAGED, lambda home, launcher: launcher.write_text(launcher.read_text()[:-150])),
+    "not executable": (LauncherFault.DAMAGED, lambda home, launcher: launcher.chmod(0o600)),
+    "no python": (
+        LauncherFault.CANNOT_START,
+        lambda home, launcher: launcher.write_text(launcher.read_text().replace(sys.executable, "/gone/python")),
+    ),
+    "python fails": (LauncherFault.CANNOT_START, lambda *it: other_python(*it, "echo Fatal; echo Fatal >&2; exit 1")),
+    "python is killed": (LauncherFault.CANNOT_START, lambda *it: other_python(*it, "kill -9 $$")),
+    "python does nothing": (LauncherFault.CANNOT_START, lambda *it: other_python(*it, "exit 0")),
+    "wrap is broken": (LauncherFault.CANNOT_START, lambda *it: broken_copy(*it, "recorder/wrap.py", "def (")),
+    "the rest is broken": (LauncherFault.CANNOT_START, lambda *it: broken_copy(*it, "ledger/statements.py", "")),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_whatever_is_damaged_a_guard_runs_once_with_its_input(home, damage):
+    fault, do_damage = DAMAGE[damage]
+    path = home.settings(wired("PreToolUse", home.script("guard.sh", COUNTING_GUARD)), "user")
+    home.run("install")
+    do_damage(home, home.path / ".hooktrail/hooktrail")
+    guard, beat = commands(path, "PreToolUse")
+    status, stdout, stderr = shell(guard, payload())
+    assert (status, stdout, (home.project / "runs").read_text()) == (2, "", "ran\n")
+    assert stderr == "No\n" or damage == "cut short"  # there the shell says what is wrong, too
+    assert (launcher_fault(), home.ledger.exists()) == (fault, False)
+    assert shell(beat, payload()) == (0, "", "")
+
+    home.run("install")
+    assert (launcher_fault(), shell(guard, payload())) == (None, (2, "", "No\n"))
+    assert home.sql("SELECT action FROM decisions") == [("block",)]
+
+
+EDITS = {
+    "an argument inside": (lambda text: text.replace("guard.sh", "guard.sh --strict"), 2, "No --strict\n"),
+    "arguments at the end": (lambda text: text + " --deny 'a|b  c'", 2, "No --deny a|b  c\n"),
+    "a variable before": (lambda text: "MODE=strict " + text, 2, "No strict\n"),
+    "a command before": (lambda text: "export MODE=strict && " + text, 2, "No strict\n"),
+    "a command after": (lambda text: text + " || exit 3", 3, "No\n"),
+    "a redirection": (lambda text: text + " 2>/dev/null", 2, ""),
+    "double quotes": (lambda text: text.replace("'./guard.sh'", r'"./guard.sh \"a  b\""'), 2, "No a  b\n"),
+    "a variable in quotes": (lambda text: text.replace("'./guard.sh'", "\"./guard.sh '$X'\""), 2, "No x\n"),
+    "a quote in quotes": (lambda text: text.replace("guard.sh", r"guard.sh '\''a  b'\''"), 2, "No a  b\n"),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_installed_command_survives_an_edit(home, monkeypatch, edit):
+    change, status, said = EDITS[edit]
+    monkeypatch.setenv("X", "x")
+    shutil.copy(home.script("guard.sh", 'echo No "$@" $MODE >&2; exit 2'), home.project)
+    home.run("install")
+    edited = change(wrapped("./guard.sh"))
+    assert shell(edited, payload()) == (status, "", said)
+    assert home.sql("SELECT kind, action FROM decisions") == [("guard.sh", "block")]
+
+    path = home.settings(wired("PreToolUse", edited), "user")
+    home.run("uninstall")
+    (restored,) = commands(path, "PreToolUse")
+    assert ("hooktrail" in restored, shell(restored, payload())) == (False, (status, "", said))
+    shutil.rmtree(home.path / ".hooktrail")
+    assert shell(edited, payload()) == (status, "", said)
+
+
+OLD_END = '; test -x ~/.hooktrail/hooktrail && exec ~/.hooktrail/hooktrail wrap -- "$hook_"; eval "$hook_"'
+
+
+@pytest.mark.parametrize(
+    ("start", "original"),
+    [
+        ("hook_=./guard.sh", "./guard.sh"),
+        ("hook_=./guard.sh --strict", "./guard.sh --strict"),
+        ('hook_="./guard.sh --strict"', "./guard.sh --strict"),
+        (r"hook_='./guard.sh '\''a b'\'''", "./guard.sh 'a b'"),
+        ("hook_='a; b' --strict", "a; b --strict"),
+        ("cd x && hook_=./guard.sh", "cd x && ./guard.sh"),
+    ],
+)
+def test_the_first_releases_form_is_mended_and_removed(home, start, original):
+    assert (is_unsafe_form(start + OLD_END), unwrapped(start + OLD_END)) == (True, original)
+    for command, result in (("install", wrapped(original)), ("uninstall", original)):
+        path = home.settings(wired("Stop", start + OLD_END), "user")
+        home.run(command)
+        assert (commands(path, "Stop")[0], is_unsafe_form(result)) == (result, False)
+
+
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_a_command_that_cannot_be_read_is_left_and_named(home, command):
+    damaged = wrapped("./guard.sh")[:-1]
+    path = home.settings(wired("Stop", damaged), "user")
+    assert "can no longer be read" in home.run(command).stdout
+    assert (commands(path, "Stop")[0], unwrapped(damaged)) == (damaged, "./guard.sh")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r'{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"\/bin\/x \u0027\u00e9\u0027"}]}]},"n":1.50}',
+        '\n{\n\n    "a": [1, 2],\n\n    "hooks": { "Stop": [ ], "PreToolUse": [\n{"hooks": [] } ] }\n}\n\n',
+        '{\n  "hooks": {\n  },\n  "n": 1e3\n}',
+        "{ }",
+    ],
+)
+def test_any_layout_comes_back(home, text):
+    path = home.settings(text, "user")
+    home.run("install")
+    assert "hooktrail" in commands(path, "SessionEnd")[0]
+    home.run("uninstall")
+    assert path.read_text() == text
+
+
+def test_a_second_install_remembers_the_ledger(home):
+    ledger = home.path / "it's my.db"
+    path = home.settings({}, "user")
+    home.run("install", "--db", str(ledger))
+    assert "it's my.db" in home.run("install", "--scope", "local").stdout
+    shell(commands(path, "PreToolUse")[0], payload())
+    assert (ledger.exists(), home.ledger.exists(), launcher_fault()) == (True, False, None)
+
+
+def test_in_a_subfolder_it_writes_the_file_that_the_client_reads_there(home, monkeypatch):
+    above = home.settings({})
+    (home.project / "src").mkdir()
+    monkeypatch.chdir(home.project / "src")
+    said = subprocess.run([HOOKTRAIL, "install", "--scope", "project", "--yes"], capture_output=True, text=True).stdout
+    assert (os.path.exists(".claude/settings.json"), above.read_text(), str(above) in said) == (True, "{}\n", True)
+
+
+@pytest.mark.parametrize("scope", ["user", "project"])
+def test_install_unwraps_a_hook_that_wrapping_has_doubled(home, scope):
+    paths = [home.settings(wired("Stop", wrapped("gate.sh")), "user"), home.settings(wired("Stop", "gate.sh"))]
+    assert is_doubled(*(commands(path, "Stop")[0] for path in paths))
+    home.run("install", "--scope", scope)
+    assert [commands(path, "Stop")[0] for path in paths] == ["gate.sh", "gate.sh"]

@@ -1,0 +1,54 @@
+"""The parts of a hook's payload that are never stored: prompts, here-documents, files' bodies and tools' output."""
+
+import re
+from collections.abc import Iterator
+
+_BODY_KEYS = (
+    *("content", "body", "text", "data", "prompt", "plan"),
+    *("new_string", "old_string", "new_source", "newString", "oldString", "originalFile", "lines"),
+    *("stdout", "stderr", "tool_response"),
+)
+_NAMING_KEYS = ("file_path", "filePath", "notebook_path", "path", "url")
+_LONG = 100  # characters; a longer text is a body under any key
+_HERE_DOCUMENT = r"(?<!<)<<-?[ \t]*[\\'\"]?([^\s;&|<>()'\"]+)"
+
+
+def private_texts(payload: dict[str, object]) -> list[str]:
+    return [text for key in ("prompt", "tool_input", "tool_response") for text in _texts(key, payload.get(key))]
+
+
+def _texts(key: str, value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        for inner_key, item in value.items():
+            yield from _texts(inner_key, item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(key, item)
+    elif not isinstance(value, str) or key in _NAMING_KEYS:
+        return
+    elif key == "command":
+        yield here_documents(value)
+    elif key in _BODY_KEYS or "\n" in value or len(value) > _LONG:
+        yield value
+
+
+def here_documents(command: str) -> str:
+    """The lines of the command's here-documents."""
+    if "<<" not in command:
+        return ""
+    body = []
+    awaited: list[str] = []
+    for line in command.split("\n"):
+        if not awaited:
+            awaited = re.findall(_HERE_DOCUMENT, line)
+        elif line.strip() == awaited[0]:
+            awaited.pop(0)
+        else:
+            body.append(line)
+    return "\n".join(body)
+
+
+def first_line(command: str) -> str:
+    """The first line with those that continue it. An ellipsis stands for the rest, which may be a here-document."""
+    line, has_more, _ = command.strip().replace("\\\n", " ").partition("\n")
+    return f"{line} …" if has_more else line
