@@ -47,7 +47,7 @@ def app_on(sources, session_id=None):
         indexer.close()
 
 
-async def until(pilot, condition, seconds=30):
+async def until(pilot, condition, seconds=20):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "the screen never reached the expected state"

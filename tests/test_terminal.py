@@ -198,8 +198,8 @@ def test_no_helper_outlives_the_ui_and_a_half_built_index_recovers(home, ending)
 def test_a_crash_is_one_line_with_no_local_variables(home):
     home.transcript().ran("private-text")
     code = (
-        "import hooktrail.ui.stream.calls as e, hooktrail.__main__ as m; e.stream_line = lambda entry, *_: "
-        "{}[entry.summary]; m.main()"
+        "import hooktrail.ui.stream.calls as e, hooktrail.__main__ as m; e.row_line = lambda row, *_, **__: "
+        "{}[row.entries[0].summary]; m.main()"
     )
     with Terminal([sys.executable, "-c", code], home.path) as terminal:
         assert ended(terminal) == 70

@@ -45,7 +45,7 @@ async def test_sources_appear_and_a_pending_call_changes_in_place(home):
         session = home.transcript(start=now_ms())
         session.prompt("Ship the cart")
         call = session.call("git push --force")
-        await shows(pilot, stream.main, "pending")
+        await shows(pilot, stream.main, "running")
         await shows(pilot, stream.sessions, "Ship the cart")
         session.row(call, "block", kind="no_force_push")
         session.result(call, "PreToolUse:Bash hook error: Careful.", True)
@@ -134,7 +134,7 @@ async def test_from_a_force_push_to_its_retry_its_event_and_back(home):
         await press(pilot, *["minus"] * 5)
         assert "passed over: outside the window" in text_of(app.view.side)
         await press(pilot, "K")
-        assert "kind no_force_push" in text_of(app.view.side)
+        assert "kind no_force_push" in text_of(app.query_one("#hints"))
         await press(pilot, "enter", "j", "enter")
         places = [(app.view_name, app.view.entry.id)]
         for _ in range(3):
@@ -163,9 +163,9 @@ async def test_the_transcript_folds_subagents_searches_and_is_live(home):
         view = pilot.app.view
         assert "cat notes" not in text_of(view.main)
         await press(pilot, "slash", *"NEEDLE", "enter")
-        assert (view.main.current[0].text, view.main.count) == ("cat notes", 4)
+        assert (view.main.current.event.text, view.main.count) == ("cat notes", 4)
         await press(pilot, "space")
-        assert (view.main.current[0].id, view.main.count) == (starter, 2)
+        assert (view.main.current.event.id, view.main.count) == (starter, 2)
         session.reply("All done")
         await shows(pilot, view.main, "All done")
         await press(pilot, "3")
@@ -260,6 +260,8 @@ async def test_copying_the_explanation_a_report_and_the_resume_command(home, mon
         "system", content="UserPromptSubmit operation blocked by hook:\n[gate.sh]: A secret\n\nOriginal prompt: hunter2"
     )
     async with screen(home, size=(160, 50)) as pilot:
+        assert "hunter2" not in text_of(pilot.app.stream.side)
+        await press(pilot, "e", "G")
         assert "hunter2" in text_of(pilot.app.stream.side)
         copied = []
         for key in "yur":

@@ -9,9 +9,11 @@ from textual.app import App, SuspendNotSupported
 from hooktrail.errors import HooktrailError
 from hooktrail.model.entry import Entry
 from hooktrail.model.session import Session
+from hooktrail.present.entries import short_id
 from hooktrail.present.lines import paragraph
 from hooktrail.service.history import History
 from hooktrail.ui import desktop
+from hooktrail.ui.registry import has_payload
 from hooktrail.ui.shell import Shell
 
 
@@ -53,6 +55,13 @@ def copy_resume(shell: Shell, entry: Entry | None) -> None:
     shell.copy(command, command)
 
 
+def copy_payload_command(shell: Shell, entry: Entry | None) -> None:
+    if entry is None or not has_payload(entry):
+        raise HooktrailError("Select a call, or what a hook said of a prompt, first.")
+    command = f"hooktrail payload {short_id(entry.id)}"
+    shell.copy(command, command)
+
+
 def _show_and_copy(shell: Shell, report: str) -> None:
     shell.copy(report, "the report, with secrets masked")
     shell.show_sheet("Report", paragraph(report, max_lines=5000, max_chars=500_000))
@@ -62,9 +71,10 @@ def show_report(shell: Shell, entry: Entry | None) -> None:
     one = _session_of(shell, entry)
 
     def write(history: History) -> str:
-        from hooktrail.present.report import report
+        from hooktrail.present.report import bug_report
+        from hooktrail.service.report import gather
 
-        return report(history, one, entry)
+        return bug_report(gather(history, one, entry))
 
     shell.data.worker("report").ask(write, lambda report: _show_and_copy(shell, report))
 
@@ -75,8 +85,7 @@ def file_to_edit(shell: Shell, entry: Entry | None) -> str:
 
     if entry is None:
         return ""
-    it = shell.data.read(lambda history: explain(history, entry))
-    return next(filter(None, (it.file, *(hook.file.path for hook in it.hooks), *(file for _, file in it.rules))), "")
+    return shell.data.read(lambda history: explain(history, entry)).file_to_open
 
 
 def edit(app: App[None], path: str) -> None:

@@ -16,7 +16,7 @@ from hooktrail.service.entries import find_entry
 from hooktrail.service.indexing import LiveIndexer
 from hooktrail.text import visible
 from hooktrail.ui import actions, colours, desktop
-from hooktrail.ui.bars import ROOMY_WIDTH, Banner, KeyHints, TopBar, tilde
+from hooktrail.ui.bars import ROOMY_WIDTH, Banner, KeyHints, TopBar
 from hooktrail.ui.base import OrderlyApp
 from hooktrail.ui.data import Data
 from hooktrail.ui.keys import APP_KEYS
@@ -32,6 +32,7 @@ from hooktrail.ui.widgets.view import View
 FIRST_STATUS_SECONDS = 0.15  # the first frame waits this long for the newest session
 SESSIONS_SECONDS = 0.15  # the list of sessions waits this long, so that new rows are drawn first
 TICK_SECONDS = 0.5
+WAITING_CHECKUP_SECONDS = 3  # a client that is killed while it waits writes nothing
 
 
 class Hooktrail(OrderlyApp):
@@ -135,7 +136,7 @@ class Hooktrail(OrderlyApp):
 
     def _tick(self) -> None:
         self._seconds_unchecked += TICK_SECONDS
-        if self._seconds_unchecked >= self.view.CHECKUP_SECONDS:
+        if self._seconds_unchecked >= (WAITING_CHECKUP_SECONDS if self.monitor.waiting else self.view.CHECKUP_SECONDS):
             self._seconds_unchecked = 0
             self.monitor.needs_checkup = True
         self.monitor.catch_up(self.session_id)
@@ -255,6 +256,9 @@ class Hooktrail(OrderlyApp):
     def action_copy_resume(self) -> None:
         self.attempt(lambda: actions.copy_resume(self, self.view.entry))
 
+    def action_copy_payload(self) -> None:
+        self.attempt(lambda: actions.copy_payload_command(self, self.view.entry))
+
     def action_report(self) -> None:
         self.attempt(lambda: actions.show_report(self, self.view.entry))
 
@@ -266,7 +270,7 @@ class Hooktrail(OrderlyApp):
 
     def action_troubles(self) -> None:
         troubles = self.monitor.status.troubles or ["Every source was read in full."]
-        self.show_sheet("Sources", [[(tilde(trouble), "")] for trouble in troubles])
+        self.show_sheet("Sources", [[(trouble, "")] for trouble in troubles])
 
     def action_help(self) -> None:
         from hooktrail.ui.help import help_lines

@@ -4,26 +4,30 @@ Textual's own Tabs and Footer mount a widget for each item. They added 35 ms and
 the Footer took 45 ms for each change of focus.
 """
 
+import os
 from collections.abc import Callable
 from functools import partial
 
 from textual.binding import Binding
-from textual.keys import key_to_character
+from textual.keys import format_key
 
 from hooktrail.clock import now_ms
 from hooktrail.present.lines import Line, flat
+from hooktrail.present.marks import mode_label
 from hooktrail.times import span
 from hooktrail.ui.registry import VIEWS
 from hooktrail.ui.widgets.bar import Bar, Item, width_of
 
 ROOMY_WIDTH = 104
-_KEY_NAMES = {"escape": "Esc", "pagedown": "PgDn", "pageup": "PgUp", "down": "↓", "up": "↑", "left": "←", "right": "→"}
+_KEY_NAMES = {"escape": "Esc", "enter": "Enter", "tab": "Tab", "space": "Space"}
 
 
 def key_name(key: str) -> str:
-    if key in ("enter", "tab", "space"):
-        return key.title()
-    return _KEY_NAMES.get(key) or key_to_character(key) or key
+    return _KEY_NAMES.get(key) or format_key(key)
+
+
+def _with_short_home(text: str) -> str:
+    return flat(text.replace(os.path.expanduser("~/"), "~/"))
 
 
 class _ActionBar(Bar):
@@ -67,7 +71,7 @@ class TopBar(_ActionBar):
             percent = monitor.status.done * 100 // monitor.status.total
             return [*items, ([(f"indexing {percent}% ", "cyan")], None)]
         if shown and shown.mode:
-            items.append(([(flat(shown.mode) + gap, "")], None))
+            items.append(([(flat(mode_label(shown.mode)) + gap, "")], None))
         watched = [shown] if shown else monitor.sessions[:20]
         if any(one.is_live for one in watched):
             symbol, word, style = "● ", "live ", "green"
@@ -88,7 +92,7 @@ class Banner(_ActionBar):
             left.append((self._who_waits(), self._runs("waiting")))
             right.append(([(" w ", "bold"), ("jump ", "")], self._runs("waiting")))
         elif troubles:
-            left.append(([(" ⚠ " + flat(tilde(troubles[0])), "yellow")], self._runs("troubles")))
+            left.append(([(" ⚠ " + _with_short_home(troubles[0]), "yellow")], self._runs("troubles")))
         if troubles:
             right.append(([(" ! ", "bold"), (f"{len(troubles)} to read ", "")], self._runs("troubles")))
         self.show(left, right)
@@ -125,9 +129,3 @@ class KeyHints(_ActionBar):
     def _hint(self, binding: Binding) -> Item:
         line = [(f" {key_name(binding.key)} ", "bold blue"), (binding.description + " ", "")]
         return line, partial(self.app.simulate_key, binding.key)
-
-
-def tilde(text: str) -> str:
-    import os
-
-    return text.replace(os.path.expanduser("~") + "/", "~/")

@@ -49,8 +49,6 @@ class Data:
             self._workers[name] = QueryWorker(self.sources, post, self._fail)
         return self._workers[name]
 
-    lane = worker
-
     def _fail(self, error: Exception) -> None:
         if not isinstance(error, HooktrailError | OSError):
             raise error

@@ -7,43 +7,41 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding
 from textual.dom import DOMNode
 
-from hooktrail.present.lines import Line, section
+from hooktrail.present.lines import FIELD_WIDTH, Line, section
+from hooktrail.present.marks import LEGEND
 from hooktrail.service.filter import KEYS
 from hooktrail.ui.bars import key_name
+from hooktrail.ui.widgets.explaining import ExplainingView
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.view import View
-
-_MARKS = [
-    [
-        ("✓ allow  ", "green"),
-        ("✗ block  ", "bold red"),
-        ("! warn  ", "yellow"),
-        ("→ nudge  ", "cyan"),
-        ("• note  ", "blue"),
-    ],
-    [
-        ("⚠ crash or timeout  ", "bold magenta"),
-        ("… pending  ", "cyan"),
-        ("◆ trace  ", "blue"),
-        ("↳ in a subagent", "dim"),
-    ],
-]
 
 
 def _explained(owner: type[DOMNode]) -> list[Binding]:
     return [binding for binding in owner.BINDINGS if isinstance(binding, Binding) and binding.tooltip]
 
 
+def _view_bindings(view: View) -> list[Binding]:
+    bindings = _explained(type(view))
+    if isinstance(view, ExplainingView):
+        bindings += _explained(ExplainingView)
+    return bindings
+
+
 def _row(keys: str, words: str) -> Line:
     return [(f"{keys:<8} ", "bold blue"), (words, "")]
 
 
-def _key_rows(owner: type[DOMNode]) -> list[Line]:
+def _key_rows(bindings: list[Binding]) -> list[Line]:
     rows = []
-    for binding in _explained(owner):
+    for binding in bindings:
         keys = binding.key.split(",")[:2]
         rows.append(_row(" ".join(map(key_name, keys)), binding.tooltip))
     return rows
+
+
+def _mark_rows() -> list[Line]:
+    rows = [[(mark.symbol.ljust(FIELD_WIDTH), mark.style), (meaning, "")] for mark, meaning in LEGEND]
+    return [*rows, [("↳".ljust(FIELD_WIDTH), "dim"), ("a subagent made it", "")]]
 
 
 def _filter_rows() -> list[Line]:
@@ -54,26 +52,25 @@ def _filter_rows() -> list[Line]:
 
 
 def help_lines(app: App[None], view: View, title: str) -> list[Line]:
-    everywhere = [*_key_rows(type(app)), _row("ctrl+p", "The command palette, with themes")]
+    everywhere = [*_key_rows(_explained(type(app))), _row("ctrl+p", "The command palette, with themes")]
     moving = [
         _row("j k", "Down and up; also the arrows, PgDn and PgUp"),
         _row("g G", "The first and the last row"),
         _row("Enter", "Open the row"),
         _row("Tab", "The next pane"),
-        *_key_rows(View),
-        *_key_rows(Pager),
+        *_key_rows(_explained(View) + _explained(Pager)),
     ]
-    lines = section(title, _key_rows(type(view)))
+    lines = section(title, _key_rows(_view_bindings(view)))
     lines += section("Everywhere", everywhere)
     lines += section("Moving", moving)
-    lines += section("Marks", _MARKS)
+    lines += section("Marks", _mark_rows())
     lines += section("The filter", _filter_rows())
     return lines[1:]  # a section starts with a blank line
 
 
 def commands(app: App[None], view: View) -> Iterator[SystemCommand]:
-    for owner in (view, app):
-        for binding in _explained(type(owner)):
+    for owner, bindings in ((view, _view_bindings(view)), (app, _explained(type(app)))):
+        for binding in bindings:
             key = key_name(binding.key.split(",")[0]).replace("[", r"\[")  # the palette reads markup
             yield SystemCommand(binding.tooltip, f"Key: {key}", partial(app.run_action, binding.action, owner))
     yield SystemCommand("Theme", "Choose a light or dark theme", app.action_change_theme)

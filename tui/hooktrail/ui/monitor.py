@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
+from hooktrail.claude.running import has_ended
 from hooktrail.clock import now_ms
+from hooktrail.model.activity import Activity
 from hooktrail.model.session import Session
 from hooktrail.model.status import Status
 from hooktrail.paths import current_folder
@@ -15,7 +17,7 @@ from hooktrail.ui.data import Data
 from hooktrail.ui.preferences import Preferences
 
 if TYPE_CHECKING:
-    from hooktrail.service.health import Checkup, Waiting
+    from hooktrail.model.health import Checkup, Waiting
 
 FIRST_SESSIONS = 60  # are read before the first frame
 FEW_SESSIONS = 25  # can be read one by one between two frames
@@ -40,6 +42,7 @@ class Monitor:
         self._needs_sessions = True
         self._by_id: dict[str, Session] = {}
         self._changed: set[str] = set()
+        self._has_ended: dict[str, bool] = {}  # until the next `catch_up`
         self._known_news: set[str] | None = None  # None until the sources have been read once
 
     @property
@@ -58,6 +61,18 @@ class Monitor:
     def _read_session(self, session_id: str) -> Session | None:
         return self._data.read(lambda history: session(history, session_id))
 
+    def activity(self, session_id: str, call_id: str | None = None) -> Activity:
+        """With a call's id, the session counts as waiting only if it waits on that call."""
+        waiting = self.waiting.get(session_id)
+        if waiting and call_id in (None, waiting.call.id):
+            return Activity.WAITING
+        one = self._read_session(session_id) if session_id in self._changed else self.session(session_id)
+        if one is None or not (waiting or one.is_live):
+            return Activity.QUIET
+        if session_id not in self._has_ended:
+            self._has_ended[session_id] = has_ended(self._data.sources.claude_dir, one)
+        return Activity.QUIET if self._has_ended[session_id] else Activity.LIVE
+
     def start(self) -> None:
         self._hold(self._data.read(lambda history: sessions(history, FIRST_SESSIONS)))
 
@@ -66,7 +81,7 @@ class Monitor:
         self._by_id = {one.id: one for one in found}
 
     def note_status(self, status: Status) -> None:
-        if status.vitals != self.status.vitals or status.is_settled != self.status.is_settled:
+        if status.health_rev != self.status.health_rev or status.is_settled != self.status.is_settled:
             self.needs_checkup = True
         self.status = status
         self.has_status = True
@@ -97,6 +112,7 @@ class Monitor:
 
     def catch_up(self, selected: str | None) -> None:
         """Starts the slow reads that are due, unless they are under way."""
+        self._has_ended.clear()
         if self._needs_sessions and not self._data.worker("sessions").is_busy:
             self._needs_sessions = False
             self._data.worker("sessions").ask(sessions, self._listed)

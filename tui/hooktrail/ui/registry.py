@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from hooktrail.claude.hook_events import USER_PROMPT_SUBMIT
 from hooktrail.model.entry import Entry
 from hooktrail.ui.widgets.view import View
 
@@ -32,6 +33,11 @@ class ViewSpec(NamedTuple):
 
 def _has_event(entry: Entry) -> bool:
     return entry.anchor is not None
+
+
+def has_payload(entry: Entry) -> bool:
+    """Whether what a hook was sent for it can be rebuilt."""
+    return entry.tool_use_id is not None or entry.event == USER_PROMPT_SUBMIT
 
 
 VIEWS = {

@@ -3,7 +3,7 @@
 from textual import events
 from textual.binding import Binding
 
-from hooktrail.analysis.chain import Node
+from hooktrail.model.tree import Node, NodeKind
 from hooktrail.present.lines import Line
 from hooktrail.present.tree import Row, row_line, rows
 from hooktrail.ui.widgets.drawing import fold_mark
@@ -11,12 +11,12 @@ from hooktrail.ui.widgets.rows import Rows
 
 
 def _opens_by_itself(node: Node) -> bool:
-    """What led from a block is shown; repeats, a call's own decisions and whatever must be loaded are folded."""
-    if node.kind in ("session", "decision"):
+    """What led from a block is shown; repeats and whatever must be loaded are folded."""
+    if node.kind in (NodeKind.SESSION, NodeKind.DECISION):
         return True
-    if node.kind != "call" or node.repeats > 1:
+    if node.kind != NodeKind.CALL or node.repeats > 1:
         return False
-    return any(child.inferred or child.kind == "agent" for child in node.children)
+    return any(child.inferred or child.kind == NodeKind.AGENT for child in node.children)
 
 
 def _has_branch(node: Node) -> bool:

@@ -8,10 +8,12 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
-from hooktrail.analysis.chain import Node
 from hooktrail.errors import InputError
 from hooktrail.model.entry import TRACE, Entry
+from hooktrail.model.tree import Node
+from hooktrail.present.aftermath import how_words
 from hooktrail.present.lines import paragraph
+from hooktrail.present.pane import Pane, Section
 from hooktrail.service.history import History
 from hooktrail.service.sessions import session
 from hooktrail.service.trees import SessionTree, entity_tree, linked_tree, tree_at
@@ -55,6 +57,14 @@ def _entity_place(entity: str) -> _Place:
     return _Place(entity, None, grow)
 
 
+def _branch_pane(node: Node) -> Pane:
+    if node.inferred:
+        text, about = f"{how_words(node.inferred)} {node.text}", "This was inferred from what the agent did next."
+    else:
+        text, about = node.text, "Space opens and folds it."
+    return Pane([Section(paragraph(text)), Section([[(about, "dim")]])])
+
+
 class ChainView(ExplainingView):
     BINDINGS = [
         Binding("space", "toggle_branch", "fold", tooltip="Open or fold the branch"),
@@ -69,7 +79,7 @@ class ChainView(ExplainingView):
         self._is_refresh_due = False
 
     def compose(self) -> ComposeResult:
-        self.main, self.side = ChainTree(), Pager("Detail")
+        self.main, self.side = ChainTree(), Pager()
         self.main.why_empty = "There is no chain here. Press 1, select a call, and press c."
         yield Container(self.main, self.side, classes="panes")
 
@@ -140,10 +150,9 @@ class ChainView(ExplainingView):
         node = self.main.node
         if node is None or node.entry:
             self.explain_in_side(self.entry)
-            return
-        about = "This was inferred from what the agent did next." if node.inferred else "Space opens and folds it."
-        self.side.set_title(node.kind.title())
-        self.fill_side(node.key, lambda _: [*paragraph(f"{node.inferred} {node.text}".strip()), [], [(about, "dim")]])
+        else:
+            self.show_pane(node.key, node.kind.title(), lambda _: _branch_pane(node))
+        self.shell.update_bars()
 
     async def chosen(self, rows: Rows) -> None:
         if self.entry:

@@ -1,21 +1,37 @@
 """The list of calls. It follows the tail until it is scrolled, and then keeps its place."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from textual.binding import Binding
 
-from hooktrail.analysis.chain import lead_of
+from hooktrail.analysis.lead import lead_of
+from hooktrail.clock import now_ms
+from hooktrail.model.activity import Activity
 from hooktrail.model.entry import Entry
+from hooktrail.model.enums import Outcome
 from hooktrail.model.filter import Filter
 from hooktrail.model.positions import Position
 from hooktrail.model.stream import StreamRow
-from hooktrail.present.entries import stream_line
 from hooktrail.present.lines import Line
+from hooktrail.present.stream import row_line
 from hooktrail.service import stream
 from hooktrail.ui.data import Data
 from hooktrail.ui.stream.matches import Matches
 from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.view import Changes
+
+MOST_LINES = 500
+
+
+class _Drawn(NamedTuple):
+    row: StreamRow
+    width: int
+    line: Line
+
+
+def _is_pending(row: StreamRow) -> bool:
+    return any(entry.outcome == Outcome.PENDING for entry in row.entries)
 
 
 class CallList(Rows):
@@ -27,6 +43,8 @@ class CallList(Rows):
         self.is_following = True
         self._wanted: Position | None = None  # where the cursor belongs, while that may not have been read yet
         self._last_seen: Position | None = None  # the last row when following stopped
+        self._lines: dict[Position, _Drawn] = {}  # a new row moves all the others, which are then drawn again
+        self._shows_pending = False
 
     @property
     def session_id(self) -> str | None:
@@ -68,9 +86,21 @@ class CallList(Rows):
         row = self.matches.row(at)
         if row is None:
             return [[]]
-        if row.prompt:
-            return [[("❯ " + row.prompt.text, "bold")]]
-        return [stream_line(lead_of(row.entries), width, self._project_of(row))]
+        if _is_pending(row):  # its words change as time passes
+            self._shows_pending = True
+            activity = self.activity_of(row)
+            return [row_line(row, width, project=self._project_of(row), activity=activity, now_ms=now_ms())]
+        drawn = self._lines.get(row.position)
+        if drawn is None or drawn.row is not row or drawn.width != width:
+            if len(self._lines) > MOST_LINES:
+                self._lines.clear()
+            drawn = self._lines[row.position] = _Drawn(row, width, row_line(row, width, project=self._project_of(row)))
+        return [drawn.line]
+
+    def activity_of(self, row: StreamRow) -> Activity:
+        if not _is_pending(row):
+            return Activity.QUIET
+        return self.shell.monitor.activity(row.session_id, row.entries[0].tool_use_id)
 
     def _project_of(self, row: StreamRow) -> str | None:
         """Rows name their project where all sessions are listed."""
@@ -90,9 +120,11 @@ class CallList(Rows):
         self.matches.update(changes)
 
     def tick(self) -> None:
-        """Reloads at most once a tick, however fast the changes come."""
-        if self.matches.needs_reload:
+        if self.matches.needs_reload:  # at most once a tick, however fast the changes come
             self.matches.reload()
+        if self._shows_pending:
+            self._shows_pending = False
+            self.redraw()
 
     def _keep_place(self, change: Callable[[], None]) -> None:
         before = self.position

@@ -1,5 +1,6 @@
 """What the stream says when it has no rows."""
 
+from hooktrail.present.folders import short_path
 from hooktrail.ui.shell import Shell
 
 _FIRST_RUN = """No sessions yet.
@@ -22,7 +23,5 @@ def why_empty(shell: Shell, is_loading: bool, is_filtered: bool, hides_allows: b
         return "There are only plain calls here. Press a to show them."
     if shell.monitor.sessions:
         return "Nothing has been decided here yet. Calls appear as the agent makes them, and s chooses another session."
-    from hooktrail.present.detail import short_path
-
     sources = shell.data.sources
-    return _FIRST_RUN.format(transcripts=short_path(sources.roots[0], ""), ledger=short_path(sources.ledger, ""))
+    return _FIRST_RUN.format(transcripts=short_path(sources.roots[0]), ledger=short_path(sources.ledger))

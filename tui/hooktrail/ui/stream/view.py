@@ -1,21 +1,26 @@
 """The Stream view."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
 from hooktrail.clock import now_ms
+from hooktrail.model.activity import Activity
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Outcome
+from hooktrail.model.events import Event
 from hooktrail.model.filter import Filter
 from hooktrail.model.positions import Position
 from hooktrail.model.stream import StreamRow
 from hooktrail.present.lines import Line
+from hooktrail.present.pane import Pane
 from hooktrail.service.entries import is_match
 from hooktrail.service.filter import FilterError, parse
+from hooktrail.service.history import History
 from hooktrail.service.stream import HIDE_PLAIN, MAX_ROWS, position_of
 from hooktrail.times import local
 from hooktrail.ui.places import StreamPlace
@@ -31,6 +36,18 @@ if TYPE_CHECKING:
     from hooktrail.ui.widgets.prompt import Prompt
 
 FILTER_EXAMPLE = 'outcome:blocked tool:Bash since:2h "force push"'
+
+
+class _Explained(NamedTuple):
+    row: StreamRow | None
+    activity: Activity
+
+
+def _prompt_pane(session_id: str, prompt: Event, history: History) -> Pane:
+    from hooktrail.present.detail import prompt_pane
+    from hooktrail.service.events import read_body
+
+    return prompt_pane(prompt, read_body(history, session_id, prompt))
 
 
 class StreamView(ExplainingView):
@@ -50,12 +67,12 @@ class StreamView(ExplainingView):
         self._filter = ""
         self._terms: Filter = ()
         self._hides_allows = False
-        self._explained: StreamRow | None = None
+        self._explained: _Explained | None = None
 
     def compose(self) -> ComposeResult:
         self.sessions = SessionList()
         self.main = CallList(self.shell.data)
-        self.side = Pager("Detail")
+        self.side = Pager()
         yield self.sessions
         yield Container(self.main, self.side, classes="panes")
 
@@ -92,12 +109,13 @@ class StreamView(ExplainingView):
 
     def changed(self, changes: Changes) -> None:
         self.main.changed(changes)
-        row = self._explained
+        row = self._explained.row if self._explained else None
         if row and row.session_id in changes and any(entry.outcome == Outcome.BLOCKED for entry in row.entries):
             self._explained = None  # what the agent did next may have grown
 
     def tick(self) -> None:
         self.main.tick()
+        self._explain()
         if self.shell.monitor.waiting:
             self.sessions.redraw()
 
@@ -168,13 +186,22 @@ class StreamView(ExplainingView):
         if message.rows is self.sessions:
             self._show_selected_session()
             return
-        row = self.main.current
-        if row is None:
+        if not self.main.count:
             self.health_changed()
-        if row is None or row != self._explained:
-            self._explained = row
-            self.explain_in_side(self.entry)
+        self._explain()
         self.shell.update_bars()
+
+    def _explain(self) -> None:
+        """Fills the side pane, unless it already says all there is to say of the selected row."""
+        row = self.main.current
+        activity = self.main.activity_of(row) if row else Activity.QUIET
+        if self._explained == _Explained(row, activity):
+            return
+        self._explained = _Explained(row, activity)
+        if row and row.prompt:
+            self.show_pane(row.prompt.id, "", partial(_prompt_pane, row.session_id, row.prompt))
+        else:
+            self.explain_in_side(self.entry, activity)
 
     async def chosen(self, rows: Rows) -> None:
         if rows is self.sessions:

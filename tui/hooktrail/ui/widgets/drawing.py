@@ -1,15 +1,19 @@
 """Turns styled lines into what Textual draws. All outside text reaches the screen through here."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import cast
 
 from rich.cells import cell_len
+from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from hooktrail.present.lines import Line
+from hooktrail.present.lines import FIELD_WIDTH, Line
 from hooktrail.text import visible
+
+NARROWEST_WRAPPED = 10
 
 
 @lru_cache(maxsize=512)
@@ -18,8 +22,12 @@ def _style(base: Style, name: str) -> Style:
 
 
 def strip(line: Line, width: int, base: Style) -> Strip:
-    texts = ((visible(text).replace("\n", " ").expandtabs(4), style) for text, style in line)
-    drawn = Strip([Segment(text, _style(base, style)) for text, style in texts if text])
+    """The line, padded or cut to the width."""
+    segments = []
+    for text, style in line:
+        if text:
+            segments.append(Segment(visible(text).replace("\n", " ").expandtabs(4), _style(base, style)))
+    drawn = Strip(segments)
     if drawn.cell_length > width > 0:
         return Strip([*drawn.crop(0, width - 1), Segment("…", base)], width)
     return drawn.adjust_cell_length(width, base)
@@ -36,21 +44,36 @@ def length(line: Line) -> int:
 def wrapped(line: Line, width: int) -> list[Line]:
     """Breaks a line between words. What follows hangs under the text, past any indent or field name."""
     line = [(visible(text).expandtabs(4), style) for text, style in line]
-    if length(line) <= width or width < 10:
+    if length(line) <= width or width < NARROWEST_WRAPPED:
         return [line]
-    from rich.console import Console
+    indent = min(_indent_of(line), width // 3)
+    lead, body = Text.assemble(*line).divide([indent])
+    first, *rest = body.wrap(_console(), width - indent, overflow="fold")
+    return [_spans(lead) + _spans(first), *([(" " * indent, ""), *_spans(part)] for part in rest)]
 
-    first = line[0][0]
-    is_field = len(line) > 1 and len(first) == 9 and first.endswith(" ")
-    indent = min(len(first) if is_field else len(first) - len(first.lstrip(" ")), width // 3)
-    lead, body = (first[:indent], line[0][1]), Text.assemble((first[indent:], line[0][1]), *line[1:])
-    parts = body.wrap(Console(width=width), width - indent, overflow="fold")
-    return [[lead if at == 0 else (" " * indent, ""), *_spans(part)] for at, part in enumerate(parts)]
+
+@cache
+def _console() -> Console:
+    return Console()
+
+
+def _indent_of(line: Line) -> int:
+    indent = 0
+    for at, (text, _) in enumerate(line):
+        is_padded = text.endswith("  ") or (len(text) == FIELD_WIDTH and text.endswith(" "))
+        if is_padded and text.strip(" ") and at + 1 < len(line):
+            return indent + len(text)
+        indent += len(text) - len(text.lstrip(" "))
+        if text.strip(" "):
+            break
+    return indent
 
 
 def _spans(text: Text) -> Line:
-    line, done = [], 0
+    line: Line = []
+    done = 0
     for start, end, style in text.spans:
-        line += [(text.plain[done:start], ""), (text.plain[start:end], str(style))]
+        line.append((text.plain[done:start], ""))
+        line.append((text.plain[start:end], cast(str, style)))  # the very object, which can be a Link
         done = end
     return [*line, (text.plain[done:], "")]

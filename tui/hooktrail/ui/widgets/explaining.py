@@ -1,30 +1,78 @@
-"""A view whose side pane explains a call."""
+"""A view whose side pane explains a call, briefly at first and in full on a key."""
 
+from collections.abc import Callable
+
+from textual.binding import Binding
+
+from hooktrail.model.activity import Activity
 from hooktrail.model.entry import Entry
-from hooktrail.present.lines import Line, plain
+from hooktrail.present.entries import short_id
+from hooktrail.present.lines import plain
+from hooktrail.present.pane import Pane
 from hooktrail.service.history import History
 from hooktrail.ui.widgets.view import View
 
 
 class ExplainingView(View):
-    _copied: list[Line] = []
+    BINDINGS = [
+        Binding("e", "expand", "more", tooltip="Show the side pane in full, with ids and raw records, or fold it"),
+        Binding("e", "collapse", "less"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.is_expanded = False
+        self._pane = Pane()
+        self._subject = ""
 
     def copied_text(self) -> str:
-        return plain(self._copied)
+        """In full, but never with the raw records."""
+        return plain(self._pane.lines(is_expanded=True))
 
-    def explain_in_side(self, entry: Entry | None) -> None:
-        def make(history: History) -> tuple[list[Line], list[Line]]:
-            from hooktrail.present.detail import detail
+    def show_pane(self, subject: str, title: str, make: Callable[[History], Pane]) -> None:
+        def show(pane: Pane) -> None:
+            self._pane = pane
+            self._subject = subject
+            self.side.set_title(title)
+            self._draw_pane()
+
+        self.ask_for_side(make, show)
+
+    def explain_in_side(self, entry: Entry | None, activity: Activity | None = None) -> None:
+        if entry is None:
+            self.show_pane("", "", lambda _: Pane())
+            return
+
+        def make(history: History) -> Pane:
+            from hooktrail.present.detail import entry_pane
             from hooktrail.service.explain import explain
 
-            if entry is None:
-                return [], []
-            it = explain(history, entry)
-            return detail(it, with_raw=True), detail(it, with_raw=False)
+            return entry_pane(explain(history, entry), activity)
 
-        def show(both: tuple[list[Line], list[Line]]) -> None:
-            self.side.show(both[0], entry.id if entry else "")
-            self._copied = both[1]
+        self.show_pane(entry.id, short_id(entry.id), make)
 
-        self.side.set_title(entry.id if entry else "Detail")
-        self.ask_for_side(make, show)
+    def _draw_pane(self) -> None:
+        lines = self._pane.lines(self.is_expanded)
+        if self.is_expanded:
+            lines += self._pane.raw
+        self.side.show(lines, self._subject)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "expand":
+            return not self.is_expanded
+        if action == "collapse":
+            return self.is_expanded
+        return super().check_action(action, parameters)
+
+    def _set_expanded(self, is_expanded: bool) -> None:
+        self.is_expanded = is_expanded
+        self._draw_pane()
+        self.refresh_bindings()
+
+    def action_expand(self) -> None:
+        """With the focus, so that the keys scroll to what has been added."""
+        self._set_expanded(True)
+        self.open_side()
+
+    def action_collapse(self) -> None:
+        self._set_expanded(False)

@@ -44,7 +44,8 @@ class Scroller(Part, can_focus=True):
 
     def set_title(self, title: str) -> None:
         if title != self._title:
-            self._title, self.border_title = title, Content(flat(title))
+            self._title = title
+            self.border_title = Content(f" {flat(title)} ") if title else None
 
     @property
     def line_count(self) -> int:
