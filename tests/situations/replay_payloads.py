@@ -110,6 +110,8 @@ def runs(folder):
     for path in (HOME / folder).iterdir():
         seen = json.loads(path.read_text())
         fields = json.loads(seen["payload"])
+        if fields.get("prompt", "").startswith("<task-notification>"):  # one that arrives during a turn is not replayed
+            continue
         check(
             "not spelled as JSON.stringify does",
             json.dumps(fields, ensure_ascii=False, separators=(",", ":")) + "\n" == seen["payload"],
@@ -131,3 +133,29 @@ for run in sorted(captured):
     check("not replayed", run in replayed, gist(run))
 for run in sorted(replayed - captured):
     check("replayed, but never sent", False, gist(run))
+
+
+# With --keep, this leaves the fixture that tests/test_replay_payloads.py reads: copy it to tests/data/.
+def is_needed(line):
+    attachment = line.get("attachment", {}).get("type", "")
+    return line["type"] in ("user", "assistant", "system", "agent-setting") or attachment.startswith(KEPT_ATTACHMENTS)
+
+
+KEPT_ATTACHMENTS = ("hook_", "plan_mode", "queued_command")
+KEPT_FIELDS = """type uuid sessionId timestamp cwd version entrypoint isSidechain isMeta agentId agentSetting promptId
+    permissionMode permissionDecision message attachment content effort requestedModel""".split()  # noqa: SIM905
+fixture = []
+for path in sorted((HOME / ".claude/projects").glob("**/*.json*")):
+    lines = [json.loads(line) for line in path.read_text().split("\n") if line]
+    if path.suffix == ".jsonl":
+        lines = [{name: line[name] for name in KEPT_FIELDS if name in line} for line in lines if is_needed(line)]
+    for line in lines:
+        line.get("message", {}).pop("usage", None)
+        content = line.get("message", {}).get("content")
+        if line.get("isMeta"):
+            line["message"]["content"] = "."
+        elif isinstance(content, list) and content[0]["type"] == "tool_result":
+            content[0]["content"] = str(content[0]["content"])[:60]
+        fixture.append({"file": str(path.relative_to(HOME)), "line": line})
+fixture += [{"sent": seen["payload"]} for seen in map(json.loads, sorted(captured)) if seen["argv"][0] == "shell"]
+put("payloads.jsonl", "".join(json.dumps(line) + "\n" for line in fixture))
