@@ -57,7 +57,7 @@ class Follower:
         waiting, done = len(self._queue.waiting), self._queue.done
         return Status(
             rev=current_rev(self._index),
-            vitals=self._summaries + self._ledger.looks,
+            health_rev=self._summaries + self._ledger.looks,
             done=done,
             total=done + waiting,
             troubles=list(dict.fromkeys(troubles)),

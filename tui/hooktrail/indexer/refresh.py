@@ -70,6 +70,7 @@ class Refresher:
             return
         from hooktrail.indexer.steps import catch_up  # a current index needs none of the reader
 
+        jobs = jobs[::-1]  # written oldest first, the index's pages end up fuller
         total = sum(job.size for job in jobs)
         log.debug(f"{len(jobs)} sessions are behind, by about {total} bytes")
         if self._use_workers and total >= POOL_BYTES:

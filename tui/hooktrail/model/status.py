@@ -5,8 +5,12 @@ from msgspec import Struct
 
 class Status(Struct, frozen=True):
     rev: int = 0  # of the entries
-    vitals: int = 0  # moves when health may have changed
+    health_rev: int = 0  # moves when health may have changed
     done: int = 0  # of `total` sessions in the backlog
     total: int = 0
     troubles: list[str] = []
     is_settled: bool = False  # nothing is left to do
+
+    @property
+    def vitals(self) -> int:
+        return self.health_rev

@@ -1,5 +1,6 @@
 """The entries that the indexer makes from a session's events, and the copied ledger rows that it attributes to them."""
 
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
@@ -10,7 +11,7 @@ from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Grade
 from hooktrail.store.events import clamped
 from hooktrail.store.index import Index
-from hooktrail.store.projection import UNATTRIBUTED
+from hooktrail.store.projection import FIELDS, UNATTRIBUTED
 from hooktrail.store.schema import ENTRIES_AT, IS_ADRIFT
 from hooktrail.store.sql import as_json, sql_of
 from hooktrail.store.tables import as_entries
@@ -75,10 +76,19 @@ def slice_end(index: Index, session_id: str, since: int, size: int) -> int:
     return min(ends)
 
 
+def _insert(index: Index, entries: list[Entry]) -> None:
+    """Binding a value costs more than storing it, and entries of one kind leave most columns empty."""
+    rows = msgspec.to_builtins(sorted(entries, key=attrgetter("ts_ms")))
+    columns = dict(zip(FIELDS, zip(*rows, strict=True), strict=False))
+    filled = {name: column for name, column in columns.items() if column.count(None) < len(column)}
+    index.insert(f"entries ({', '.join(filled)})", list(zip(*filled.values(), strict=True)))
+
+
 def replace_entries(index: Index, session_id: str, anchors: list[int], entries: list[Entry]) -> list[int]:
     """Puts the entries in place of those on the anchors. Returns the times of those that were replaced."""
     replaced = index.all(f"DELETE FROM entries WHERE {ENTRIES_AT} RETURNING ts_ms", as_json(anchors), session_id)
-    index.insert("entries", msgspec.to_builtins(sorted(entries, key=lambda entry: entry.ts_ms)))
+    _insert(index, [entry for entry in entries if entry.row_id is None])
+    _insert(index, [entry for entry in entries if entry.row_id is not None])
     return [ts_ms for (ts_ms,) in replaced]
 
 
