@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 import pytest
 
 from hooktrail import Decision, DecisionLog, query_decisions, record_decision
-from hooktrail.service.trees import SessionTree
 from hooktrail.service.sessions import session as session_by_id
+from hooktrail.service.trees import SessionTree
 from support import HOUR_AGO
 
 
@@ -176,9 +176,9 @@ def test_the_tree_folds_repeats_and_a_blocked_stop_holds_its_work(home):
     drawn = [" ".join(line.split()) for line in home.run("chain", session.id).stdout.splitlines()]
     assert drawn[2:] == [
         "├ ✗ ×3 Write db/1.sql guard.sh: No.",
-        "│ ├ ⇢ retried ✗ Write db/1.sql guard.sh: No. (inferred)",
-        "│ ├ ⇢ retried ✗ Write db/1.sql guard.sh: No. (inferred)",
-        "│ └ ⇢ another route · Bash echo 1 > db/1.sql (inferred)",
+        "│ ├ ⇢ retried (inferred) ✗ Write db/1.sql guard.sh: No.",
+        "│ ├ ⇢ retried (inferred) ✗ Write db/1.sql guard.sh: No.",
+        "│ └ ⇢ another route (inferred) · Bash echo 1 > db/1.sql",
         "└ ✗ Stop a hook: Test first",
         "└ · ×2 Bash pytest",
         "└ · Bash pytest",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from hooktrail.claude.hook_subjects import END_TURN
 from hooktrail.model.enums import Aftermath, Outcome
 from hooktrail.model.events import Event
 from hooktrail.model.explanation import Step
@@ -58,7 +59,7 @@ def relation(blocked: Event, call: Event) -> Aftermath | None:
 
 def _ends_turn(event: Event) -> bool:
     if event.kind == "reply":
-        return bool(event.runs) or event.subject == "end_turn"
+        return bool(event.runs) or event.subject == END_TURN
     return event.kind in _PROMPTS
 
 

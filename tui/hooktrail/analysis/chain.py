@@ -87,7 +87,7 @@ class _Turn:
             if answer and how != Aftermath.MOVED_ON:
                 self._answers.setdefault(answer.id, (block, how))
             else:
-                text = answer.text if answer else ""
+                text = f"to `{answer.text}`" if answer else "the turn ended"
                 block.children.append(Node(NodeKind.REMARK, f"after:{block.key}", text, inferred=how))
 
 

@@ -44,7 +44,7 @@ def _group(matcher: str, script: str, **options: int) -> dict[str, object]:
 _DISPATCHER = _group("", "capt-hook")
 _SHARED_SETTINGS = {
     "permissions": {
-        "allow": ["Edit", "Bash(pytest:*)", "Bash(git commit:*)", "Bash(git restore:*)", "Bash(make clean)"],
+        "allow": ["Edit", "Write", "Bash(pytest:*)", "Bash(git commit:*)", "Bash(git restore:*)", "Bash(make clean)"],
         "ask": ["Bash(deploy:*)"],
         "deny": ["Read(./.env)"],
     },

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from hooktrail.model.activity import Activity
+from hooktrail.model.archive import ArchivedRule, is_archived
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Aftermath
 from hooktrail.model.events import Body, Event
@@ -45,6 +46,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     hook_file: str = ""  # set only where one hook can be the one
     silent_hooks: list[WiredHook] = []  # they match the call, and left no record
     past: PastRuling | None = None  # what the permission rules make of the call, if it reached them
+    archived_rule: ArchivedRule | None = None  # in its place, where only the archive is left
     prompt: str = ""
     aftermath: list[Step] = []
     said_next: Event | None = None  # a reply or a prompt
@@ -61,13 +63,22 @@ class Explanation(Struct, frozen=True, kw_only=True):
         return None
 
     @property
+    def is_archived(self) -> bool:
+        return self.event is not None and is_archived(self.event)
+
+    @property
+    def decided(self) -> PastRuling | ArchivedRule:
+        """Has the `rule`, `rule_file` and `deciding_part`, masked. Each is None where no rule decided."""
+        return self.past or self.archived_rule or ArchivedRule()
+
+    @property
     def file_to_open(self) -> str:
         """Where a person would go to change what happened. Empty where no file is known."""
         if self.hook_file:
             return self.hook_file
         if self.hooks:
             return self.hooks[0].file
-        return (self.past and self.past.rule_file) or ""
+        return self.decided.rule_file or ""
 
 
 class BugReport(Struct, frozen=True):

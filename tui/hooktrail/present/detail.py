@@ -24,14 +24,14 @@ FOLDED_CALL_LINES, FOLDED_TEXT_LINES = 8, 4
 LISTED_HOOKS, LISTED_ENTITIES = 8, 50
 
 _MISTAKES = {
-    Mistake.WRONG_EXIT: "Only exit 2 blocks, and it gave {}.",
+    Mistake.WRONG_EXIT: "It gave {}, and only exit 2 blocks.",
     Mistake.TEXT_AROUND_JSON: "It printed other text around its JSON.",
     Mistake.INVALID_JSON: "Its JSON is not valid.",
     Mistake.WRONG_STREAM: "It wrote its JSON to standard error, not standard output.",
     Mistake.MISSING_EVENT_NAME: "Its JSON does not name the hook event.",
     Mistake.WRONG_EVENT_NAME: "Its JSON names another hook event.",
-    Mistake.WRONG_VALUE: "Claude Code does not accept {}.",
-    Mistake.WRONG_FIELD: "Claude Code does not read {} there.",
+    Mistake.WRONG_VALUE: "Claude Code does not accept `{}`.",
+    Mistake.WRONG_FIELD: "Claude Code does not read `{}` there.",
     Mistake.NEEDS_JSON: "On this event only JSON blocks, not exit 2.",
     Mistake.CANNOT_BLOCK: "Nothing can block on this event.",
     Mistake.ASYNC: "It runs in the background, so Claude Code did not wait for it.",
@@ -81,6 +81,8 @@ def _answer_lines(it: Explanation, activity: Activity | None) -> list[Line]:
     if entry.outcome == Outcome.BLOCKED and entry.action != Action.BLOCK:
         lines.append([(f"The call did not run. {flat(row_answer(it.row).headline)}.", "")])
     lines += [[(flat(sentence), "italic")] for sentence in caveats(entry)]
+    if it.is_archived:
+        lines.append([("From the archive: its transcript is gone.", "italic")])
     if entry.correction:
         lines += [[("This output would have blocked:", "italic")], *indented(paragraph(entry.correction))]
     return lines
@@ -106,12 +108,12 @@ def _call_lines(it: Explanation) -> list[Line]:
 
 
 def _next_lines(it: Explanation) -> list[Line]:
-    lines = []
+    lines: list[Line] = []
     if it.said_next:
-        name = "you said" if it.said_next.kind == "prompt" else "it said"
-        lines.append(field(name, (f"“{it.said_next.text}”", "")))
+        speaker = "You" if it.said_next.kind == "prompt" else "The agent"
+        lines.append([(f"{speaker} said: ", "dim"), (f"“{flat(it.said_next.text)}”", "")])
     if it.aftermath:
-        lines.append(field("it", (in_words(it.aftermath), ""), (" (inferred)", "dim")))
+        lines.append([(f"The agent {in_words(it.aftermath)}", ""), (" (inferred)", "dim")])
     return lines
 
 

@@ -8,8 +8,9 @@ from hooktrail.model.entry import TRACE, Entry
 from hooktrail.model.enums import Outcome
 from hooktrail.model.session import LIVE_MS
 from hooktrail.present.answers import entry_answer
+from hooktrail.present.fates import Answer, fate
 from hooktrail.present.lines import Line, Span, fit, flat
-from hooktrail.present.marks import Mark
+from hooktrail.present.marks import PASSED, Mark
 from hooktrail.text import one_line
 from hooktrail.times import local
 
@@ -50,9 +51,19 @@ def mark_span(mark: Mark) -> Span:
     return f"{mark.symbol} {fit(mark.word, 7)} ", mark.style
 
 
+def _listed_answer(entry: Entry) -> Answer:
+    """A hook that had no objection may be its call's only entry, so its line also tells of a wait or a failure."""
+    activity = activity_by_age(entry)
+    own = entry_answer(entry, activity)
+    if own.mark != PASSED or entry.outcome in (None, Outcome.BLOCKED):
+        return own
+    call = fate(entry, activity)
+    return call._replace(note=f"{own.note} · {call.note}") if call.note else own
+
+
 def list_line(entry: Entry) -> Line:
     """Nothing is cut, and the id comes first."""
-    answer = entry_answer(entry, activity_by_age(entry))
+    answer = _listed_answer(entry)
     line = [
         (f"{short_id(entry.id):<11} {local(entry.ts_ms)} ", "dim"),
         mark_span(answer.mark),

@@ -14,7 +14,8 @@ from hooktrail.model.explanation import Explanation
 from hooktrail.model.verdict import Effect
 from hooktrail.present.answers import entry_answer, hook_name
 from hooktrail.present.fates import fate
-from hooktrail.present.lines import Line, cells, fit, indented, paragraph
+from hooktrail.present.folders import short_path
+from hooktrail.present.lines import Line, cells, fit, flat, indented, paragraph
 from hooktrail.present.pane import Section
 from hooktrail.times import span
 
@@ -89,15 +90,19 @@ def _hooks(it: Explanation, events: list[str]) -> list[Guardrail]:
                 found.append(_hook(entry, runs.get(entry.key or 0), is_message_shown=entry.id == it.entry.id))
         for hook in it.silent_hooks:
             if hook.event == event:
-                found.append(Guardrail(name_for(hook.id), [("  matches; left no record", "dim")]))
+                found.append(Guardrail(name_for(hook.id), [("no record (it matches today)", "dim")]))
     return found[:MAX_HOOKS]
 
 
 def _rules(it: Explanation) -> list[Guardrail]:
     entry = it.entry
+    if it.archived_rule and it.archived_rule.rule:
+        rule, file = it.archived_rule.rule, it.archived_rule.rule_file
+        where = f"  in {short_path(file, it.project)}" if file else ""
+        return [Guardrail("rules", [(flat(rule), ""), (flat(where), "dim")])]
     if it.past is None:
         was_stopped_first = entry.blocked_by == Decider.HOOK or entry.is_skipped
-        return [Guardrail("rules", [("  not reached", "dim")])] if was_stopped_first else []
+        return [Guardrail("rules", [("not reached", "dim")])] if was_stopped_first else []
     from hooktrail.present.past_ruling import past_ruling_lines
 
     first, *more = past_ruling_lines(it.past)

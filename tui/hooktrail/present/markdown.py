@@ -20,7 +20,7 @@ class Markdown:
     """Titles, sentences and names are written as they are, so outside text must pass through `code` or `block`."""
 
     def __init__(self, is_masked: bool = True) -> None:
-        self._is_masked = is_masked
+        self.is_masked = is_masked
         self._parts: list[str] = []
 
     def text(self) -> str:
@@ -28,7 +28,7 @@ class Markdown:
 
     def _hide(self, text: str) -> str:
         # What is cut here lies far beyond anything that is shown, so no secret loses the end that gives it away.
-        return mask(text[: 4 * MAX_CHARS]) if self._is_masked else text
+        return mask(text[: 4 * MAX_CHARS]) if self.is_masked else text
 
     def code(self, text: str) -> str:
         """Outside text as a code span, to put in a heading, a sentence or a cell."""
@@ -59,7 +59,7 @@ class Markdown:
         if isinstance(value, str):
             language, text = "text", clip(self._hide(value), MAX_CHARS)
         else:
-            shown = mask_json(value, limit=MAX_CHARS) if self._is_masked else value
+            shown = mask_json(value, limit=MAX_CHARS) if self.is_masked else value
             language, text = "json", clip(json.dumps(shown, indent=2, ensure_ascii=False), 2 * MAX_CHARS)
         text = visible(text).rstrip()
         fence = _ticks(text, 3)

@@ -1,6 +1,5 @@
 """What `show --json` and `attribute --json` print."""
 
-from hooktrail.masking import mask_secrets
 from hooktrail.model.explanation import Explanation, Step
 from hooktrail.model.inquiry import Candidate, Inquiry
 from hooktrail.present.aftermath import how_words
@@ -14,17 +13,19 @@ def _step_record(step: Step) -> Record:
     return {"how": how_words(step.how), "tool_use_id": call and call.id, "summary": call and call.text}
 
 
-def matching_rules(it: Explanation) -> list[dict[str, str]]:
+def _matching_rules(it: Explanation) -> list[dict[str, str]]:
     """The rule for each part of the call. There are none where the rules contradict the record."""
     if it.past is None or it.past.rule is None:
         return []
+    from hooktrail.claude.rule_secrets import masked_rule
+
     rules = dict.fromkeys(part.rule for part in it.past.ruling.parts)
-    return [{"rule": mask_secrets(rule.text), "file": rule.file} for rule in rules if rule]
+    return [{"rule": masked_rule(rule.text), "file": rule.file} for rule in rules if rule]
 
 
 def explanation_record(it: Explanation) -> Record:
     """The entry, and what the side pane adds to it."""
-    entry, past = it.entry, it.past
+    entry = it.entry
     hooks = [
         {
             "command": hook.command or hook.id.definition,
@@ -39,10 +40,10 @@ def explanation_record(it: Explanation) -> Record:
         "hook_command": entry.command,
         "hook_file": it.hook_file or None,
         "matching_hooks": hooks,
-        "rule": past and past.rule,
-        "rule_file": past and past.rule_file,
-        "deciding_part": past and past.deciding_part,
-        "matching_rules": matching_rules(it),
+        "rule": it.decided.rule,
+        "rule_file": it.decided.rule_file,
+        "deciding_part": it.decided.deciding_part,
+        "matching_rules": _matching_rules(it),
         "input": it.body.input if it.call else entry.detail.get("input"),
         "output": it.body.output if it.call else entry.detail.get("output"),
         "prompt": it.prompt or None,

@@ -1,13 +1,18 @@
 """Markdown fit for a bug report. Results and prompts are left out."""
 
+from dataclasses import replace
+
 from hooktrail import __version__
+from hooktrail.masking import mask
 from hooktrail.model.explanation import BugReport, Explanation
+from hooktrail.model.past_ruling import PastRuling
 from hooktrail.model.session import Session
 from hooktrail.present.aftermath import in_words
 from hooktrail.present.detail import answer_of, caveats
 from hooktrail.present.health import finding_lines
 from hooktrail.present.lines import plain
 from hooktrail.present.markdown import Markdown
+from hooktrail.present.past_ruling import past_ruling_lines
 from hooktrail.text import plural
 from hooktrail.times import iso, span
 
@@ -22,7 +27,7 @@ def _write_session(page: Markdown, session: Session | None) -> None:
 
 
 def _write_facts(page: Markdown, it: Explanation) -> None:
-    entry, past = it.entry, it.past
+    entry = it.entry
     page.facts(
         {
             "Entry": entry.id,
@@ -37,12 +42,18 @@ def _write_facts(page: Markdown, it: Explanation) -> None:
             "Hook's file": it.hook_file,
             "Hook's exit status": None if entry.exit_code is None else str(entry.exit_code),
             "Hook took": None if entry.duration_ms is None else span(entry.duration_ms),
-            "Rule": past.rule if past else None,
-            "Rule's file": past.rule_file if past else None,
-            "Deciding part": past.deciding_part if past else None,
+            "Rule": it.decided.rule,
+            "Rule's file": it.decided.rule_file,
+            "Deciding part": it.decided.deciding_part,
             "Attribution": f"{entry.attribution}: {it.reason}",
         }
     )
+
+
+def _with_parts_masked(past: PastRuling) -> PastRuling:
+    """The sentence cuts long parts short, and a secret that has been cut is no longer recognised."""
+    parts = tuple(replace(part, text=mask(part.text), path=mask(part.path)) for part in past.ruling.parts)
+    return replace(past, ruling=replace(past.ruling, parts=parts))
 
 
 def _write_entry(page: Markdown, it: Explanation) -> None:
@@ -57,11 +68,11 @@ def _write_entry(page: Markdown, it: Explanation) -> None:
         settings = {hook.event: [{"matcher": hook.matcher, "hooks": [hook.written]}]}
         page.block(f"{title}, in {page.code(hook.file)}", settings)
     if it.past:
-        from hooktrail.present.past_ruling import past_ruling_lines
-
-        page.block("Rules", plain(past_ruling_lines(it.past)))
+        page.block("Rules", plain(past_ruling_lines(_with_parts_masked(it.past) if page.is_masked else it.past)))
     if entry.tool_name:
         called = it.body.input or entry.detail.get("input") or entry.detail.get("summary")
+        if it.call and not called:
+            called = it.call.text
         page.block(f"Call to {page.code(entry.tool_name)}", called)
     page.block("Aftermath (inferred)", in_words(it.aftermath))
 

@@ -46,8 +46,8 @@ def row_line(
         return _divider(row.prompt, width)
     first = row.entries[0]
     mark, _, note = row_answer(row.entries, activity, now_ms)
-    if (attempt := getattr(row, "attempt", 1)) > 1:
-        note = f"retry {attempt} · {note}"
+    if row.attempt > 1:
+        note = f"retry {row.attempt} · {note}"
     is_plain = mark.style == "dim"
 
     has_day = project is not None and width >= 70

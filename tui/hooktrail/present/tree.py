@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from hooktrail.analysis.chain import walk
 from hooktrail.model.entry import TRACE, Entry
-from hooktrail.model.enums import Aftermath
 from hooktrail.model.tree import Node, NodeKind
 from hooktrail.present.aftermath import how_words
 from hooktrail.present.answers import row_answer
@@ -48,10 +47,6 @@ def _branch_label(node: Node) -> Line:
             return [(f"❯ {text}", "bold"), (local(node.ts_ms, "  %H:%M"), "dim")]
         case NodeKind.AGENT:
             return [(f"subagent {text}", "blue")]
-        case NodeKind.REMARK if node.inferred == Aftermath.STOPPED:
-            return [("and ended its turn", "dim")]
-        case NodeKind.REMARK:
-            return [(f"to `{text}`", "dim")]
     return [(text, "dim")]
 
 
@@ -73,10 +68,9 @@ def row_line(row: Row, toggle: str = "") -> Line:
     node = row.node
     line = [(row.guide, "dim"), (toggle, "blue")]
     if node.inferred:
-        line.append((f"⇢ {how_words(node.inferred)} ", "italic cyan"))
+        # At the row's end, this would read as if the call's own verdict were the guess.
+        line += [(f"⇢ {how_words(node.inferred)} ", "italic cyan"), ("(inferred) ", "dim italic")]
     line += _entry_label(node, node.entry) if node.entry else _branch_label(node)
-    if node.inferred:
-        line.append((" (inferred)", "dim italic"))
     if node.flaw:
         line.append((f"  ⚠ {flat(node.flaw)}", "magenta"))
     return line

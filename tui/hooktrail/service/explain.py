@@ -8,6 +8,7 @@ from hooktrail.claude.hook_events import PRE_TOOL_USE
 from hooktrail.claude.running import has_ended
 from hooktrail.claude.settings import Wiring
 from hooktrail.model.activity import Activity
+from hooktrail.model.archive import is_archived
 from hooktrail.model.call import Call
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Action, Decider, Outcome
@@ -79,6 +80,10 @@ def explain(history: History, entry: Entry) -> Explanation:
         activity=_activity(history, entry, one),
         row=_row_of(history, entry),
     )
+    if event and is_archived(event):
+        from hooktrail.service.archived import archived_rule
+
+        return replace(it, event=event, archived_rule=archived_rule(history, event))
     if event:
         it = _with_transcript(history, it, event)
     it = _with_hooks(history, it)
