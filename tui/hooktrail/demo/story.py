@@ -5,7 +5,7 @@ import json
 from hooktrail.demo.earlier import CART, earlier_sessions
 from hooktrail.demo.home import HOOKS
 from hooktrail.demo.stage import NO_RULE, Player, Stage, ask_rule
-from hooktrail.service.traces import trace_decision
+from hooktrail.service.traces import Trace, trace_row
 from hooktrail.times import SECOND
 
 FORCE_PUSH = "git push --force origin cart"
@@ -94,8 +94,10 @@ async def _follow_up(shop: Player) -> None:
         ("branch_create", "The schema change needs a branch of its own.", ["branch:integer-prices"]),
     ):
         await shop.wait(0.6)
-        trace = trace_decision(shop.now, tool, None, None, why, refs, parent, "claude", shop.id)
-        parent = f"decision:d{await shop.stage.decisions.insert(trace)}"
+        trace = Trace(
+            tool_name=tool, rationale=why, entity_refs=refs, parent_id=parent, agent_id="claude", session_id=shop.id
+        )
+        parent = f"decision:d{await shop.stage.decisions.insert(trace_row(shop.now, trace))}"
 
 
 async def _deploy(shop: Player) -> None:

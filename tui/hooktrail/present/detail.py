@@ -69,11 +69,14 @@ def caveats(entry: Entry) -> list[str]:
     return found
 
 
+def headline_line(answer: Answer) -> Line:
+    mark = answer.mark
+    return [(f"{mark.symbol} {flat(answer.headline)}", "bold" if mark.is_plain else f"bold {mark.colour}")]
+
+
 def _answer_lines(it: Explanation, activity: Activity | None) -> list[Line]:
     entry = it.entry
-    mark, headline, _ = answer_of(it, activity)
-    colour = "" if mark.style == "dim" else mark.colour
-    lines: list[Line] = [[(f"{mark.symbol} {flat(headline)}", f"bold {colour}".strip())]]
+    lines = [headline_line(answer_of(it, activity))]
     words = entry.message or entry.rationale or ""
     if words and entry.is_permission and entry.blocked_by == Decider.USER:
         words = f"“{words}”"
@@ -204,20 +207,3 @@ def prompt_pane(prompt: Event, body: Body) -> Pane:
         facts.append(field("mode", (mode_label(prompt.mode), "")))
     text = Section(paragraph(body.text or prompt.text), fold_at=2 * FOLDED_CALL_LINES, is_joined=True)
     return Pane([Section([[("❯ You said", "bold blue")]]), text, Section(facts)], raw_lines(body))
-
-
-# Old names, until the UI has moved off them.
-def detail(it: Explanation, with_raw: bool) -> list[Line]:
-    pane = entry_pane(it)
-    return pane.lines(is_expanded=True) + (pane.raw if with_raw else [])
-
-
-def body_sections(event: Event, body: Body, outcome: str | None) -> list[Line]:
-    return [[], *(call_lines(event, body) if event.kind == "call" else paragraph(body.text))]
-
-
-def hook_work(event: Event) -> list[Line]:
-    return []
-
-
-raw_section = raw_lines

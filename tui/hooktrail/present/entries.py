@@ -76,8 +76,3 @@ def list_line(entry: Entry) -> Line:
     if answer.note and answer.note != answer.mark.word:
         line.append((f"  ({flat(answer.note)})", "dim"))
     return line
-
-
-# An old name, until the UI has moved off it.
-def stream_line(entry: Entry, width: int, project: str | None = None) -> Line:
-    return list_line(entry)[1:]

@@ -90,7 +90,7 @@ def _hooks(it: Explanation, events: list[str]) -> list[Guardrail]:
                 found.append(_hook(entry, runs.get(entry.key or 0), is_message_shown=entry.id == it.entry.id))
         for hook in it.silent_hooks:
             if hook.event == event:
-                found.append(Guardrail(name_for(hook.id), [("no record (it matches today)", "dim")]))
+                found.append(Guardrail(name_for(hook.id), [("· no record (it matches today)", "dim")]))
     return found[:MAX_HOOKS]
 
 
@@ -102,7 +102,7 @@ def _rules(it: Explanation) -> list[Guardrail]:
         return [Guardrail("rules", [(flat(rule), ""), (flat(where), "dim")])]
     if it.past is None:
         was_stopped_first = entry.blocked_by == Decider.HOOK or entry.is_skipped
-        return [Guardrail("rules", [("not reached", "dim")])] if was_stopped_first else []
+        return [Guardrail("rules", [("· not reached", "dim")])] if was_stopped_first else []
     from hooktrail.present.past_ruling import past_ruling_lines
 
     first, *more = past_ruling_lines(it.past)

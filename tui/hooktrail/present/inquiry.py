@@ -5,12 +5,12 @@ from hooktrail.analysis.merge import distinct_runs
 from hooktrail.claude.calls import tool_label
 from hooktrail.claude.commands import short_name
 from hooktrail.model.entry import Entry
-from hooktrail.model.enums import Outcome
+from hooktrail.model.enums import Grade, Outcome
 from hooktrail.model.events import Body, Event
 from hooktrail.model.inquiry import Candidate, Inquiry
 from hooktrail.present.answers import entry_answer, row_answer
 from hooktrail.present.calls import call_lines, raw_lines
-from hooktrail.present.detail import FOLDED_CALL_LINES, result_section
+from hooktrail.present.detail import FOLDED_CALL_LINES, headline_line, result_section
 from hooktrail.present.entries import activity_by_age, mark_span, short_id
 from hooktrail.present.lines import Line, Link, Span, cells, field, fit, flat, paragraph, width_of
 from hooktrail.present.pane import Pane, Section
@@ -39,7 +39,7 @@ def _gutter(entries: list[Entry]) -> Span:
     if not entries:
         return "   ", ""
     mark = row_answer(entries, activity_by_age(entries[0])).mark
-    if mark.style == "dim":
+    if mark.is_plain:
         return "   ", ""
     spoken = sum(urgency_of(entry) != Urgency.PLAIN for entry in entries)
     count = str(min(spoken, 9)) if spoken > 1 else " "
@@ -145,13 +145,14 @@ def _technical_lines(it: Inquiry) -> list[Line]:
     return lines
 
 
-def attribution_sections(it: Inquiry, width: int) -> list[Section]:
+def _attribution_sections(it: Inquiry, width: int) -> list[Section]:
     verdicts = []
     for number, one in enumerate(it.candidates, 1):
         verdicts += _candidate_lines(number, one, is_attached=number <= len(it.attached))
+    did_time_matter = bool(it.passed) or any(one.entry.attribution != Grade.EXACT for one in it.attached)
     return [
-        Section(time_line(it, width) if it.candidates else []),
         Section(verdicts),
+        Section(time_line(it, width) if did_time_matter else []),
         Section(paragraph(it.cause or "", "dim")),
     ]
 
@@ -161,28 +162,30 @@ def _title(event: Event) -> Section:
     return Section([[(flat(head) + " ", style), (flat(event.text), "")]])
 
 
+def _answer_lines(it: Inquiry) -> list[Line]:
+    about_call = [one.entry for one in it.attached if one.entry.tool_use_id]
+    if it.kind or not about_call:  # one kind of verdict does not tell the whole story
+        return []
+    return [headline_line(row_answer(about_call, activity_by_age(about_call[0])))]
+
+
 def inquiry_pane(it: Inquiry, width: int) -> Pane:
     """The attribution alone."""
     technical = Section(_technical_lines(it), "How it was matched", fold_at=0)
-    return Pane([_title(it.event), *attribution_sections(it, width), technical])
+    return Pane([_title(it.event), *_attribution_sections(it, width), technical])
 
 
 def event_pane(it: Inquiry, body: Body, width: int) -> Pane:
     event = it.event
     if event.kind == "call":
-        sections = [Section(call_lines(event, body), fold_at=FOLDED_CALL_LINES)]
+        sections = [Section(_answer_lines(it)), Section(call_lines(event, body), fold_at=FOLDED_CALL_LINES)]
     elif event.kind in ("hook", "orphan"):
         sections = [_title(event)]
     else:
         text = Section(paragraph(body.text), fold_at=3 * FOLDED_CALL_LINES, is_joined=True)
         sections = [Section([[_event_head(event)]]), text]
-    sections += attribution_sections(it, width)
+    sections += _attribution_sections(it, width)
     sections.append(Section(_hook_work(event), "What hooks changed", FOLDED_CALL_LINES))
     sections.append(result_section(body))
     sections.append(Section(_technical_lines(it), "How it was matched", fold_at=0))
     return Pane(sections, raw_lines(body))
-
-
-# An old name, until the UI has moved off it.
-def inquiry_lines(it: Inquiry, width: int) -> list[Line]:
-    return inquiry_pane(it, width).lines(is_expanded=True)

@@ -11,6 +11,11 @@ class Mark(NamedTuple):
     style: str
 
     @property
+    def is_plain(self) -> bool:
+        """Whether its row recedes."""
+        return self.style == "dim"
+
+    @property
     def colour(self) -> str:
         return self.style.removeprefix("bold ")
 

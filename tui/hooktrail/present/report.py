@@ -91,10 +91,3 @@ def bug_report(report: BugReport, is_masked: bool = True) -> str:
     if not report.findings:
         page.paragraph("None.")
     return page.text()
-
-
-# An old name, until MCP has moved off it.
-def masked_value(value: object, limit: int) -> object:
-    from hooktrail.masking import mask_json
-
-    return mask_json(value, limit=limit)

@@ -48,7 +48,7 @@ def row_line(
     mark, _, note = row_answer(row.entries, activity, now_ms)
     if row.attempt > 1:
         note = f"retry {row.attempt} · {note}"
-    is_plain = mark.style == "dim"
+    is_plain = mark.is_plain
 
     has_day = project is not None and width >= 70
     line = [(local(first.ts_ms, "%b %d %H:%M:%S " if has_day else "%H:%M:%S "), "dim")]

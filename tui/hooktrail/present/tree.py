@@ -52,7 +52,7 @@ def _branch_label(node: Node) -> Line:
 
 def _entry_label(node: Node, entry: Entry) -> Line:
     mark, _, note = row_answer(node.entries, activity_by_age(entry))
-    is_plain = mark.style == "dim"
+    is_plain = mark.is_plain
     repeats = f"×{node.repeats} " if node.repeats > 1 else ""
     line = [(f"{mark.symbol} {repeats}", mark.style), (flat(subject_of(entry)), "dim" if is_plain else "bold")]
     if summary := summary_of(entry):
