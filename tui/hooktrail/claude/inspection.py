@@ -9,7 +9,6 @@ from hooktrail.claude.hook_subjects import EVENTS
 from hooktrail.claude.installed import is_our_beat, unwrapped
 from hooktrail.claude.matchers import NeverMatches, is_slow, why_never
 from hooktrail.claude.scripts import Script, look_at
-from hooktrail.claude.selection import why_never_holds
 from hooktrail.claude.settings import Hook, SettingsFile, Wiring
 from hooktrail.model.hooks import HookId
 from hooktrail.values import as_object, as_text
@@ -59,6 +58,14 @@ def script_of_hook(hook: Hook, wiring: Wiring) -> Script:
     return look_at(command, wiring.project, hook.file.plugin_root, _search_path(wiring))
 
 
+def _condition_flaw(hook: Hook) -> NeverMatches | None:
+    if not hook.condition:
+        return None
+    from hooktrail.claude.selection import why_never_holds
+
+    return why_never_holds(hook)
+
+
 def inspect(wiring: Wiring) -> Inspection:
     files = [*wiring.files, *wiring.front_matter]
     written = [hook for file in files for hook in file.hooks()]
@@ -70,7 +77,7 @@ def inspect(wiring: Wiring) -> Inspection:
             script=script_of_hook(hook, wiring),
             matcher_flaw=why_never(hook.matcher, hook.event),
             is_matcher_slow=is_slow(hook.matcher, hook.event),
-            condition_flaw=why_never_holds(hook),
+            condition_flaw=_condition_flaw(hook),
         )
         for hook in written
         if wiring.lets_run(hook.file)

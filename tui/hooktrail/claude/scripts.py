@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 
 from msgspec import Struct
 
@@ -20,6 +19,13 @@ class Script(Struct, frozen=True):
     path: str = ""  # of the hook's own file, where its command names one that exists
     breakage: Breakage | None = None  # why it cannot start
     subject: str = ""  # the program or path at fault
+
+
+def _is_on_path(program: str, search_path: str | None) -> bool:
+    return any(
+        os.access(os.path.join(folder, program), os.X_OK)
+        for folder in os.get_exec_path({"PATH": search_path} if search_path else None)
+    )
 
 
 def _first_line(path: str) -> bytes:
@@ -47,7 +53,7 @@ def _missing_interpreter(first_line: bytes, search_path: str | None) -> str:
     if words and not os.path.exists(words[0]):
         return words[0]
     is_looked_up = len(words) == 2 and os.path.basename(words[0]) == "env" and not words[1].startswith("-")
-    return words[1] if is_looked_up and not shutil.which(words[1], path=search_path) else ""
+    return words[1] if is_looked_up and not _is_on_path(words[1], search_path) else ""
 
 
 def _file_problem(path: str, must_run: bool, command: str, search_path: str | None) -> tuple[Breakage, str] | None:
@@ -76,7 +82,7 @@ def _problem(command: str, project: str, plugin_root: str, search_path: str | No
         if "/" in path:
             if problem := _file_problem(path, must_run, command, search_path):
                 return problem
-        elif path not in _SHELL_WORDS and not shutil.which(path, path=search_path):
+        elif path not in _SHELL_WORDS and not _is_on_path(path, search_path):
             return Breakage.MISSING_COMMAND, path
     return None
 

@@ -11,9 +11,8 @@ from hooktrail.clock import parse_time
 from hooktrail.model.health import Checkup
 from hooktrail.paths import current_folder
 from hooktrail.present.figures import COLUMNS, FIRES, NAME, figures_table, sorted_figures
-from hooktrail.present.health import diagnosis_lines, matrix_lines
 from hooktrail.service.figures import hook_figures
-from hooktrail.service.health import checkup, chosen_sessions, diagnose, diagnose_session
+from hooktrail.service.checked_sessions import chosen_sessions, named_session
 from hooktrail.service.history import History
 from hooktrail.times import EARLIEST, LATEST
 
@@ -48,10 +47,13 @@ def heartbeats_command(session_id: str | None, since: str | None, limit: int, as
 
     Each cell compares the hooks that ran with the hooks in your settings.
     """
+    from hooktrail.present.health import matrix_lines
+    from hooktrail.service.health import matrix
+
     start = parse_time(since) if since else EARLIEST
 
     def show(history: History) -> None:
-        result = checkup(history, chosen_sessions(history, session_id, start, limit))
+        result = matrix(history, chosen_sessions(history, session_id, start, limit))
         if as_json:
             print_json(_cell_records(result))
         else:
@@ -73,7 +75,7 @@ def hooks_command(session_id: str | None, since: str | None, sort: str, as_json:
     start = parse_time(since) if since else EARLIEST
 
     def show(history: History) -> None:
-        named = None if session_id is None else [one.id for one in chosen_sessions(history, session_id, start)]
+        named = None if session_id is None else [named_session(history, session_id).id]
         rows = sorted_figures(hook_figures(history, named, start), _ORDERS[sort])
         if as_json:
             print_json(rows)
@@ -89,6 +91,9 @@ def hooks_command(session_id: str | None, since: str | None, sort: str, as_json:
 @json_option
 def doctor_command(session_id: str | None, since: str | None, as_json: bool) -> None:
     """Find guards that do not guard, and say how to fix each. Exits 1 if there are any."""
+    from hooktrail.present.health import diagnosis_lines
+    from hooktrail.service.health import diagnose, diagnose_session
+
     start = parse_time(since or "7d")
 
     def show(history: History) -> bool:

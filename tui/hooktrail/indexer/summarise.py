@@ -18,15 +18,12 @@ from hooktrail.store.beats import beats_of
 from hooktrail.store.files import cursors
 from hooktrail.store.index import Index
 from hooktrail.store.sessions import progress_of, session
-from hooktrail.store.sql import sql_of
 from hooktrail.store.summaries import Counted, Summarised
-from hooktrail.store.tables import session_entries
 from hooktrail.times import MINUTE
 
 SESSIONS_PER_WRITE = 200
 QUIET_MS = 5 * MINUTE  # a batch with a live session would be added up again and again
 
-_NEEDED_SQL = f"{summaries.NOT_A_COPY} AND {sql_of(NEEDED)}"
 _PLAIN_RUNS = AllOf(FROM_A_HOOK, Not(NEEDED))
 
 
@@ -54,7 +51,7 @@ def _summarise(index: Index, session_id: str, beats: Mapping[str, Seen]) -> Summ
             return None
         events = _events(index, session_id) if one.path else None
         threads = [cursor.thread for cursor in cursors(index, session_id).values()]
-        entries = without_echoes(session_entries(index, session_id, (_NEEDED_SQL, [])))
+        entries = without_echoes(summaries.own_entries(index, session_id, NEEDED))
         counted = summaries.count_entries(index, session_id, _PLAIN_RUNS)
     summary = summary_of(
         events,

@@ -3,27 +3,22 @@
 from hooktrail.analysis.figures import figures
 from hooktrail.clock import now_ms
 from hooktrail.model.figures import Figures, RowType
+from hooktrail.service.checked_sessions import summarise_since, summarise_these
 from hooktrail.service.filter import quoted
 from hooktrail.service.history import History
 from hooktrail.store import summaries
 from hooktrail.times import EARLIEST
 
 
-def complete_summaries_since(history: History, since: int) -> None:
-    history.complete(since)
-    if waiting := summaries.stale(history.index, since=since):
-        history.complete_summaries(waiting)
-
-
 def hook_figures(history: History, session_ids: list[str] | None = None, since: int = EARLIEST) -> list[Figures]:
     """For these sessions, or else for all that reach this time."""
     index = history.index
     if session_ids is not None:
-        history.complete_summaries(session_ids)
+        summarise_these(history, session_ids)
         tallies = summaries.tallies_of(index, session_ids)
         end_ms = max((tally.last_ms for tally in tallies), default=0)
     else:
-        complete_summaries_since(history, since)
+        summarise_since(history, since)
         tallies = summaries.tallies_since(index, since)
         end_ms = summaries.latest_ms(index)
     return figures(tallies, min(now_ms(), end_ms))

@@ -14,7 +14,7 @@ from hooktrail.errors import InputError, LedgerError
 from hooktrail.model.finding import Finding
 from hooktrail.model.health import Checkup, Diagnosis, Health, Seen, SessionSummary
 from hooktrail.model.session import Session
-from hooktrail.service.figures import complete_summaries_since
+from hooktrail.service.checked_sessions import chosen_sessions, named_session, summarise_since, summarise_these, with_beats_only
 from hooktrail.service.history import History
 from hooktrail.service.projects import Project, nearest_project
 from hooktrail.store import summaries
@@ -22,34 +22,10 @@ from hooktrail.store.beats import beats_of, last_beat_by_project, sessions_beati
 from hooktrail.store.sessions import find_session, session, sessions
 from hooktrail.times import DAY, EARLIEST, LATEST, SECOND
 
+__all__ = ["RECENT_MS", "checkup", "chosen_sessions", "diagnose", "diagnose_session", "matrix", "with_beats_only"]
+
 RECENT_MS = 7 * DAY
 GRACE_MS = 10 * SECOND  # for a beat that is still on its way
-
-
-def with_beats_only(history: History, limit: int = 0, since: int = EARLIEST) -> list[Session]:
-    """The newest sessions, with those that left nothing but heartbeats."""
-    found = sessions(history.index, limit, since)
-    listed = {one.id for one in found}
-    if found and len(found) == limit:
-        since = found[-1].last_ms
-    for session_id, first_ms, last_ms in sessions_beating(history.index, since):
-        if session_id not in listed:
-            known = session(history.index, session_id) or Session(session_id, first_ms=first_ms)
-            found.append(replace(known, last_ms=last_ms))
-    return sorted(found, key=lambda one: -one.last_ms)[: limit or None]
-
-
-def chosen_sessions(history: History, typed: str | None, since: int, limit: int = 0) -> list[Session]:
-    """The session that was named, or else the newest."""
-    if typed is None:
-        return with_beats_only(history, limit, since)
-    try:
-        return [find_session(history.index, typed)]
-    except InputError:
-        chosen = [one for one in with_beats_only(history) if one.id.startswith(typed.lower())]
-        if len(chosen) != 1:
-            raise
-        return chosen
 
 
 def _ledger_began_ms(ledger_path: str) -> int:
@@ -141,6 +117,7 @@ class _Examiner:
         return [*self.new_flaws(project, one.id), *filter(None, gaps), *cases]
 
     def health(self, one: Session) -> Health:
+        """Without its findings."""
         project, summary, beats = self._project_of(one), self._summary(one), self._beats.get(one.id, {})
         has_settings = bool(project.folder)
         wired_events = [
@@ -153,7 +130,7 @@ class _Examiner:
         wait = waiting(summary, beats, self._now_ms)
         if wait and has_ended(self._history.sources.claude_dir, one):
             wait = None
-        return Health(one, cells, _without_repeats(self.findings(one)), wait, has_settings)
+        return Health(one, cells, [], wait, has_settings)
 
     def flaws_here(self, folder: str | None) -> list[Finding]:
         return [] if folder is None else self.new_flaws(self.project(nearest_project(folder)), None)
@@ -163,14 +140,24 @@ def _without_repeats(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if not finding.repeats]
 
 
-def checkup(history: History, chosen: list[Session], folder: str | None = None) -> Checkup:
-    """With a `folder`, its settings are checked even if no session is."""
-    history.complete_summaries([one.id for one in chosen])
-    examiner = _Examiner(history)
+def _matrix(history: History, examiner: _Examiner, chosen: list[Session]) -> Checkup:
+    summarise_these(history, [one.id for one in chosen])
     examiner.read(chosen)
     found = [examiner.health(one) for one in chosen]
-    events = columns(event for health in found for event in health.cells)
-    return Checkup(found, _without_repeats(examiner.flaws_here(folder)), events)
+    return Checkup(found, events=columns(event for health in found for event in health.cells))
+
+
+def matrix(history: History, chosen: list[Session]) -> Checkup:
+    """The cells alone, and who waits."""
+    return _matrix(history, _Examiner(history), chosen)
+
+
+def checkup(history: History, chosen: list[Session], folder: str | None = None) -> Checkup:
+    """The cells and the findings. With a `folder`, its settings are checked even if no session is."""
+    examiner = _Examiner(history)
+    cells = _matrix(history, examiner, chosen)
+    found = [replace(one, findings=_without_repeats(examiner.findings(one.session))) for one in cells.sessions]
+    return Checkup(found, _without_repeats(examiner.flaws_here(folder)), cells.events)
 
 
 def _diagnosis(examiner: _Examiner, chosen: list[Session], folder: str | None, session_count: int) -> Diagnosis:
@@ -180,15 +167,15 @@ def _diagnosis(examiner: _Examiner, chosen: list[Session], folder: str | None, s
 
 
 def diagnose_session(history: History, typed: str) -> Diagnosis:
-    chosen = chosen_sessions(history, typed, EARLIEST)
-    history.complete_summaries([one.id for one in chosen])
+    chosen = [named_session(history, typed)]
+    summarise_these(history, [one.id for one in chosen])
     return _diagnosis(_Examiner(history), chosen, None, len(chosen))
 
 
 def diagnose(history: History, since: int, folder: str | None = None) -> Diagnosis:
     """The findings of every session since then. A session with nothing to say is never read."""
     index, examiner = history.index, _Examiner(history)
-    complete_summaries_since(history, since)
+    summarise_since(history, since)
     in_use = summaries.projects_in_use(index, since)
     suspects = summaries.with_cases(index, since)
     for used in in_use:

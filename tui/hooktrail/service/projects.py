@@ -3,7 +3,6 @@
 import os
 from functools import cached_property
 
-from hooktrail.analysis.checks import HookToday, finding_for, findings_in
 from hooktrail.analysis.grouping import groups, names_of
 from hooktrail.analysis.health import Wired
 from hooktrail.claude.dispatchers import Dispatcher, dispatchers
@@ -62,6 +61,8 @@ class Project:
 
     @cached_property
     def flaws(self) -> list[Finding]:
+        from hooktrail.analysis.checks import findings_in  # the matrix alone needs no check
+
         return findings_in(inspect(self._wiring)) if self.is_named else []
 
     def _wired_as(self, hook_id: HookId, event: str) -> Hook | None:
@@ -87,6 +88,8 @@ class Project:
     def findings_for(self, cases: list[Case]) -> list[Finding]:
         if not cases:
             return []
+        from hooktrail.analysis.checks import HookToday, finding_for
+
         today = [self._look_up(case) for case in cases]
         # A transcript may know a hook by its status message alone, so the settings' own definition names it.
         ids = [

@@ -1,23 +1,24 @@
 """Each session's summary and tallies, and what they are worked out from."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
 
 from hooktrail.claude.hook_subjects import EVENTS
 from hooktrail.model.condition import Condition
+from hooktrail.model.entry import Entry
 from hooktrail.model.figures import Tally
 from hooktrail.model.health import SessionSummary
 from hooktrail.model.session import Session
 from hooktrail.store.index import Index
 from hooktrail.store.sql import LISTED, as_json, sql_of
-from hooktrail.store.tables import read_session
+from hooktrail.store.tables import read_session, session_entries
 from hooktrail.times import EARLIEST
 
 BATCH_SIZE = 128
 _IN_BATCH = f"number BETWEEN ?1 * {BATCH_SIZE} AND (?1 + 1) * {BATCH_SIZE} - 1"
-NOT_A_COPY = "made_in IS NULL"
 
 _decode_summary = msgspec.msgpack.Decoder(SessionSummary).decode
 _decode_tallies = msgspec.msgpack.Decoder(list[Tally]).decode
@@ -51,10 +52,20 @@ def _bits(events: Iterable[str]) -> int:
     return sum(1 << EVENTS.index(event) for event in events)
 
 
+@cache
+def _own(condition: Condition) -> str:
+    """A fork's copy of an entry counts in the session that made it."""
+    return f"made_in IS NULL AND {sql_of(condition)}"
+
+
+def own_entries(index: Index, session_id: str, condition: Condition) -> list[Entry]:
+    return session_entries(index, session_id, (_own(condition), []))
+
+
 def count_entries(index: Index, session_id: str, condition: Condition) -> list[Counted]:
     def read(table: str) -> list[Counted]:
         query = f"""SELECT kind, event, sum(action = 'block'), json_group_array(ts_ms) FROM {table}
-            WHERE session_id = ? AND {NOT_A_COPY} AND {sql_of(condition)} GROUP BY kind, event"""
+            WHERE session_id = ? AND {_own(condition)} GROUP BY kind, event"""
         rows = index.all(query, session_id)
         return [Counted(kind, event, blocks, msgspec.json.decode(times)) for kind, event, blocks, times in rows]
 

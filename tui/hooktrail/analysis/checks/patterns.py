@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
-from statistics import median
 
 from hooktrail.analysis.checks.base import EntryCheck, HookToday, entry_check
 from hooktrail.analysis.grouping import groups, hook_of
@@ -98,12 +97,13 @@ class SlowHook(EntryCheck):
     def cases(self, entries: list[Entry], prompts: list[int] | None) -> Iterator[Case]:
         # The time is the whole command's, whichever of a dispatcher's rules spoke.
         for group in groups(entries, lambda entry: (entry.hook or hook_of(entry), entry.event)):
-            durations = [entry.duration_ms or 0 for entry in group]
+            durations = sorted(entry.duration_ms or 0 for entry in group)
+            median_ms = (durations[len(group) // 2] + durations[(len(group) - 1) // 2]) / 2
             slow = [entry for entry in group if (entry.duration_ms or 0) >= SLOW_MS]
-            is_usually_slow = len(group) >= SLOW_RUNS and median(durations) >= SLOW_MS
+            is_usually_slow = len(group) >= SLOW_RUNS and median_ms >= SLOW_MS
             if is_usually_slow or sum(entry.duration_ms or 0 for entry in slow) >= SLOW_TOTAL_MS:
                 total = f"{span(sum(durations))} over {plural(len(group), 'timed run')}"
-                says = f"is slow on {group[0].event}: {span(median(durations))} a run, {total}"
+                says = f"is slow on {group[0].event}: {span(median_ms)} a run, {total}"
                 yield self.case(slow, says, hook=group[0].hook)
 
     def is_excused(self, hook: HookToday) -> bool:

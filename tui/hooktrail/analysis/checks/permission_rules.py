@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from hooktrail.analysis.checks.base import in_file, settings_check
 from hooktrail.analysis.checks.fixes import with_paste
 from hooktrail.analysis.grouping import groups
-from hooktrail.analysis.rules.written import flaws_as_written
 from hooktrail.claude.inspection import Inspection
 from hooktrail.claude.settings import Scope, SettingsFile
 from hooktrail.model.finding import Finding
@@ -27,6 +26,8 @@ _SAYS = {
 def _flaws_in(file: SettingsFile) -> Iterator[RuleFlaw]:
     for behavior in (Behavior.DENY, Behavior.ASK, Behavior.ALLOW):
         for text in dict.fromkeys(file.rules(behavior)):
+            from hooktrail.analysis.rules.written import flaws_as_written  # the search for secrets is slow to load
+
             yield from flaws_as_written(Rule(text, behavior, file.path, file.scope))
 
 

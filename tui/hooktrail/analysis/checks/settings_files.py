@@ -8,7 +8,6 @@ from hooktrail.analysis.checks.base import in_file, settings_check
 from hooktrail.analysis.checks.fixes import as_json, setting, with_paste
 from hooktrail.claude.hook_subjects import EVENTS
 from hooktrail.claude.inspection import Inspection
-from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.claude.settings import SettingsFile
 from hooktrail.claude.settings_values import SettingsMistake, closest
 from hooktrail.model.finding import Finding
@@ -48,6 +47,8 @@ def _some(names: list[str]) -> str:
 
 
 def _losses(file: SettingsFile, inspection: Inspection) -> list[str]:
+    from hooktrail.claude.rule_secrets import masked_rule
+
     losses = []
     if hooks := [f"{inspection.names[hook.id]} on {hook.event}" for hook in file.hooks()]:
         losses.append(f"{plural(len(hooks), 'hook')} ({_some(hooks)})")
