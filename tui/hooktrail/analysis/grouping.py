@@ -1,11 +1,15 @@
-"""Groups entries, for findings and figures."""
+"""Groups entries by the hook that gave them, for findings and figures."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from hooktrail.claude.hook_names import distinct_names
+from hooktrail.claude.hook_names import distinct_names, hook_name
+from hooktrail.claude.installed import is_our_beat
+from hooktrail.claude.matchers import matches
+from hooktrail.claude.settings import Hook
 from hooktrail.model.entry import OURS, Entry
+from hooktrail.model.finding import Case
 from hooktrail.model.hooks import HookId
 
 T = TypeVar("T")
@@ -33,3 +37,25 @@ def names_of(hooks: Iterable[HookId]) -> dict[HookId, str]:
     unique = dict.fromkeys(hooks)
     names = distinct_names(hook for hook in unique if hook.type != KNOWN_BY_KIND)
     return {hook: names.get(hook, hook.definition) for hook in unique}
+
+
+def _could_have_given(hook: Hook, entry: Entry) -> bool:
+    if entry.tool_name and not matches(hook.matcher, hook.event, entry.tool_name):
+        return False
+    if entry.is_async:
+        return hook.is_async
+    return entry.hook_type in (None, hook.id.type)
+
+
+def wired_as(case: Case, hooks: list[Hook]) -> Hook | None:
+    """The hook in today's settings that a case is about, if only one can be it."""
+    hooks = [hook for hook in hooks if hook.event == case.last.event]
+    if case.hook.type != KNOWN_BY_KIND:
+        # The ledger's copy of a command is masked, so a hook of the same name will do where none is the same.
+        fitting = [hook for hook in hooks if hook.is_called(case.hook.definition)]
+        fitting = fitting or [hook for hook in hooks if hook_name(hook.id) == hook_name(case.hook)]
+    elif case.last.row_id is None:
+        fitting = [hook for hook in hooks if not is_our_beat(hook.command) and _could_have_given(hook, case.last)]
+    else:
+        return None  # a dispatcher's rule
+    return fitting[0] if len({hook.id for hook in fitting}) == 1 else None

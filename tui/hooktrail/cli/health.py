@@ -11,8 +11,8 @@ from hooktrail.clock import parse_time
 from hooktrail.model.health import Checkup
 from hooktrail.paths import current_folder
 from hooktrail.present.figures import COLUMNS, FIRES, NAME, figures_table, sorted_figures
-from hooktrail.service.figures import hook_figures
 from hooktrail.service.checked_sessions import chosen_sessions, named_session
+from hooktrail.service.figures import hook_figures
 from hooktrail.service.history import History
 from hooktrail.times import EARLIEST, LATEST
 

@@ -97,6 +97,8 @@ def _answers(row: Figures) -> str:
         return "denied without a prompt"
     if row.approved is None:
         return "approvals not recorded"
+    if not (row.approved or row.refused):
+        return "nobody to ask"
     return f"{row.approved} approved, {row.refused} refused"
 
 

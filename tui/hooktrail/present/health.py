@@ -91,27 +91,35 @@ def finding_lines(finding: Finding) -> list[Line]:
     return [*lines, *_fix_lines(finding.fix)]
 
 
-def _with_other_names(finding: Finding, findings: list[Finding]) -> list[Line]:
-    """A finding that only repeats this one is named under it."""
-    same_fault = (finding.finding, finding.file, finding.hook)
-    others = [one.finding for one in findings if (one.repeats, one.file, one.hook) == same_fault]
-    head, *rest = finding_lines(finding)
-    if others:
-        head.append((f" (also {', '.join(dict.fromkeys(others))})", "dim"))
-    return [head, *rest]
+def _other_names(finding: Finding, findings: list[Finding]) -> Line:
+    """Of the findings that only repeat this one."""
+    others = [
+        one.finding
+        for one in findings
+        if one.repeats == finding.finding and (one.file, one.hook) == (finding.file, finding.hook)
+    ]
+    return [(f" (also {', '.join(dict.fromkeys(others))})", "dim")] if others else []
 
 
 def diagnosis_lines(diagnosis: Diagnosis) -> list[Line]:
+    """A fault that a newer session has too gets only its headline."""
     by_session: dict[str | None, list[Finding]] = {}
     for finding in diagnosis.findings:
         by_session.setdefault(finding.session_id, []).append(finding)
     lines: list[Line] = []
+    explained_in: dict[tuple[str | None, ...], str | None] = {}
     for session_id, findings in by_session.items():
         one = diagnosis.sessions.get(session_id or "")
         lines.append([(flat(f"{one.name} · {one.id}") if one else "Settings", "bold")])
         for finding in findings:
-            if not finding.repeats:
-                lines += [*_with_other_names(finding, findings), []]
+            if finding.repeats:
+                continue
+            head, *rest = finding_lines(finding)
+            lines.append([*head, *_other_names(finding, findings)])
+            fault = (finding.finding, finding.hook, finding.event, finding.file, finding.fix.partition("\n")[0])
+            if explained_in.setdefault(fault, session_id) == session_id:
+                lines += rest
+            lines.append([])
     count = sum(not finding.repeats for finding in diagnosis.findings)
     return [*lines, [(f"{plural(count, 'finding')} in {plural(diagnosis.session_count, 'session')}.", "bold")]]
 

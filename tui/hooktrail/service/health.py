@@ -10,17 +10,22 @@ from hooktrail.analysis.health import Observed, Wired, cell, columns, gap, waiti
 from hooktrail.claude.hook_subjects import EVENTS
 from hooktrail.claude.running import has_ended
 from hooktrail.clock import now_ms
-from hooktrail.errors import InputError, LedgerError
+from hooktrail.errors import LedgerError
 from hooktrail.model.finding import Finding
 from hooktrail.model.health import Checkup, Diagnosis, Health, Seen, SessionSummary
 from hooktrail.model.session import Session
-from hooktrail.service.checked_sessions import chosen_sessions, named_session, summarise_since, summarise_these, with_beats_only
+from hooktrail.service.checked_sessions import (
+    chosen_sessions,
+    named_session,
+    summarise_since,
+    summarise_these,
+    with_beats_only,
+)
 from hooktrail.service.history import History
 from hooktrail.service.projects import Project, nearest_project
 from hooktrail.store import summaries
-from hooktrail.store.beats import beats_of, last_beat_by_project, sessions_beating
-from hooktrail.store.sessions import find_session, session, sessions
-from hooktrail.times import DAY, EARLIEST, LATEST, SECOND
+from hooktrail.store.beats import beats_of, last_beat_by_project
+from hooktrail.times import DAY, LATEST, SECOND
 
 __all__ = ["RECENT_MS", "checkup", "chosen_sessions", "diagnose", "diagnose_session", "matrix", "with_beats_only"]
 

@@ -3,10 +3,9 @@
 import os
 from functools import cached_property
 
-from hooktrail.analysis.grouping import groups, names_of
+from hooktrail.analysis.grouping import groups, names_of, wired_as
 from hooktrail.analysis.health import Wired
 from hooktrail.claude.dispatchers import Dispatcher, dispatchers
-from hooktrail.claude.hook_names import hook_name
 from hooktrail.claude.inspection import inspect, script_of_hook
 from hooktrail.claude.scripts import Script, look_at
 from hooktrail.claude.settings import Hook, Wiring, checkout_of
@@ -29,7 +28,7 @@ class Project:
         self.is_named = folder is not None
         self.folder = folder if folder and os.path.isdir(folder) else ""
         self._wiring = Wiring(claude_dir, self.folder)
-        self._today: dict[tuple[HookId, str], tuple[Hook | None, Script]] = {}
+        self._scripts: dict[HookId, Script] = {}
 
     @cached_property
     def dispatchers(self) -> dict[str, list[Dispatcher]]:
@@ -65,40 +64,26 @@ class Project:
 
         return findings_in(inspect(self._wiring)) if self.is_named else []
 
-    def _wired_as(self, hook_id: HookId, event: str) -> Hook | None:
-        """The ledger's copy of a command is masked, so the only hook of that name will do as well."""
-        hooks = [hook for hook in self._written if hook.event == event]
-        if same := [hook for hook in hooks if hook.is_called(hook_id.definition)]:
-            return same[0]
-        namesakes = [hook for hook in hooks if hook_name(hook.id) == hook_name(hook_id)]
-        return namesakes[0] if len(namesakes) == 1 else None
-
-    def _look_up(self, case: Case) -> tuple[Hook | None, Script]:
-        hook_id = case.last.hook or case.hook
-        key = (hook_id, case.last.event)
-        if key not in self._today:
-            if wired := self._wired_as(hook_id, case.last.event):
-                self._today[key] = (wired, script_of_hook(wired, self._wiring))
+    def _script(self, hook_id: HookId, wired: Hook | None) -> Script:
+        if hook_id not in self._scripts:
+            if wired:
+                self._scripts[hook_id] = script_of_hook(wired, self._wiring)
             elif self.folder and hook_id.type == HookType.COMMAND:
-                self._today[key] = (None, look_at(hook_id.definition, self.folder))
-            else:
-                self._today[key] = (None, Script())
-        return self._today[key]
+                self._scripts[hook_id] = look_at(hook_id.definition, self.folder)
+        return self._scripts.get(hook_id) or Script()
 
     def findings_for(self, cases: list[Case]) -> list[Finding]:
         if not cases:
             return []
         from hooktrail.analysis.checks import HookToday, finding_for
 
-        today = [self._look_up(case) for case in cases]
-        # A transcript may know a hook by its status message alone, so the settings' own definition names it.
-        ids = [
-            wired.id if wired and case.hook == case.last.hook else case.hook
-            for case, (wired, _) in zip(cases, today, strict=True)
-        ]
+        wired = [wired_as(case, self._written) for case in cases]
+        ids = [hook.id if hook else case.hook for case, hook in zip(cases, wired, strict=True)]
         names = names_of([*ids, *(hook.id for hook in self._written)])
-        found = [
-            finding_for(case, HookToday(names[hook_id], self.folder, wired, script))
-            for case, hook_id, (wired, script) in zip(cases, ids, today, strict=True)
-        ]
-        return [finding for finding in found if finding]
+        findings = []
+        for case, hook, hook_id in zip(cases, wired, ids, strict=True):
+            is_inferred = hook is not None and case.last.command is None
+            today = HookToday(names[hook_id], self.folder, hook, self._script(hook_id, hook), is_inferred)
+            if finding := finding_for(case, today):
+                findings.append(finding)
+        return findings

@@ -57,7 +57,8 @@ def _mend_breakage(case: Case, hook: HookToday) -> str:
         return ""
     if breakage == Breakage.RELATIVE_PATH and hook.script.breakage == Breakage.MISSING_FILE:
         breakage = Breakage.MISSING_FILE  # it is not in the project's folder either
-    return mend(Breakage(breakage), subject, command=case.last.command or "", script=hook.script.path)
+    command = hook.wired.id.definition if hook.wired else case.last.command or ""
+    return mend(breakage, subject, command=command, script=hook.script.path)
 
 
 def _wrong_exit_fix(entry: Entry) -> str:
@@ -69,7 +70,7 @@ class VerdictIgnored(EntryCheck):
     name = "verdict-ignored"
     needs = Has("mistake")
 
-    _WHY = {
+    _WHY: dict[Mistake | None, str] = {
         Mistake.WRONG_EXIT: "{subject} does not block",
         Mistake.TEXT_AROUND_JSON: "it printed other text beside its JSON",
         Mistake.INVALID_JSON: "its output is not valid JSON",
@@ -86,7 +87,7 @@ class VerdictIgnored(EntryCheck):
     def cases(self, entries: list[Entry], prompts: list[int] | None) -> Iterator[Case]:
         for group in groups(entries, lambda entry: (hook_of(entry), entry.event, entry.mistake, entry.mistake_subject)):
             last = group[-1]
-            why = self._WHY[Mistake(last.mistake or "")].format(subject=f"`{last.mistake_subject}`")
+            why = self._WHY[last.mistake].format(subject=f"`{last.mistake_subject}`")
             ignored = f"tried to block {_times(group)} on {last.event} and was ignored"
             yield self.case(group, f"{ignored}{_consequence(group)}: {why}")
 
@@ -98,6 +99,8 @@ class VerdictIgnored(EntryCheck):
             return (
                 'Remove `async` from its entry, and do not print {"async": true}: only a hook that is awaited blocks.'
             )
+        elif last.correction and last.hook_type == HookType.HTTP:
+            fix = with_paste("Answer with this body:", last.correction)
         elif last.correction:
             fix = with_paste("Print this on standard output, with nothing before or after it:", last.correction)
         else:
@@ -110,7 +113,7 @@ class HookBroken(EntryCheck):
     name = "hook-broken"
     needs = AllOf(Has("breakage"), Not(AnyOf(_CRASHED, _TIMED_OUT)))
 
-    _WHAT = {
+    _WHAT: dict[Breakage | None, str] = {
         Breakage.MISSING_COMMAND: "the command {} was not found",
         Breakage.MISSING_FILE: "{} was not found",
         Breakage.RELATIVE_PATH: "{} was not found from the folder where it ran",
@@ -122,7 +125,7 @@ class HookBroken(EntryCheck):
     def cases(self, entries: list[Entry], prompts: list[int] | None) -> Iterator[Case]:
         for group in groups(entries, lambda entry: (hook_of(entry), entry.event, entry.breakage, entry.action)):
             last = group[-1]
-            what = self._WHAT.get(Breakage(last.breakage or ""), "{}").format(last.breakage_subject)
+            what = self._WHAT.get(last.breakage, "{}").format(last.breakage_subject)
             if last.action != Action.BLOCK:
                 effect = f"yet it exited 0{_consequence(group)}"
             elif last.event in AFTER_CALL_EVENTS:
@@ -156,7 +159,7 @@ class HookCrashed(EntryCheck):
         if mended := _mend_breakage(case, hook):
             fix = mended
         elif last.hook_type not in (None, HookType.COMMAND):
-            return f"See why the {last.hook_type} hook fails: until then it decides nothing."
+            return f"See why the {last.hook_type} hook fails: it gives no verdict when it does."
         elif last.action == Action.BLOCK:
             fix = 'Find why it fails. With `onFailure: "block"`, each failure blocks.'
         elif last.event in (PRE_TOOL_USE, USER_PROMPT_SUBMIT) and last.exit_code:
@@ -177,6 +180,7 @@ class HookTimedOut(EntryCheck):
 
     def fix(self, case: Case, hook: HookToday) -> str:
         fix = "Make the hook faster, or raise its `timeout`, which is in seconds."
-        if case.last.event in GATE_EVENTS and case.last.action != Action.BLOCK:
+        can_fail_closed = case.last.hook_type not in (HookType.PROMPT, HookType.AGENT)
+        if can_fail_closed and case.last.event in GATE_EVENTS and case.last.action != Action.BLOCK:
             fix = with_paste(f"{fix} To block a call when it fails, add to its entry:", setting("onFailure", "block"))
         return _and_try_it(fix, case, hook)

@@ -27,6 +27,7 @@ class HookToday(Struct, frozen=True):
     project: str = ""
     wired: Hook | None = None  # in today's settings
     script: Script = Script()
+    is_inferred: bool = False  # the entries do not name the hook, but only this one can be it
 
 
 def _evidence(entry: Entry) -> str:
@@ -98,6 +99,9 @@ def finding_for(case: Case, hook: HookToday) -> Finding | None:
     check = _ENTRY_CHECKS[case.finding]
     if check.is_excused(hook):
         return None
+    evidence = case.evidence
+    if hook.is_inferred:
+        evidence = [*evidence, "The transcript does not name the hook. Only this one in today's settings fits."]
     return Finding(
         finding=case.finding,
         session_id=case.last.session_id,
@@ -106,7 +110,7 @@ def finding_for(case: Case, hook: HookToday) -> Finding | None:
         message=f"{hook.name} {case.says}",
         decision_ids=case.entry_ids,
         fix=check.fix(case, hook),
-        evidence=case.evidence,
+        evidence=evidence,
         count=case.count,
         repeats=case.repeats,
     )

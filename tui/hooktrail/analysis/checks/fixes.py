@@ -72,9 +72,8 @@ def mend(breakage: Breakage, subject: str, *, command: str, script: str) -> str:
 
 def shell_line(command: str, *, project: str, plugin_root: str = "") -> str:
     """A hook's command as the end of a pipeline, in any folder, with the variables that the client would set."""
-    if re.fullmatch(r"[/~][\w./~-]*(?: [\w=-]+)*", command):
-        return command
-    variables = {"CLAUDE_PROJECT_DIR": project, "CLAUDE_PLUGIN_ROOT": plugin_root}
-    assignments = "".join(f"{name}={shlex.quote(value)} " for name, value in variables.items() if value)
-    run = f"{assignments}sh -c {shlex.quote(command)}"
-    return f"(cd {shlex.quote(project)} && {run})" if project else run
+    is_one_program = re.fullmatch(r"[\w./~-]+(?: [\w./~-]+)*", command)
+    run = command if is_one_program else f"sh -c {shlex.quote(command)}"
+    if plugin_root:
+        run = f"CLAUDE_PLUGIN_ROOT={shlex.quote(plugin_root)} {run}"
+    return f'(cd {shlex.quote(project)} && CLAUDE_PROJECT_DIR="$PWD" {run})' if project else run
