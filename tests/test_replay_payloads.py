@@ -1,4 +1,4 @@
-"""Replay sends what Claude Code 2.1.358 sent, and starts a hook as it does. situations/replay_payloads.py made the data."""
+"""Replay sends what Claude Code 2.1.358 sent, and starts a hook as it does."""
 
 import json
 import os
@@ -15,7 +15,7 @@ UNRECORDED = ("session_id", "prompt_id", "permission_suggestions")
 
 
 def restore(home):
-    """Returns the payloads that the client sent."""
+    """Returns the payloads that the client sent, in situations/replay_payloads.py."""
     captured = []
     for text in (ROOT / "tests/data/payloads.jsonl").read_text().replace("/home/dev", str(home.path)).splitlines():
         line = json.loads(text)

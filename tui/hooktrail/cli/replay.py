@@ -124,7 +124,9 @@ def _replay_history(plan: Plan, *, save: str | None, yes: bool, show_all: bool, 
 @click.command("replay", cls=_ReplayCommand, example="replay --hook guard.sh since:30d")
 @click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="[FILTER]... [-- COMMAND]")
 @click.option("--hook", "name", metavar="NAME", help="A hook in the settings that apply in this folder.")
-@click.option("--event", metavar="EVENT", help=f"{', '.join(REPLAYED_EVENTS)}.  [default: {DEFAULT_EVENT}]")
+@click.option(
+    "--event", metavar="EVENT", default=DEFAULT_EVENT, help=f"{', '.join(REPLAYED_EVENTS)}.  [default: {DEFAULT_EVENT}]"
+)
 @click.option("--all", "show_all", is_flag=True, help="Print the unchanged calls too.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
 @click.option("--save", type=click.Path(dir_okay=False), help="Write a small set of cases with today's verdicts.")
@@ -134,7 +136,7 @@ def replay_command(
     words: tuple[str, ...],
     command: list[str],
     name: str | None,
-    event: str | None,
+    event: str,
     show_all: bool,
     yes: bool,
     save: str | None,
@@ -149,12 +151,12 @@ def replay_command(
     if cases:
         if words or save:
             raise InputError("--cases takes no filter and no --save: it reads no history")
-        results = replay_cases.check_cases(cases, wiring, name, command, _run_whole)
+        results = replay_cases.check_cases(cases, wiring, event=event, name=name, words=command, run=_run_whole)
         _print(results, "case", [result.answer for result in results], show_all, as_json)
         if any(result.is_change for result in results):
             sys.exit(FINDINGS)
         return
-    terms, hook = from_words(words), choose_hook(wiring, event or DEFAULT_EVENT, name, command)
+    terms, hook = from_words(words), choose_hook(wiring, event, name, command)
     if save:
         replay_cases.check_can_save(save)
 

@@ -18,11 +18,12 @@ from hooktrail.model.enums import Mode
 from hooktrail.model.replay import Payload
 from hooktrail.model.verdict import Effect
 from hooktrail.paths import write_atomically
-from hooktrail.text import one_line
+from hooktrail.text import clip, one_line
 from hooktrail.values import as_object
 
 PROJECT, HOME = "${CASE_PROJECT}", "${CASE_HOME}"
 MAX_BYTES = 64 << 20
+MAX_TEXT_CHARS = 4000  # so that a person can read a case
 _MADE_UP_AGENT = "a0000000000000000"
 _MADE_UP_CALL = "toolu_000000000000000000000000"
 
@@ -32,9 +33,9 @@ class Case(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True)
     tool: str = ""
     input: dict[str, Any] = {}
     prompt: str = ""
-    event: str = DEFAULT_EVENT
+    event: str = ""
     cwd: str = "."
-    mode: str = Mode.DEFAULT
+    mode: str = ""
     subagent: str = ""  # its type
     agent: str = ""  # that the session was started as
     hook: str = ""  # a name to look up in the settings, and never a command to run
@@ -64,7 +65,7 @@ def case_for(payload: Payload, hook_name: str) -> Case:
     def hidden(text: str) -> str:
         return _portable(mask_secrets(text), payload.project)
 
-    tool_input = as_object(mask_json(payload.tool_input, hide=hidden))
+    tool_input = as_object(mask_json(payload.tool_input, hide=hidden, limit=MAX_TEXT_CHARS))
     path_key = ABSOLUTE_PATH_KEYS.get(payload.tool, "")
     if isinstance(path := tool_input.get(path_key), str):
         tool_input[path_key] = path.removeprefix(PROJECT + "/")
@@ -72,10 +73,10 @@ def case_for(payload: Payload, hook_name: str) -> Case:
         expect=Effect.PASS,
         tool=payload.tool,
         input=tool_input,
-        prompt=hidden(payload.prompt),
+        prompt=clip(hidden(payload.prompt), MAX_TEXT_CHARS),
         event=payload.event,
         cwd="." if payload.cwd == payload.project else hidden(relative(payload.cwd, payload.project)),
-        mode=payload.mode,
+        mode="" if payload.mode == Mode.DEFAULT else payload.mode,
         subagent=(payload.agent_type or "general-purpose") if payload.agent_id else "",
         agent="" if payload.agent_id else payload.agent_type,
         hook=hidden(hook_name),
@@ -93,7 +94,7 @@ def payload_for(case: Case, project: str) -> Payload:
         event=case.event,
         project=project,
         cwd=os.path.normpath(os.path.join(project, local(case.cwd, project))),
-        mode=case.mode,
+        mode=case.mode or Mode.DEFAULT,
         tool=case.tool,
         tool_input=input_for_hooks(case.tool, tool_input, project),
         prompt=local(case.prompt, project),
@@ -109,8 +110,9 @@ def summary_of(payload: Payload) -> str:
     return one_line(payload.prompt or gist(payload.tool_input, files))
 
 
-def _decode(line: bytes) -> Case:
+def _decode(line: bytes, default_event: str) -> Case:
     case = msgspec.json.decode(line, type=Case)
+    case.event = case.event or default_event
     if case.event not in REPLAYED_EVENTS:
         raise ValueError(f"`event` must be one of {', '.join(REPLAYED_EVENTS)}")
     if case.event == USER_PROMPT_SUBMIT and (case.tool or not case.prompt):
@@ -120,7 +122,7 @@ def _decode(line: bytes) -> Case:
     return case
 
 
-def read_cases(path: str) -> dict[int, Case]:
+def read_cases(path: str, default_event: str = DEFAULT_EVENT) -> dict[int, Case]:
     """By line number."""
     try:
         with open(path, "rb") as file:
@@ -133,7 +135,7 @@ def read_cases(path: str) -> dict[int, Case]:
     for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
         if line.strip():
             try:
-                cases[number] = _decode(line)
+                cases[number] = _decode(line, default_event)
             except (ValueError, RecursionError) as error:
                 raise InputError(f"{path}, line {number}: {error}") from None
     return cases

@@ -41,10 +41,12 @@ def _answers(hook: ChosenHook, cases: dict[int, Case], path: str, run: Run) -> d
     return {number: Replayed(call, answers.get(call, NOT_SELECTED)) for number, call in calls.items()}
 
 
-def check_cases(path: str, wiring: Wiring, name: str | None, words: Sequence[str], run: Run) -> list[Replayed]:
+def check_cases(
+    path: str, wiring: Wiring, *, event: str, name: str | None, words: Sequence[str], run: Run
+) -> list[Replayed]:
     """With no name and no command, each case is given to the wired hook that it names."""
     groups: dict[tuple[str, str | None], dict[int, Case]] = defaultdict(dict)
-    for number, case in read_cases(path).items():
+    for number, case in read_cases(path, event).items():
         is_given = name is not None or bool(words)
         own_name = name if is_given else local(case.hook, wiring.project) or None
         groups[case.event, own_name][number] = case

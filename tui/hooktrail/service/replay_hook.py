@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from hooktrail.claude.commands import program_of, script_of
 from hooktrail.claude.hook_names import distinct_names, hook_name
-from hooktrail.claude.installed import is_other_dispatcher, is_our_beat
+from hooktrail.claude.installed import installed_original, is_other_dispatcher, is_our_beat
 from hooktrail.claude.payloads import REPLAYED_EVENTS
 from hooktrail.claude.selection import runs_for
 from hooktrail.claude.settings import Hook, Scope, SettingsFile, Wiring
@@ -35,7 +35,8 @@ class ChosenHook:
 
     @property
     def command(self) -> str:
-        return self.places[0].id.definition
+        """As it will be run."""
+        return installed_original(self.places[0].command) or self.places[0].command
 
     @property
     def folder(self) -> str:
@@ -144,12 +145,19 @@ def _named(name: str, event: str, wiring: Wiring) -> list[Hook]:
     return found
 
 
+def _why_not_runnable(hook: Hook) -> str:
+    if not hook.command:
+        return _WHY_NOT.get(hook.id.type, "only a command hook can be run outside Claude Code")
+    if hook.entry.get("shell") == "powershell":
+        return "it is written for PowerShell"
+    return ""
+
+
 def _from_places(places: list[Hook], wiring: Wiring) -> ChosenHook:
     first = places[0]
     name = _names([hook for hook in _wired(wiring) if hook.event == first.event])[first.id]
     _check_event(first.event)
-    if not first.command:
-        reason = _WHY_NOT.get(first.id.type, "only a command hook can be run outside Claude Code")
+    if reason := _why_not_runnable(first):
         raise InputError(f"{name} cannot be replayed: {reason}")
     return ChosenHook(name=name, event=first.event, wiring=wiring, places=places, former=places)
 
@@ -194,7 +202,7 @@ def replayable_hooks(wiring: Wiring) -> list[ChosenHook]:
     """Every command hook here that can be replayed."""
     places: dict[tuple[str, HookId], list[Hook]] = {}
     for hook in _wired(wiring):
-        if hook.command and hook.event in REPLAYED_EVENTS:
+        if hook.event in REPLAYED_EVENTS and not _why_not_runnable(hook):
             places.setdefault((hook.event, hook.id), []).append(hook)
     return [_from_places(hooks, wiring) for hooks in places.values()]
 

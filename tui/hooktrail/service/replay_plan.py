@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -60,7 +61,7 @@ def _sameness(payload: Payload) -> bytes:
     bare = msgspec.structs.replace(
         payload, session_id="", transcript_path="", prompt_id="", tool_use_id="", agent_id=""
     )
-    return msgspec.json.encode((bare, is_subagent))
+    return blake2b(msgspec.json.encode((bare, is_subagent))).digest()
 
 
 class _Planner:
