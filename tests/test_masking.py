@@ -131,6 +131,12 @@ run(["deploy", "--token", "§"])
 {\"token\":\"§\"}
 <password>§</password>
 db_pass: §
+<add key="ApiKey" value="§" />
+[{"name": "DB_PASSWORD", "value": "§"}]
+ENV["SECRET"] ||= "§"
+get(url, auth=("me", "§"))
+PASSWORD=a(§
+echo § | passwd --stdin me
 password: two words §
   client_secret: a&§
 key: §
@@ -161,7 +167,20 @@ def test_a_secret_is_known_by_its_place(shape):
     assert mask_secrets(masked) == masked
 
 
-@pytest.mark.parametrize("shape", ["PASS=§", "pass=§", "x?key=§", "password: §", "--token §", '{"secret": "§"}'])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "PASS=§",
+        "pass=§",
+        "key = '§'",
+        "API key: §",
+        "secret_key_base: §",
+        "x?key=§",
+        "password: §",
+        "--token §",
+        '{"secret": "§"}',
+    ],
+)
 def test_a_labelled_secret_may_be_a_plain_word(shape):
     assert mask_secrets(shape.replace("§", "swordfish")) == shape.replace("§", MASK)
 
@@ -218,6 +237,9 @@ hooktrail attribute toolu_01A9kQx7Lm2ZpR4vYb7NcJ3h
 show --id q7Zk2LpX9vRt
 cat /tmp/tmp.q7Zk2LpX9vRt/out dist/index-BxK3j9aQ2mLp.js
 mkdir -p a/b
+npm run token:refresh
+gh secret set API_TOKEN < file
+go test -run TestIPv6Handler2FA
 ssh -p 22 host
 mysql -u root -p shop
 sort --key=2 -u file
@@ -336,3 +358,13 @@ my password is swordfish
 )
 def test_a_message_loses_what_it_quotes(message, kept):
     assert without_quoted(message, [BODY]) == kept
+
+
+@pytest.mark.parametrize("url", ["https://host/hooks/§/send", "https://host/bot123:§/send", "https://host/a?b=§"])
+def test_a_key_in_a_url_is_no_path(url):
+    assert mask_secrets(url.replace("§", "q7Zk2LpX9vRt4Wm8")) == url.replace("§", MASK)
+
+
+def test_words_that_two_texts_share_by_chance_are_no_quotation():
+    message = "Blocked: this file is generated. Edit the schema."
+    assert without_quoted(message, ["Please tidy this file, and the tests."]) == message

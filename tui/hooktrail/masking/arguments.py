@@ -58,7 +58,9 @@ _NAME = re.compile(r"(?:\S*:)?([\w.-]+)")
 _ECHOED = (
     r"\b(?:echo|printf)(?: -n| [\"']?%s(?:\\n)?[\"']?)? +(?P<value>\"[^\"\n]{0,500}\"|'[^'\n]{0,500}'|[^\s|;&]{1,500}+)"
 )
-_READS_A_PASSWORD = r"(?:--password-stdin|--with-token|\bsudo -\w{0,3}S|\bchpasswd|\bsecret (?:set|create|put))"
+_READS_A_PASSWORD = (
+    r"(?:--password-stdin|--with-token|\bsudo -\w{0,3}S|\bchpasswd|\bpasswd --stdin|\bsecret (?:set|create|put))"
+)
 _PIPED_IN = rf"{_ECHOED} *\|[^|;&\n]{{0,200}}?{_READS_A_PASSWORD}"
 _GIVEN_AS_INPUT = rf"{_READS_A_PASSWORD}[^|;&\n<]{{0,200}}+<<< *(?P<value>\"[^\"\n]*+\"|'[^'\n]*+'|[^\s|;&]++)"
 
@@ -150,7 +152,7 @@ def _is_announced(previous: list[str], word: str) -> bool:
         return is_secret(name[1], word)
     if last.lower() == "bearer":
         return len(word) >= 8 and word.lower() not in ("authentication", "authorization")
-    if last.lower() in ("is", "was", "to") and earlier.lower() in ("password", "passphrase", "passcode"):
+    if last.lower() in ("is", "was", "to") and earlier.lower() in ("password", "passphrase", "passcode", "secret"):
         return word.rstrip(".,") not in (
             "required",
             "not",

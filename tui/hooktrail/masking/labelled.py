@@ -10,7 +10,7 @@ _LABEL = re.compile(
     r"""
     (?<![\w.-])(?P<name>[\w.-]++)
     (?: (?P<quote>\\{0,7}["'])?\]?
-        (?P<sign>:[ ]?(?:str|string)[ ]=|[ \t]{0,40}(?::=|:-|=>|[?+]?=(?![=~])|:(?!:|//)))
+        (?P<sign>:[ ]?(?:str|string)[ ]=|[ \t]{0,40}(?::=|:-|=>|(?:[?+]|\|\|)?=(?![=~])|:(?!:|//)))
       | (?P<comma>\\{0,7}["'],)
       | (?P<tag>>)(?=[^<\n]{1,500}</)
     )
@@ -18,7 +18,7 @@ _LABEL = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _GAP = re.compile(r"(?:[ \t]|\\\r?\n)*+(?:\r?\n\s*+(?=[\"'\[]))?")
-_BARE = re.compile(r"(?:[^\s;&|<>()`\"'\\]|\\[^\"'n\r\n\\])*+")
+_BARE = re.compile(r"(?:[^\s;&|<>()`\"'\\]|\\[^\"'n\r\n\\]|(?<=\w)\((?=\w))*+")
 _UP_TO_SPACE = re.compile(r"[^\s\"']*+")
 _REST_OF_LINE = re.compile(r"[^\r\n]*+")
 _REST_OF_HEADER = re.compile(r"(?:[^\s\"'\\;&|]|;? (?=[\w.-]++=)|;(?=[\w.-]++=))*+")
@@ -28,28 +28,44 @@ _BLOCK = re.compile(r"(?:[|>][-+]?)?\r?\n(?P<lines>(?:[ \t]++(?![\w.-]++:\s)[^\n
 _CODE = re.compile(r"[A-Za-z_][\w.]*+[(\[]|(?:process\.env|self|os|config|settings|args)\.\w")
 _SEARCH = re.compile(r"\b(?:e?grep|rg|ag|ack) [^|;&\n]*$")
 _ONE_VALUE_FOLLOWS = re.compile(r"(?:\s(?:-[edFH]|--[\w-]+|-var)[ =]|\b(?:export|echo|set|env) )\\*[\"']$")
+_NAME_THEN_VALUE = r"""\b(?:name|key)\\?["']?[:=] *\\?["']?([\w.-]++)\\?["']?,?\s++\\?["']?value\\?["']?[:=] *"""
 _MAX_BRACKETED = 10_000
 
 
 def labelled_values(text: Text) -> Iterator[Span]:
+    yield from _named_values(text)
     covered = 0
     for label in _LABEL.finditer(text.source):
         name = label["name"]
         if label.start() < covered or not (is_secret_name(name) or may_be_secret_name(name)):
             continue
-        is_certain = _is_setting(text, label)
         for value in _values(text, label):
             covered = value[1]
+            is_certain = _is_setting(text, label, value)
             if not text.is_reference(value[0]) and is_secret("secret" if is_certain else name, text[value]):
                 yield value
 
 
-def _is_setting(text: Text, label: re.Match[str]) -> bool:
-    """`PASS=x` and `?key=x` leave no doubt about a name that has other meanings."""
-    name = label["name"]
-    if label["sign"] != "=" or name in ("PWD", "SESSION"):
+def _named_values(text: Text) -> Iterator[Span]:
+    """As in `<add key="ApiKey" value="x">`, or a list of variables in YAML or JSON."""
+    if "value" not in text.source:
+        return
+    for pair in re.finditer(_NAME_THEN_VALUE, text.source):
+        value = text.contents.get(pair.end()) or (pair.end(), _end_of(_UP_TO_SPACE, text, pair.end()))
+        if is_secret(pair[1], text[value]) and not text.is_reference(value[0]):
+            yield value
+
+
+def _is_setting(text: Text, label: re.Match[str], value: Span) -> bool:
+    """`PASS=x`, `?key=x`, `key = "x"` and `API key: x` leave no doubt about a name that has other meanings."""
+    name, before = label["name"], text.before(label.start())
+    if name in ("pass", "pwd") or before.lower().endswith(("api ", "access ", "secret ", "private ")):
+        return True
+    if not (label["sign"] or "").endswith("=") or name in ("PWD", "SESSION"):
         return False
-    return name.isupper() or name.lower() in ("pass", "pwd") or text.before(label.start(), 1) in ("?", "&")
+    if name.isupper() or name.lower() in ("pass", "pwd", "auth") or before.endswith(("?", "&")):
+        return True
+    return value[1] in text.closers and label["sign"].startswith(" ")
 
 
 def _end_of(pattern: re.Pattern[str], text: Text, start: int) -> int:
@@ -68,7 +84,7 @@ def _values(text: Text, label: re.Match[str]) -> list[Span]:
         return [text.contents[start]] if is_first_argument and start in text.contents else []
     if _is_only_mentioned(text, label, start):
         return []
-    if source.startswith(("[", "{"), start) and not text.is_reference(start):
+    if source.startswith(("[", "{", '("', "('"), start) and not text.is_reference(start):
         return _bracketed(text, start)
     if label["sign"] == ":" and (block := _BLOCK.match(source, start)):
         return [(block.end() - len(block["lines"].lstrip()), block.start("lines") + len(block["lines"].rstrip()))]
@@ -79,6 +95,8 @@ def _is_only_mentioned(text: Text, label: re.Match[str], start: int) -> bool:
     if text.source.startswith(MASK, start):
         return True
     if label["sign"] == ":" and not label["quote"] and text.before(label.start(), 1) == "/":  # src/token:12
+        return True
+    if label["sign"] == ":" and text.before(label.start(), 4) == "run ":  # npm run token:refresh
         return True
     if start > label.end() and not label["quote"] and _SEARCH.search(text.before(label.start())):  # grep token: src
         return text.before(label.start(), 1) == " "
@@ -154,9 +172,9 @@ def _bracketed(text: Text, opening: int) -> list[Span]:
             if not source.startswith(":", position):
                 strings.append(content)
             continue
-        if source[position] in "[{":
+        if source[position] in "[{(":
             depth += 1
-        elif source[position] in "]}":
+        elif source[position] in "]})":
             depth -= 1
         if depth == 0 or source[position] in ";&|":
             break

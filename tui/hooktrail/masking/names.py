@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
@@ -44,8 +45,10 @@ def is_secret_name(name: str) -> bool:
         return True
     if len(words) == 1 or words[-2] in _KINDS_OF_PLAIN_KEY:
         return False
-    if words[-1] in ("key", "pass", "pwd", "pw", "psk"):
+    if words[-1] in ("key", "pass", "pwd", "pw", "psk", "bearer"):
         return True
+    if any(first + second in _SECRET_ENDINGS for first, second in pairwise(words)):  # secret_key_base
+        return "." not in name
     return name.isupper() and any(word.endswith(_SECRET_ENDINGS) for word in words)
 
 

@@ -11,6 +11,10 @@ QUOTED = "[quoted]"
 
 _WORD = r"[^\W_\u2e80-\U0010ffff]+|[^\W_]"  # in scripts that use no spaces, each character is a word
 _ESCAPE = r"\\[nrt]|\x1b\[[0-9;]{0,40}m"
+_COMMON_WORDS = frozenset(
+    """this that these with from have must should will would does your they there when then what which into only file
+    files line please first before after""".split()  # noqa: SIM905
+)
 _SCANNED_CHARS = 20_000  # of the source, for labelled secrets that are ordinary words
 
 
@@ -71,7 +75,8 @@ def _is_telling(two_words: str, source: _Source) -> bool:
     """Whether two words in a row are more than chance, as "of the" is not."""
     if " " not in two_words or _spaced(two_words) in source.short_lines:
         return True
-    return all(len(word) >= 4 or word.isdigit() for word in two_words.split())
+    words = two_words.lower().split()
+    return all(len(word) >= 4 or word.isdigit() for word in words) and _COMMON_WORDS.isdisjoint(words)
 
 
 def _is_quoted_alone(message: str, found: re.Match[str], source: _Source) -> bool:
@@ -83,7 +88,8 @@ def _is_quoted_alone(message: str, found: re.Match[str], source: _Source) -> boo
     before, after = message[max(found.start() - 2, 0) : found.start()], message[found.end() : found.end() + 3]
     if after.startswith(("...", "…", "***")) or before.endswith(("..", "…", "**")):
         return word in source.text
-    is_set_apart = before.endswith(("'", '"', "`", "“", "‘", "(", "[", "=", ": "))
+    stands_alone = before.endswith(("(", "[", "=", ": ")) and not after.startswith(" ")
+    is_set_apart = stands_alone or before.endswith(("'", '"', "`", "“", "‘"))
     is_notable = is_set_apart or word in source.secret_words or word in source.short_lines
     return is_notable and word in source.words
 

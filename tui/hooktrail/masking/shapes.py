@@ -62,9 +62,10 @@ def _url_logins(text: str) -> Iterator[Span]:
 def _random_parts(text: str, candidate: re.Match[str]) -> Iterator[Span]:
     word = candidate[0].rstrip(".!")
     start = candidate.start()
-    is_in_url = word.startswith("//") and text.endswith(":", 0, start)
-    if is_in_url:
+    if word.startswith("//") and text.endswith(":", 0, start):  # a URL's path can hold a key, and its host cannot
         parts = [(start + part.start(), part[0]) for part in re.finditer("[^/]+", word)][1:]
+    elif "://" in text[max(start - 200, 0) : start].rpartition(" ")[2] and text.endswith(":", 0, start):
+        parts = [(start + part.start(), part[0]) for part in re.finditer("[^/]+", word)]
     else:
         parts = [(start, word)]
     for position, part in parts:
@@ -83,13 +84,9 @@ def _is_id(word: str, before: str) -> bool:
     label = _LABEL_BEFORE.search(before)
     if _ID.fullmatch(word) or (label and is_id_name(label[1])):
         return True
-    return all(_is_hash(part, before) for part in re.split(r"[\W_]+", word) if _has_random_letters(part)) and _has_hex(
-        word
-    )
-
-
-def _has_hex(word: str) -> bool:
-    return any(len(part) >= 7 and _HEX.fullmatch(part) for part in re.split(r"[\W_]+", word))
+    parts = re.split(r"[\W_]+", word)
+    has_hex = any(len(part) >= 7 and _HEX.fullmatch(part) for part in parts)
+    return has_hex and all(_is_hash(part, before) for part in parts if _has_random_letters(part))
 
 
 def _is_hash(part: str, before: str) -> bool:
@@ -114,7 +111,10 @@ def _looks_random(word: str) -> bool:
 def _has_random_letters(part: str) -> bool:
     if len(part) < MIN_RANDOM_CHARS or part.isdigit() or re.fullmatch(r"\d{8}T\d{4,9}Z?", part):
         return False
-    return (len(part) >= 24 and bool(_HEX.fullmatch(part))) or _oddities(part) >= 0.3 * len(part)
+    if len(part) >= 24 and _HEX.fullmatch(part):
+        return True
+    words = [piece for piece in _PIECE.findall(part) if len(piece) >= 4 and piece.isalpha() and not _oddities(piece)]
+    return _oddities(part) >= 0.3 * len(part) and sum(map(len, words)) < 0.6 * len(part)
 
 
 def _oddities(part: str) -> int:

@@ -21,7 +21,11 @@ _STRING = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_PIECE = re.compile(r"(?P<space>(?:[ \t<>]|\\\r?\n)+)|(?P<operator>[;&|()`\r\n])|[^ \t<>;&|()`\r\n\\'\"]+|.", re.DOTALL)
+_PIECE = re.compile(
+    r"""(?P<space>(?:[ \t]|\\\r?\n)+) | (?P<redirection>[<>]+[ ]*) | (?P<operator>[;&|()`\r\n])
+    | [^ \t<>;&|()`\r\n\\'"]+ | .""",
+    re.VERBOSE | re.DOTALL,
+)
 _VARIABLE = re.compile(r"\$(?:[A-Za-z_]\w*+|\d|\{[\w.]++\})(?![^\s\"'\\:/;&|),@])|\$\(|\$?\{\{|`|%[A-Z_]+%")
 
 
@@ -83,8 +87,8 @@ class Text:
                 commands.append([])
             elif piece["space"]:
                 continue
-            elif words and words[-1][1] == start:
+            elif words and words[-1][1] == start and not piece["redirection"]:
                 words[-1] = (words[-1][0], position)
             else:
                 words.append((start, position))
-        return commands
+        return [[word for word in words if self.source[word[0]] not in "<>"] for words in commands]

@@ -40,6 +40,10 @@ def run(arguments: list[str], archives: bool = False) -> None:
             start_archive(payload.session_id, payload.ledger, payload.claude_dir)
         if payload.project:
             keep_copy(payload.wiring)
+    except Exception as error:
+        from hooktrail.log import failure
+
+        failure("The beat failed", error)
     finally:
         os._exit(0)
 

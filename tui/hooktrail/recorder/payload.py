@@ -4,9 +4,12 @@ import json
 import os
 from functools import cached_property
 
-from hooktrail.claude.settings import Hook, Wiring
 from hooktrail.paths import absolute, default_claude_dirs, default_ledger
 from hooktrail.values import as_object, as_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hooktrail.claude.settings import Hook, Wiring
 
 
 def is_replay() -> bool:
@@ -51,9 +54,11 @@ class Payload:
         return next(filter(os.path.isdir, usual), usual[0])
 
     @cached_property
-    def wiring(self) -> Wiring:
+    def wiring(self) -> "Wiring":
+        from hooktrail.claude.settings import Wiring  # most wrapped runs need no settings
+
         return Wiring(self.claude_dir, self.project)
 
-    def wired(self) -> list[Hook]:
+    def wired(self) -> list["Hook"]:
         """The hooks for this event."""
         return [hook for hook in self.wiring.hooks if hook.event == self.event]

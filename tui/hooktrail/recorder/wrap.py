@@ -151,6 +151,10 @@ def _start_recorder(options: list[str]) -> tuple[int, int]:
         os.dup2(STDOUT, STDERR)
         with open(STDIN, "rb", closefd=False) as finished:
             record(FinishedRun(**marshal.loads(finished.read())), options)
+    except Exception as error:
+        from hooktrail.log import failure
+
+        failure("A run was not recorded", error)
     finally:
         os._exit(0)
 

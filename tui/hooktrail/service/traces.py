@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from hooktrail.clock import now_ms
 from hooktrail.errors import InputError, LedgerError
@@ -148,11 +148,6 @@ def trace_row(ts_ms: int, trace: Trace) -> Decision:
             "agent_id": well_formed(trace.agent_id or getpass.getuser()),
         },
     )
-
-
-def trace_decision(ts_ms: int, *values: Any) -> Decision:
-    """For the demo, until it calls `trace_row`."""
-    return trace_row(ts_ms, Trace(**dict(zip(Trace.__dataclass_fields__, values, strict=True))))
 
 
 async def store(log: DecisionLog, trace: Trace, sources: Sources | None = None) -> Entry:
