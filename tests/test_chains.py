@@ -8,6 +8,9 @@ from datetime import UTC, datetime
 import pytest
 
 from hooktrail import Decision, DecisionLog, query_decisions, record_decision
+from hooktrail.analysis.chain import parents_first
+from hooktrail.service.events import events_at
+from hooktrail.service.outline import Outline, search
 from hooktrail.service.sessions import session as session_by_id
 from hooktrail.service.trees import SessionTree
 from support import HOUR_AGO
@@ -228,3 +231,55 @@ def test_attribute_names_the_likeliest_cause(home):
     wanted = ["There is no ledger", "has no heartbeat for PreToolUse", "The hooks ran and wrote nothing"]
     assert [words in cause for words, cause in zip(wanted, causes, strict=True)] == [True, True, True]
     assert "no transcript event" in home.run("attribute", "toolu_x", status=2).stderr
+
+
+def test_a_call_is_one_row_and_its_json_keeps_every_entry(home):
+    session = home.transcript()
+    call = session.call("ls")
+    rows = [session.row(call, action, kind=action) for action in ("allow", "warn", "note")]
+    session.result(call)
+    assert home.run("chain", session.id).stdout.splitlines()[1:] == ["└ ! Bash ls  warn: Careful."]
+    assert [(row["id"], row["parent_id"]) for row in home.json("chain", session.id)] == [
+        (rows[1], None),
+        (rows[0], rows[1]),
+        (rows[2], rows[1]),
+    ]
+
+
+def delegate(session, count):
+    """Each subagent is known only by its `.meta.json`."""
+    session.prompt()
+    for number in range(count):
+        call = session.call(tool="Agent", prompt="Look")
+        session.agent = f"a{number}"
+        session.prompt("Look")
+        session.ran(f"echo {number}")
+        meta = session.path.with_suffix("") / f"subagents/agent-a{number}.meta.json"
+        meta.write_text(json.dumps({"toolUseId": call}))
+        session.agent = None
+        session.result(call)
+
+
+def test_the_work_for_a_chain_and_a_search_is_linear_in_subagents(home):
+    def steps(count):
+        session = home.transcript()
+        delegate(session, count)
+        ticks = []
+        with home.history() as history:
+            history.interrupt_when(lambda: bool(ticks.append(1)))  # SQLite asks once in so many steps
+            root = SessionTree(history, session_by_id(history, session.id)).root
+            assert len(list(parents_first([root]))) == 2 * count
+            assert search(history, session.id, "absent", None, True) is None
+        return len(ticks)
+
+    assert 0 < steps(600) < 6 * (steps(150) + 1)
+
+
+def test_an_outline_lists_an_opened_subagent_under_its_call(home):
+    session = home.transcript()
+    delegate(session, 3)
+    with home.history() as history:
+        outline = Outline(history, session.id, {"a1"})
+        events = events_at(history, session.id, outline.anchors)
+    assert [events[anchor].agent for anchor in outline.anchors] == [None, None, None, "a1", "a1", None]
+    assert outline.depths["a1"] == 1

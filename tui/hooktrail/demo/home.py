@@ -33,7 +33,16 @@ fi
 """,
     "prompt.sh": _STAND_IN,
     "lint.sh": _STAND_IN,
-    "capt-hook": _STAND_IN,
+    "capt-hook": """#!/bin/sh
+case "$(cat)" in
+*PreToolUse*"push --force"*) echo "Force-pushing rewrites shared history." >&2; exit 2 ;;
+*PreToolUse*migrations/*.sql*'"content"'*) echo "Migrations are generated, not written by hand." >&2; exit 2 ;;
+*PreToolUse*"pip install py-moneyed"*)
+    echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow",
+    "updatedInput": {"command": "uv add py-moneyed"}}}' ;;
+*'"Stop"'*"The fix is pushed"*) echo "Open an issue for the follow-up before you finish." >&2; exit 2 ;;
+esac
+""",
 }
 
 

@@ -81,7 +81,7 @@ def _fault(entry: Entry) -> Answer:
     is_unguarded = entry.event in GATE_EVENTS and entry.has_run
     ending = ", and the call ran unguarded" if is_unguarded else ""
     if entry.mistake:
-        note = with_detail(f"{name}'s block was ignored", entry.message)
+        note = with_detail(f"{name}'s block was ignored", entry.mistake_subject)
         return Answer(marks.IGNORED, f"{opening} tried to block, but was ignored{ending}", note)
     if entry.hook_status == HookStatus.TIMED_OUT:
         return Answer(marks.TIMED_OUT, f"{opening} timed out{ending}", f"{name} timed out")
