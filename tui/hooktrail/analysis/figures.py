@@ -167,6 +167,3 @@ def figures(tallies: Iterable[Tally], end_ms: int) -> list[Figures]:
         _row(total, names.get(total.subject, total.subject.definition), _activity(total, start_ms, end_ms))
         for total in totals
     ]
-
-
-HOOK, PROMPT = RowType.HOOK, RowType.PROMPT  # until the Hooks view uses RowType

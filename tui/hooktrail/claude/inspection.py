@@ -11,6 +11,7 @@ from hooktrail.claude.matchers import NeverMatches, is_slow, why_never
 from hooktrail.claude.scripts import Script, look_at
 from hooktrail.claude.settings import Hook, SettingsFile, Wiring
 from hooktrail.model.hooks import HookId
+from hooktrail.model.launcher import LauncherFault
 from hooktrail.values import as_object, as_text
 
 _KEYS_THAT_GUARD = {"hooks", "permissions", "deny", "ask", *EVENTS}
@@ -32,6 +33,7 @@ class Inspection(Struct, frozen=True):
     repeated_keys: dict[str, list[str]]  # by file
     disabled_by: SettingsFile | None
     disabled_count: int
+    launcher_fault: LauncherFault | None
 
 
 def _repeated_keys(file: SettingsFile) -> list[str]:
@@ -66,7 +68,7 @@ def _condition_flaw(hook: Hook) -> NeverMatches | None:
     return why_never_holds(hook)
 
 
-def inspect(wiring: Wiring) -> Inspection:
+def inspect(wiring: Wiring, launcher_fault: LauncherFault | None) -> Inspection:
     files = [*wiring.files, *wiring.front_matter]
     written = [hook for file in files for hook in file.hooks()]
     names = distinct_names(hook.id for hook in written)
@@ -89,4 +91,5 @@ def inspect(wiring: Wiring) -> Inspection:
         repeated_keys={file.path: _repeated_keys(file) for file in wiring.files},
         disabled_by=wiring.disabled_by,
         disabled_count=len(written) - len(hooks),
+        launcher_fault=launcher_fault,
     )

@@ -1,21 +1,14 @@
 """Which hooks run for an event, and which matchers can match nothing."""
 
-import os
 import re
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from hooktrail.claude.calls import SPAWNING_TOOLS, expand, home_of
 from hooktrail.claude.hook_events import TOOL_EVENTS
-from hooktrail.claude.hook_subjects import EVENTS, FORMER_NAMES, MATCHERLESS_EVENTS, SUBJECTS, TOOLS
+from hooktrail.claude.hook_subjects import FORMER_NAMES, MATCHERLESS_EVENTS, SUBJECTS, TOOLS
 from hooktrail.claude.patterns import pattern
 from hooktrail.claude.settings_values import closest
-from hooktrail.values import as_text
-
-__all__ = ["EVENTS", "TOOLS", "matches", "rule_matches", "why_never"]
 
 _MCP = "mcp__"
-_EDITING_TOOLS = ("Edit", "MultiEdit", "NotebookEdit", "Write")
 _LONG_NAME = "mcp__a_server_with_a_long_name__and_one_of_its_tools"
 
 
@@ -32,8 +25,12 @@ def _names(matcher: str) -> list[str] | None:
     return [name.strip() for name in re.split(r"[|,]", matcher)]
 
 
+def _matches_everything(matcher: str, event: str) -> bool:
+    return matcher in ("", "*", ".*") or event in MATCHERLESS_EVENTS
+
+
 def _matches_any(matcher: str, event: str, subjects: list[str]) -> bool:
-    if matcher in ("", "*", ".*") or event in MATCHERLESS_EVENTS:
+    if _matches_everything(matcher, event):
         return True
     if (names := _names(matcher)) is not None:
         return any(subject in names for subject in subjects)
@@ -43,6 +40,15 @@ def _matches_any(matcher: str, event: str, subjects: list[str]) -> bool:
 def matches(matcher: str, event: str, subject: str) -> bool:
     """Whether a hook runs for this subject: a tool's name, how a session started, and so on."""
     return _matches_any(matcher, event, [subject, *FORMER_NAMES.get(subject, ())])
+
+
+def overlap(first: str, second: str, event: str) -> bool:
+    """Whether two matchers are known to match one subject."""
+    if first == second or _matches_everything(first, event) or _matches_everything(second, event):
+        return True
+    return any(
+        matches(first, event, subject) and matches(second, event, subject) for subject in SUBJECTS.get(event, ())
+    )
 
 
 def is_slow(matcher: str, event: str) -> bool:
@@ -94,27 +100,3 @@ def why_no_such(name: str, known: list[str]) -> NeverMatches | None:
     if known is not TOOLS:
         return NeverMatches(f"it must be one of {', '.join(known)}")
     return None if re.fullmatch(r"[A-Z]\w+", name) else NeverMatches(f"no tool is called {name}")
-
-
-def rule_matches(rule: str, tool: str, arguments: dict[str, object], project: str) -> bool:
-    """Whether a permission rule covers the call. It serves to name the likely rule, never to decide."""
-    name, _, spec = rule.removesuffix(")").partition("(")
-    families = {"Edit": _EDITING_TOOLS, "Read": ("Read", "Grep", "Glob"), "Task": SPAWNING_TOOLS}
-    if not (fnmatchcase(tool, name) or tool.startswith(name + "__") or tool in families.get(name, ())):
-        return False
-    if spec in ("", "*"):
-        return True
-    if command := as_text(arguments.get("command")):
-        wanted = spec.removesuffix(":*") + " *" if spec.endswith(":*") else spec
-        parts = [command, *(part.strip() for part in re.split(r"&&|[;|\n]", command))]
-        return any(fnmatchcase(part, wanted) or part == wanted.removesuffix(" *") for part in parts)
-    if spec.startswith("domain:"):
-        return fnmatchcase([*as_text(arguments.get("url")).split("/"), "", ""][2], spec.removeprefix("domain:"))
-    if path := as_text(arguments.get("file_path") or arguments.get("notebook_path") or arguments.get("path")):
-        if spec.startswith(("//", "~/")):
-            wanted = spec[1:] if spec[0] == "/" else home_of(project) + spec[1:]
-        else:
-            wanted = os.path.normpath(f"{project}/{spec}") if "/" in spec else f"*/{spec}"
-        path = expand(path, project)
-        return any(fnmatchcase(path, form) for form in (wanted, wanted + "/*", wanted.replace("/**/", "/")))
-    return spec in arguments.values()

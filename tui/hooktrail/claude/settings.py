@@ -5,10 +5,19 @@ import sys
 from functools import cached_property
 
 from hooktrail.claude.plugins import Plugin, enabled_plugins, names_in
-from hooktrail.claude.settings_file import Hook, Scope, SettingsFile
+from hooktrail.claude.settings_file import EDITABLE_SCOPES, Hook, Scope, SettingsFile
 from hooktrail.values import as_object
 
-__all__ = ["Hook", "Scope", "SettingsFile", "Wiring", "checkout_of", "repository_of", "settings_path"]
+__all__ = [
+    "EDITABLE_SCOPES",
+    "Hook",
+    "Scope",
+    "SettingsFile",
+    "Wiring",
+    "checkout_of",
+    "repository_of",
+    "settings_path",
+]
 
 MANAGED_DIR = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 

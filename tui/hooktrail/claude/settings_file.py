@@ -7,7 +7,7 @@ from functools import cached_property
 
 from hooktrail.claude.installed import unwrapped
 from hooktrail.claude.settings_hooks import hook_mistakes, misplaced_guards
-from hooktrail.claude.settings_values import SettingsMistake, Path, wrong_values
+from hooktrail.claude.settings_values import Path, SettingsMistake, wrong_values
 from hooktrail.model.hooks import HookId
 from hooktrail.values import as_list, as_object, as_text
 
@@ -25,7 +25,7 @@ class Scope(StrEnum):
     AGENT = auto()
 
 
-_WHOLLY_CHECKED = (Scope.USER, Scope.PROJECT, Scope.LOCAL)
+EDITABLE_SCOPES = (Scope.USER, Scope.PROJECT, Scope.LOCAL)
 
 
 def _refuse_constant(name: str) -> None:
@@ -82,7 +82,7 @@ class SettingsFile:
     def mistakes(self) -> list[SettingsMistake]:
         """What the client refuses in it. Of managed settings it keeps all that it can."""
         found = list(hook_mistakes(self.data))
-        if self.scope in _WHOLLY_CHECKED:
+        if self.scope in EDITABLE_SCOPES:
             found += [*misplaced_guards(self.data), *wrong_values(self.data)]
             if len(self.raw) > MAX_SETTINGS_BYTES:
                 found.append(SettingsMistake((), f"is over {MAX_SETTINGS_BYTES >> 20} MB"))

@@ -6,6 +6,7 @@ from hooktrail.model.entry import Entry
 from hooktrail.model.hooks import HookId
 
 MAX_IDS = 50
+COMMENT = "# "  # starts a line of a fix that explains the next
 
 
 class Finding(Struct, frozen=True):
@@ -20,6 +21,11 @@ class Finding(Struct, frozen=True):
     count: int = 1
     file: str = ""  # the settings file at fault
     repeats: str = ""  # the name of another finding that tells of the same fault, and says more
+
+    @property
+    def to_paste(self) -> str:
+        """The first line of the fix that can be pasted, if there is one."""
+        return next((line for line in self.fix.split("\n")[1:] if not line.startswith(COMMENT)), "")
 
     @property
     def key(self) -> str:

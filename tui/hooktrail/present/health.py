@@ -5,12 +5,10 @@ import re
 
 from hooktrail.claude.commands import without_project_variable
 from hooktrail.clock import age
-from hooktrail.model.figures import Figures
-from hooktrail.model.finding import Finding
+from hooktrail.model.finding import COMMENT, Finding
 from hooktrail.model.health import Cell, CellState, Checkup, Diagnosis
-from hooktrail.present import figures
 from hooktrail.present.entries import short_id
-from hooktrail.present.lines import LINK, Line, Span, fit, flat
+from hooktrail.present.lines import Line, Link, Span, fit, flat
 from hooktrail.text import one_line, plural, visible
 
 CELL_WIDTH = 14
@@ -77,7 +75,7 @@ def _fix_lines(fix: str) -> list[Line]:
     sentence, *to_paste = visible(fix).split("\n")
     lines: list[Line] = [[("  Fix: ", "bold"), (sentence, "")]]
     for line in to_paste:
-        lines.append([("    " + line, "dim" if line.startswith("# ") else "cyan")])
+        lines.append([("    " + line, "dim" if line.startswith(COMMENT) else "cyan")])
     return lines
 
 
@@ -86,7 +84,7 @@ def finding_lines(finding: Finding) -> list[Line]:
     if finding.decision_ids:
         links: Line = [("  entries:", "dim")]
         for entry_id in finding.decision_ids[-_LINKED_ENTRIES:]:
-            links += [(" ", ""), (short_id(entry_id), LINK)]
+            links += [(" ", ""), (short_id(entry_id), Link(entry_id))]
         lines.append(links)
     return [*lines, *_fix_lines(finding.fix)]
 
@@ -122,16 +120,3 @@ def diagnosis_lines(diagnosis: Diagnosis) -> list[Line]:
             lines.append([])
     count = sum(not finding.repeats for finding in diagnosis.findings)
     return [*lines, [(f"{plural(count, 'finding')} in {plural(diagnosis.session_count, 'session')}.", "bold")]]
-
-
-# Until the Hooks view uses present/figures.py:
-COLUMNS, figures_line, figures_lines = figures.COLUMNS, figures.figures_line, figures.figures_lines
-_BY_TITLE = {column.title: column for column in (figures.NAME, *COLUMNS)}
-
-
-def sorted_figures(rows: list[Figures], title: str) -> list[Figures]:
-    return figures.sorted_figures(rows, _BY_TITLE[title])
-
-
-def figures_head(width: int, title: str = "") -> Line:
-    return [span for _, span in figures.figures_head(width, _BY_TITLE.get(title))]

@@ -7,10 +7,12 @@ from hooktrail.analysis.grouping import groups, names_of, wired_as
 from hooktrail.analysis.health import Wired
 from hooktrail.claude.dispatchers import Dispatcher, dispatchers
 from hooktrail.claude.inspection import inspect, script_of_hook
+from hooktrail.claude.installed import LAUNCHER
 from hooktrail.claude.scripts import Script, look_at
 from hooktrail.claude.settings import Hook, Wiring, checkout_of
 from hooktrail.model.finding import Case, Finding
 from hooktrail.model.hooks import HookId, HookType
+from hooktrail.model.launcher import LauncherFault
 
 
 def nearest_project(folder: str) -> str:
@@ -58,11 +60,19 @@ class Project:
             )
         return wired
 
+    def _launcher_fault(self) -> LauncherFault | None:
+        if not any(LAUNCHER in hook.command for hook in self._written):
+            return None
+        from hooktrail.recorder.launcher import launcher_fault
+
+        fault = launcher_fault()
+        return LauncherFault[fault.name] if fault else None
+
     @cached_property
     def flaws(self) -> list[Finding]:
         from hooktrail.analysis.checks import findings_in  # the matrix alone needs no check
 
-        return findings_in(inspect(self._wiring)) if self.is_named else []
+        return findings_in(inspect(self._wiring, self._launcher_fault())) if self.is_named else []
 
     def _script(self, hook_id: HookId, wired: Hook | None) -> Script:
         if hook_id not in self._scripts:

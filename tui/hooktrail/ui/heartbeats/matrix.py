@@ -12,13 +12,16 @@ from hooktrail.ui.widgets.bar import Bar
 from hooktrail.ui.widgets.rows import Rows
 
 _SHORT = {USER_PROMPT_SUBMIT: "Prompt", PERMISSION_REQUEST: "Permission", POST_TOOL_USE_FAILURE: "ToolFailure"}
+_COLUMN_WIDTH = CELL_WIDTH + 1
+_NARROWEST_NAME, _WIDEST_NAME = 16, 44
+_FEWEST_ROWS = 3
 
 
 class Matrix(Rows):
     BINDINGS = [
-        Binding("enter", "choose", "evidence"),
-        Binding("l,right", "column(1)", "next event"),
-        Binding("h,left", "column(-1)", show=False),
+        Binding("enter", "choose", "evidence", tooltip="Read what the cell rests on"),
+        Binding("l,right", "column(1)", "next event", tooltip="Go to the next event"),
+        Binding("h,left", "column(-1)", show=False, tooltip="Go to the previous event"),
     ]
 
     def __init__(self, head: Bar) -> None:
@@ -26,7 +29,8 @@ class Matrix(Rows):
         self._head = head
         self._sessions: list[Health] = []
         self._events: list[str] = []
-        self._column, self._first = 1, 0
+        self._column = 0
+        self._first_column = 0  # of those in view
 
     @property
     def count(self) -> int:
@@ -41,53 +45,66 @@ class Matrix(Rows):
         return self.health.cell(self._events[self._column]) if self.health else None
 
     def show(self, checkup: Checkup, session_id: str | None) -> None:
+        """Sessions that wait for their user come first."""
         event = self._events[self._column] if self._events else PRE_TOOL_USE
-        self._sessions, self._events = sorted(checkup.sessions, key=lambda health: not health.waiting), checkup.events
+        self._events = checkup.events
         self._column = self._events.index(event) if event in self._events else 0
-        self.shift(
-            next((at for at, health in enumerate(self._sessions) if health.session.id == session_id), self.cursor)
-        )
-        self.styles.height = max(self.count, 3)
+        self._sessions = sorted(checkup.sessions, key=lambda health: health.waiting is None)
+        ids = [health.session.id for health in self._sessions]
+        self.shift(ids.index(session_id) if session_id in ids else self.cursor)
+        self.styles.height = max(self.count, _FEWEST_ROWS)
         self._draw_head()
 
     def _layout(self) -> tuple[int, list[str]]:
-        """The width of a session's name, and the events that fit beside it."""
+        """The width of a session's name, and the events that fit beside it. It scrolls the cursor into view."""
         width = self.size.width - 2
-        room = max((width - 16) // (CELL_WIDTH + 1), 1)
+        room = max((width - _NARROWEST_NAME) // _COLUMN_WIDTH, 1)
         if width > 0:  # it has been laid out
-            self._first = max(min(self._first, self._column, len(self._events) - room), self._column - room + 1, 0)
-        shown = self._events[self._first : self._first + room]
-        return min(width - len(shown) * (CELL_WIDTH + 1), 44), shown
+            latest = min(self._first_column, self._column, len(self._events) - room)
+            self._first_column = max(latest, self._column - room + 1, 0)
+        shown = self._events[self._first_column : self._first_column + room]
+        return min(width - len(shown) * _COLUMN_WIDTH, _WIDEST_NAME), shown
 
     def _draw_head(self) -> None:
-        name, shown = self._layout()
-        before, after = "‹" * bool(self._first), "›" * (self._first + len(shown) < len(self._events))
-        titles = [(fit(_SHORT.get(event, event), CELL_WIDTH + (event != shown[-1])), "bold") for event in shown]
-        self._head.show(
-            [([(" " + fit("Session", name - 2), "bold"), (fit(before, 2), "blue"), *titles, (after, "blue")], None)]
-        )
+        name_width, shown = self._layout()
+        titles = " ".join(fit(_SHORT.get(event, event), CELL_WIDTH) for event in shown)
+        line = [
+            (" " + fit("Session", name_width - 2), "bold"),
+            ("‹ " if self._first_column else "  ", "blue"),
+            (titles, "bold"),
+        ]
+        if self._first_column + len(shown) < len(self._events):
+            line.append(("›", "blue"))
+        self._head.show([(line, None)])
 
     def on_resize(self) -> None:
         self._draw_head()
 
     def row(self, at: int, width: int) -> list[Line]:
-        health, (name, shown) = self._sessions[at], self._layout()
-        one = health.session
-        marker = session_marker(one.is_live, bool(health.waiting))
-        title = fit(one.name, min(len(one.name), name - 4)) + " "
-        line = [marker, (title, "bold"), (fit(one.label, name - 3 - len(title)) + " ", "dim")]
+        health = self._sessions[at]
+        session = health.session
+        name_width, shown = self._layout()
+        name = fit(session.name, min(len(session.name), name_width - 4)) + " "
+        line = [
+            session_marker(session.is_live, health.waiting is not None),
+            (name, "bold"),
+            (fit(session.label, name_width - 3 - len(name)) + " ", "dim"),
+        ]
         for event in shown:
             text, style = cell_span(health.cell(event))
-            is_current = at == self.cursor and event == self._events[self._column]
-            line += [(fit(text, CELL_WIDTH), style.replace("dim", "") + " reverse" if is_current else style), (" ", "")]
+            if at == self.cursor and event == self._events[self._column]:
+                style = style.replace("dim", "") + " reverse"
+            line += [(fit(text, CELL_WIDTH), style), (" ", "")]
         return [line]
 
     def action_column(self, step: int) -> None:
-        self._column = min(max(self._column + step, 0), max(len(self._events) - 1, 0))
+        self._column = max(min(self._column + step, len(self._events) - 1), 0)
         self._draw_head()
         self.move(self.cursor)
 
     def clicked(self, y: int, event: events.Click) -> None:
-        if event.x > (name := self._layout()[0]):
-            self.action_column(self._first + (event.x - 1 - name) // (CELL_WIDTH + 1) - self._column)
+        name_width, _ = self._layout()
+        if event.x > name_width:
+            column = self._first_column + (event.x - 1 - name_width) // _COLUMN_WIDTH
+            self.action_column(column - self._column)
         super().clicked(y, event)

@@ -1,7 +1,5 @@
 """The Heartbeats view."""
 
-from contextlib import suppress
-
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
@@ -9,44 +7,22 @@ from textual.containers import Container
 from hooktrail.errors import InputError
 from hooktrail.model.entry import Entry
 from hooktrail.model.finding import Finding
-from hooktrail.present.health import cell_lines, finding_head, finding_lines
-from hooktrail.present.lines import Line, fit, flat
+from hooktrail.present.health import cell_lines, finding_lines
+from hooktrail.present.lines import Line, flat
 from hooktrail.service.entries import find_entry
-from hooktrail.text import plural
+from hooktrail.text import plural, visible
+from hooktrail.ui.heartbeats.findings import FindingList
 from hooktrail.ui.heartbeats.matrix import Matrix
 from hooktrail.ui.places import StreamPlace
 from hooktrail.ui.widgets.bar import Bar
 from hooktrail.ui.widgets.pager import Pager
-from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.view import View
-
-
-class FindingList(Rows):
-    BINDINGS = [Binding("enter", "choose", "evidence")]
-
-    def __init__(self) -> None:
-        super().__init__("Findings", "findings")
-        self.findings: list[tuple[Finding, str, bool]] = []  # each with its session's name, and whether it is dismissed
-
-    @property
-    def count(self) -> int:
-        return len(self.findings)
-
-    @property
-    def finding(self) -> Finding | None:
-        return self.findings[self.cursor][0] if self.findings else None
-
-    def row(self, at: int, width: int) -> list[Line]:
-        finding, name, is_dismissed = self.findings[at]
-        (head, style), (message, _) = finding_head(finding)
-        head = f"dismissed: {finding.finding} " if is_dismissed else head
-        line = [(fit(name, 10) + " ", "blue"), (head, style), (fit(message, width - 11 - len(head)), "")]
-        return [[(text, "dim") for text, _ in line] if is_dismissed else line]
 
 
 class HeartbeatsView(View):
     BINDINGS = [
         Binding("f", "findings", "findings", tooltip="Go to the findings"),
+        Binding("F", "copy_fix", "copy fix", tooltip="Copy the line that fixes the finding"),
         Binding("d", "dismiss", "dismiss", tooltip="Dismiss the finding's badge, or bring it back"),
         Binding("s", "stream", "stream", tooltip="Open this session's stream"),
     ]
@@ -55,7 +31,9 @@ class HeartbeatsView(View):
 
     def compose(self) -> ComposeResult:
         head = Bar()
-        self.main, self.findings, self.side = Matrix(head), FindingList(), Pager("Evidence")
+        self.main = Matrix(head)
+        self.findings = FindingList()
+        self.side = Pager("Evidence")
         self._is_on_findings = False
         yield head
         yield self.main
@@ -63,14 +41,20 @@ class HeartbeatsView(View):
 
     @property
     def _finding(self) -> Finding | None:
-        return self.findings.finding if self._is_on_findings else self.main.cell.finding if self.main.cell else None
+        if self._is_on_findings:
+            return self.findings.finding
+        return self.main.cell.finding if self.main.cell else None
 
     @property
     def entry(self) -> Entry | None:
-        with suppress(InputError):
-            for name in self._finding.decision_ids[-1:] if self._finding else ():
-                return self.shell.data.read(lambda history: find_entry(history, name))  # noqa: B023
-        return None
+        """The finding's latest."""
+        if not (self._finding and self._finding.decision_ids):
+            return None
+        entry_id = self._finding.decision_ids[-1]
+        try:
+            return self.shell.data.read(lambda history: find_entry(history, entry_id))
+        except InputError:  # its transcript has just been deleted
+            return None
 
     @property
     def settings_file(self) -> str:
@@ -85,20 +69,15 @@ class HeartbeatsView(View):
         self._fill(self.main.health.session.id if self.main.health else self.shell.session_id)
 
     def _fill(self, session_id: str | None) -> None:
-        monitor, dismissed = self.shell.monitor, set(self.shell.preferences.dismissed)
-        self.main.why_empty = self.findings.why_empty = "Checking…"
-        if monitor.checkup is None:
+        checkup = self.shell.monitor.checkup
+        if checkup is None:
+            self.main.why_empty = self.findings.why_empty = "Checking…"
             return
         self.main.why_empty = "No sessions yet. `hooktrail install` adds heartbeats to the next one that you start."
-        self.findings.why_empty = f"No findings in {plural(len(monitor.checkup.sessions), 'session')}."
-        names = {health.session.id: health.session.name for health in monitor.checkup.sessions}
-        shown = self.findings.finding
-        listed = [(f, names.get(f.session_id or "", "settings"), f.key in dismissed) for f in monitor.checkup.findings]
-        self.findings.findings = sorted(listed, key=lambda row: (row[2], row[0].finding == "slow-hook"))
-        keys = [finding.key for finding, _, _ in self.findings.findings]
-        self.findings.shift(keys.index(shown.key) if shown and shown.key in keys and self._is_on_findings else 0)
-        self.findings.set_title(f"Findings: {sum(monitor.badges.values())}")
-        self.main.show(monitor.checkup, session_id)
+        self.findings.why_empty = f"No findings in {plural(len(checkup.sessions), 'session')}."
+        self.findings.show(checkup, set(self.shell.preferences.dismissed), keeps_cursor=self._is_on_findings)
+        self.findings.set_title(f"Findings: {self.shell.monitor.badges.total()}")
+        self.main.show(checkup, session_id)
         self.on_rows_moved()
 
     def on_descendant_focus(self) -> None:
@@ -114,6 +93,11 @@ class HeartbeatsView(View):
             about: Line = [(flat(f"{health.session.heading} · {health.session.id}"), "dim")]
             self.side.show([*cell_lines(cell), [], about], f"{health.session.id} {cell.event}")
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "copy_fix":
+            return bool(self._finding and self._finding.to_paste)
+        return super().check_action(action, parameters)
+
     async def action_escape(self) -> None:
         if self.side.is_current and self._is_on_findings:
             self.action_findings()
@@ -125,8 +109,13 @@ class HeartbeatsView(View):
         self._is_on_findings = True
         self.findings.take_focus()
 
+    def action_copy_fix(self) -> None:
+        if self._finding:
+            self.shell.copy(visible(self._finding.to_paste), "the fix")
+
     def action_dismiss(self) -> None:
-        if (finding := self._finding) is None:
+        finding = self._finding
+        if finding is None:
             self.shell.say("Select a finding first: f goes to them.")
             return
         self.shell.attempt(lambda: self.shell.preferences.toggle_dismissed(finding.key))
