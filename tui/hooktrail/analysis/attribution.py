@@ -2,8 +2,11 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import accumulate, islice
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import cached_property
+from itertools import accumulate
+from operator import attrgetter
 from typing import NamedTuple
 
 from hooktrail.analysis.kinds import is_about_a_call, stops_call
@@ -20,10 +23,7 @@ MAX_TWINS = 64
 class Link(NamedTuple):
     event: Event
     grade: Grade
-
-    @property
-    def anchor(self) -> int:
-        return key_of(self.event.id)
+    anchor: int  # the key of the event
 
 
 def digests_of(call: Event) -> set[str | None]:
@@ -53,13 +53,15 @@ class _Spans:
         self.ends = [end_of(event) for event in events]
         self.reach = list(accumulate(self.ends, max))
 
-    def holding(self, ts_ms: int) -> Iterator[Event]:
+    def holding(self, ts_ms: int) -> list[Event]:
         """The events whose span holds the time, latest first."""
+        found: list[Event] = []
         at = bisect_right(self.starts, ts_ms) - 1
-        while at >= 0 and self.reach[at] >= ts_ms:
+        while at >= 0 and self.reach[at] >= ts_ms and len(found) < MAX_TWINS:
             if self.ends[at] >= ts_ms:
-                yield self.events[at]
+                found.append(self.events[at])
             at -= 1
+        return found
 
     def before(self, ts_ms: int, window_ms: int) -> list[Event]:
         """The latest event to begin by the time, if it ended within the window."""
@@ -75,6 +77,19 @@ class _Spans:
         return [event for event in self.events[at : at + 1] if event.ts_ms - ts_ms <= window_ms]
 
 
+class _Groups:
+    """Events by their tool, digest or occasion. Most groups are never asked for, so spans are made on demand."""
+
+    def __init__(self) -> None:
+        self.events: dict[str | None, list[Event]] = defaultdict(list)
+        self._spans: dict[str | None, _Spans] = {}
+
+    def spans(self, name: str | None) -> _Spans:
+        if name not in self._spans:
+            self._spans[name] = _Spans(self.events.get(name, []) if name else [])
+        return self._spans[name]
+
+
 class Attributor:
     """Attributes one session's rows, which must come in time order.
 
@@ -83,19 +98,24 @@ class Attributor:
 
     def __init__(self, events: Iterable[Event], window_ms: int = WINDOW_MS) -> None:
         self.window_ms = window_ms
-        self._events = sorted(events, key=lambda event: (event.ts_ms, event.place, event.id))
-        self._groups: dict[tuple[str, str | None], list[Event]] = defaultdict(list)
+        self._events = sorted(events, key=attrgetter("ts_ms", "place", "id"))
+        self._by_tool, self._by_digest, self._by_occasion = _Groups(), _Groups(), _Groups()
         for event in self._events:
             if event.kind == "call":
-                self._groups["tool", event.tool].append(event)
+                self._by_tool.events[event.tool].append(event)
                 for digest in digests_of(event) if event.runs or event.expanded_digest else (event.digest,):
-                    self._groups["digest", digest].append(event)
+                    self._by_digest.events[digest].append(event)
             elif event.occasion:
-                self._groups["occasion", event.occasion].append(event)
-        self._groups["any", None] = self._events
-        self._spans: dict[tuple[str, str | None], _Spans] = {}
-        self._names: dict[str, Event] = {}
+                self._by_occasion.events[event.occasion].append(event)
         self._taken: set[tuple[int, str, str, str]] = set()
+
+    @cached_property
+    def _by_name(self) -> dict[str, Event]:
+        return {name: event for event in self._events for name in names_of(event)}
+
+    @cached_property
+    def _everything(self) -> _Spans:
+        return _Spans(self._events)
 
     def recall(self, earlier: Iterable[tuple[int, str, str, str]]) -> None:
         """Tells of earlier rows that are already attributed: the anchor, source, kind and event of each."""
@@ -110,14 +130,8 @@ class Attributor:
         return link
 
     def _named(self, row: Entry) -> Link | None:
-        self._names = self._names or {name: event for event in self._events for name in names_of(event)}
-        event = self._names.get(row.event_uuid or "") or self._names.get(row.tool_use_id or "")
-        return Link(event, Grade.EXACT) if event else None
-
-    def _among(self, group: str, value: str | None) -> _Spans:
-        if (group, value) not in self._spans:
-            self._spans[group, value] = _Spans(self._groups.get((group, value), []) if value or group == "any" else [])
-        return self._spans[group, value]
+        event = self._by_name.get(row.event_uuid or "") or self._by_name.get(row.tool_use_id or "")
+        return _link(event, Grade.EXACT) if event else None
 
     def _is_taken(self, call: Event, row: Entry) -> bool:
         return (key_of(call.id), row.source, row.kind, row.event) in self._taken
@@ -128,47 +142,64 @@ class Attributor:
             return calls[0]
         return min(reversed(calls), key=lambda call: (self._is_taken(call, row), -_fit(call, row), end_of(call)))
 
-    def _holders(self, spans: _Spans, row: Entry) -> list[Event]:
-        return list(islice(spans.holding(row.ts_ms), MAX_TWINS))
-
     def _call(self, row: Entry) -> Link | None:
-        twins, same_tool = self._among("digest", row.tool_digest), self._among("tool", row.tool_name)
-        if holders := self._holders(twins, row):
-            return Link(self._best(holders, row), Grade.STRONG if len(holders) == 1 else Grade.LIKELY)
-        is_gate = row.event in GATE_EVENTS
+        twins = self._by_digest.spans(row.tool_digest)
+        if holders := twins.holding(row.ts_ms):
+            return _link(self._best(holders, row), Grade.STRONG if len(holders) == 1 else Grade.LIKELY)
+        call = self._nearby_twin(twins, row) or self._call_of_the_same_tool(row)
+        return _link(call, Grade.LIKELY) if call else None
+
+    def _nearby_twin(self, twins: _Spans, row: Entry) -> Event | None:
         near = twins.before(row.ts_ms, self.window_ms) + twins.after(row.ts_ms, min(self.window_ms, EARLY_MS))
+        near = [call for call in near if _fit(call, row) is not _Fit.CONTRADICTED]
+        if row.event not in GATE_EVENTS:
+            return near[0] if near else None  # the earlier one, since a hook that follows a call cannot come before it
         # A gate's row that fits no finished call is ahead of its own call's line, and waits for it.
-        near = [call for call in near if _fit(call, row) >= 0 and not (is_gate and self._is_taken(call, row))]
-        if near:
-            earlier_first = not is_gate  # a hook that follows a call cannot come before it
-            return Link(
-                min(near, key=lambda c: (earlier_first and c.ts_ms > row.ts_ms, distance(c, row.ts_ms))), Grade.LIKELY
-            )
-        calls = self._holders(same_tool, row) or ([] if is_gate else same_tool.before(row.ts_ms, self.window_ms))
-        calls = [call for call in calls if _fit(call, row) >= 0 and (call.result or not stops_call(row))]
-        return Link(self._best(calls, row), Grade.LIKELY) if calls else None
+        free = [call for call in near if not self._is_taken(call, row)]
+        return min(free, key=lambda call: distance(call, row.ts_ms), default=None)
+
+    def _call_of_the_same_tool(self, row: Entry) -> Event | None:
+        same_tool = self._by_tool.spans(row.tool_name)
+        calls = same_tool.holding(row.ts_ms)
+        if not calls and row.event not in GATE_EVENTS:
+            calls = same_tool.before(row.ts_ms, self.window_ms)
+        calls = [call for call in calls if _fit(call, row) is not _Fit.CONTRADICTED]
+        if stops_call(row):
+            calls = [call for call in calls if call.result]
+        return self._best(calls, row) if calls else None
 
     def _occasion(self, row: Entry) -> Link | None:
-        for spans in (self._among("occasion", row.event), self._among("any", None)):
-            near = self._holders(spans, row)[:1] or spans.before(row.ts_ms, self.window_ms)
+        event = self._nearest(self._by_occasion.spans(row.event), row) or self._nearest(self._everything, row)
+        return _link(event, Grade.LIKELY) if event else None
+
+    def _nearest(self, spans: _Spans, row: Entry) -> Event | None:
+        near = spans.holding(row.ts_ms)[:1] or spans.before(row.ts_ms, self.window_ms)
+        for later in spans.after(row.ts_ms, self.window_ms):
             # Stop hooks run after the reply that ends the turn, however soon the next reply comes.
-            later = spans.after(row.ts_ms, self.window_ms)
-            near += [event for event in later if not (near and event.occasion == row.event and event.kind == "reply")]
-            if near:
-                return Link(min(near, key=lambda event: distance(event, row.ts_ms)), Grade.LIKELY)
-        return None
+            if not (near and later.occasion == row.event and later.kind == "reply"):
+                near.append(later)
+        return min(near, key=lambda event: distance(event, row.ts_ms), default=None)
 
 
-def _fit(call: Event, row: Entry) -> int:
-    """1 where the transcript records such a verdict on the call, -1 where the call's fate speaks against it."""
+class _Fit(IntEnum):
+    CONTRADICTED = -1  # by the call's fate
+    POSSIBLE = 0
+    RECORDED = 1  # the transcript has such a verdict on the call
+
+
+def _link(event: Event, grade: Grade) -> Link:
+    return Link(event, grade, key_of(event.id))
+
+
+def _fit(call: Event, row: Entry) -> _Fit:
     result = call.result
     if result and stops_call(row):
         was_denied = result.outcome is Outcome.BLOCKED and result.by is Decider.HOOK
-        return 1 if result.is_unmarked or was_denied else -1
+        return _Fit.RECORDED if result.is_unmarked or was_denied else _Fit.CONTRADICTED
     if result and result.outcome is Outcome.BLOCKED and row.event in AFTER_CALL_EVENTS:
-        return -1
+        return _Fit.CONTRADICTED
     is_silent = row.action == Action.ALLOW
     for run in call.runs:
         if run.event == row.event and not run.is_listed and (run.action is Action.ALLOW) == is_silent:
-            return 1
-    return 0
+            return _Fit.RECORDED
+    return _Fit.POSSIBLE

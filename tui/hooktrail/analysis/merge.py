@@ -163,5 +163,9 @@ def _describe(entry: Entry, call: Event, fate: Fate) -> None:
     if entry.row_id is None:
         entry.tool_name, entry.tool_digest = call.tool, call.digest
     if call.files:
-        refs = [f"file:{file}" for file in call.files]
-        entry.refs_json = _json(list(dict.fromkeys([*entry.entity_refs, *refs])) if entry.refs_json else refs)
+        entry.refs_json = _refs_json(tuple(entry.entity_refs), call.files)
+
+
+@lru_cache(maxsize=4096)
+def _refs_json(known: tuple[str, ...], files: tuple[str, ...]) -> str:
+    return _json(list(dict.fromkeys([*known, *(f"file:{file}" for file in files)])))

@@ -17,3 +17,5 @@ TOOL_EVENTS = (PRE_TOOL_USE, PERMISSION_REQUEST, POST_TOOL_USE, POST_TOOL_USE_FA
 GATE_EVENTS = (PRE_TOOL_USE, PERMISSION_REQUEST)  # a block here keeps the call from running
 AFTER_CALL_EVENTS = (POST_TOOL_USE, POST_TOOL_USE_FAILURE)
 STOP_EVENTS = (STOP, SUBAGENT_STOP)
+
+END_TURN = "end_turn"  # the reason of a reply after which Stop hooks run

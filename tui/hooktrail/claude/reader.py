@@ -2,10 +2,10 @@
 
 import os
 import re
-from datetime import datetime
 
 from hooktrail.claude import runs
 from hooktrail.claude.call_events import describe_call
+from hooktrail.claude.hook_attachments import from_attachment
 from hooktrail.claude.hook_events import (
     POST_TOOL_USE_FAILURE,
     PRE_COMPACT,
@@ -19,7 +19,7 @@ from hooktrail.claude.lines import Attachment, Block, HookInfo, Line, Message, t
 from hooktrail.claude.results import read_result
 from hooktrail.claude.thread import Thread, remember
 from hooktrail.model.enums import Action, Mode
-from hooktrail.model.events import Event, Kind, Place, Run, combine, key_of
+from hooktrail.model.events import Event, Kind, Place, Run, add_runs, combine, key_of
 from hooktrail.text import one_line
 from hooktrail.values import as_text
 
@@ -40,18 +40,15 @@ class Reader:
     def read(self, line: Line, offset: int) -> None:
         thread = self.thread
         if line.timestamp:
-            self._note_time(line.timestamp)
+            thread.note_time(line.timestamp)
         if line.cwd and not thread.project:
             thread.start_in(line.cwd, self.folder, line.entrypoint)
         if line.permission_mode:
             thread.set_mode(line.permission_mode)
         if line.version:
             thread.version = line.version
-        if line.type in _READ_TYPES or line.is_sidechain:
-            self._read_content(line, offset)
-
-    def _read_content(self, line: Line, offset: int) -> None:
-        thread = self.thread
+        if line.type not in _READ_TYPES and not line.is_sidechain:
+            return
         self.line, self.ts_ms = line, thread.last_ms
         self.place = Place(self.file, offset, line.uuid or f"{self.session_id}/{self.file}@{offset}")
         self.agent = self._sidechain(line) if line.is_sidechain else ""
@@ -67,23 +64,11 @@ class Reader:
             case "system":
                 self._system(line)
             case "call-started" if line.tool_use_id:
-                self._add(Event(line.tool_use_id, "orphan", self.place, self.ts_ms, started_ms=self.ts_ms))
+                self._started(line.tool_use_id)
             case "custom-title" if line.custom_title:
                 thread.title, thread.is_named = one_line(line.custom_title), True
             case "ai-title" if not thread.is_named:
                 thread.title = one_line(line.ai_title)
-
-    def _note_time(self, timestamp: str) -> None:
-        try:
-            ts_ms = round(datetime.fromisoformat(timestamp).timestamp() * 1000)
-        except (ValueError, OverflowError):
-            return  # the line keeps the time of the one before it
-        thread = self.thread
-        thread.last_ms = ts_ms
-        if ts_ms > thread.latest_ms:
-            thread.latest_ms = ts_ms
-        if not thread.first_ms:
-            thread.first_ms = ts_ms
 
     def _sidechain(self, line: Line) -> str:
         if line.agent_id:
@@ -137,6 +122,12 @@ class Reader:
         remember(thread.tools, call.id, call.tool or "")
         thread.last_reply.pop(self.agent, None)
         self._add(call)
+
+    def _started(self, call_id: str) -> None:
+        if call := self.events.get(call_id):
+            call.started_ms = call.started_ms or self.ts_ms
+        else:
+            self.events[call_id] = Event(call_id, "orphan", self.place, self.ts_ms, started_ms=self.ts_ms)
 
     def _user(self, content: str | list[Block]) -> None:
         if isinstance(content, str):
@@ -196,10 +187,10 @@ class Reader:
         thread = self.thread
         if attachment.type.startswith("hook_"):
             tool = thread.tools.get(attachment.tool_use_id, "")
-            self._attach(runs.from_attachment(attachment, self.place, self.ts_ms, tool), attachment.tool_use_id)
+            self._attach(from_attachment(attachment, self.place, self.ts_ms, tool), attachment.tool_use_id)
         elif attachment.type == "async_hook_response":
             late = self._event(self.place.uuid, "hook", f"A {attachment.hook_event} hook finished in the background")
-            late.runs = tuple(runs.from_attachment(attachment, self.place, self.ts_ms, ""))
+            late.runs = tuple(from_attachment(attachment, self.place, self.ts_ms, ""))
             self._add(late)
         elif self.agent:
             return
@@ -236,20 +227,24 @@ class Reader:
             else:
                 self._attach([run], line.system_tool_use_id)
 
-    def _owner(self, hook_event: str, call_id: str) -> str | None:
-        """The id of the event that a hook's record belongs to."""
+    def _owner(self, hook_event: str, call_id: str) -> str:
+        """The id of the event that a hook's record belongs to. Empty if there is none yet."""
         thread = self.thread
         if hook_event in TOOL_EVENTS:
             return call_id or thread.last_result.get(self.agent, ("", 0))[0]
         if hook_event in STOP_EVENTS and self.agent in thread.last_reply:
             return thread.last_reply[self.agent]
-        return thread.occasions.get(hook_event + self.agent)
+        return thread.occasions.get(hook_event + self.agent, "")
 
     def _attach(self, found: list[Run], call_id: str) -> None:
         if not found:
             return
         hook_event = found[0].event
-        if owner := self._owner(hook_event, call_id):
+        owner = self._owner(hook_event, call_id)
+        if owner in self.events:
+            add_runs(self.events[owner], found)
+            return
+        if owner:
             part = Event(owner, "orphan", self.place, self.ts_ms)
         else:
             is_blocked_prompt = hook_event == USER_PROMPT_SUBMIT and found[0].action is Action.BLOCK

@@ -1,5 +1,6 @@
 """What a file's earlier lines tell about its later ones, and about its session."""
 
+from datetime import datetime
 from enum import IntEnum
 from typing import TypeVar
 
@@ -64,6 +65,16 @@ class Thread(Struct, array_like=True):
     last_reply: dict[str, str] = {}
     batches: dict[str, Batch] = {}
     occasions: dict[str, str] = {}  # the event that each hook event's records belong to, until the model speaks
+
+    def note_time(self, timestamp: str) -> None:
+        try:
+            self.last_ms = round(datetime.fromisoformat(timestamp).timestamp() * 1000)
+        except (ValueError, OverflowError):
+            return  # the line keeps the time of the one before it
+        if self.last_ms > self.latest_ms:
+            self.latest_ms = self.last_ms
+        if not self.first_ms:
+            self.first_ms = self.last_ms
 
     def start_in(self, cwd: str, folder: str, entrypoint: str) -> None:
         self.project = _project_of(cwd, folder)

@@ -1,7 +1,9 @@
 """A transcript as the rest of hooktrail sees it, whichever client wrote it."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 from hashlib import blake2b
+from operator import attrgetter
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -137,16 +139,23 @@ class Event(Struct, array_like=True, gc=False):
         return sorted(places)
 
 
+def add_runs(event: Event, more: Sequence[Run]) -> None:
+    """Keeps the runs in file order, and of a record that repeats, the first."""
+    if not (event.runs and more):
+        event.runs = event.runs or tuple(more[:MAX_RUNS])
+        return
+    runs: dict[str, Run] = {}
+    for run in sorted((*event.runs, *more), key=attrgetter("place")):
+        runs.setdefault(run.id, run)
+    event.runs = tuple(runs.values())[:MAX_RUNS]
+
+
 def combine(old: Event, new: Event) -> Event:
     """Joins two partial views of one event. Where a record repeats, the first wins, in whatever order they are read."""
     first, second = sorted((old, new), key=lambda event: (event.kind == "orphan", event.place))
     if second.result and not (first.result and first.result.place <= second.result.place):
         first.result = second.result
-    if second.runs:
-        runs: dict[str, Run] = {}
-        for run in sorted(first.runs + second.runs, key=lambda run: run.place):
-            runs.setdefault(run.id, run)
-        first.runs = tuple(runs.values())[:MAX_RUNS]
+    add_runs(first, second.runs)
     first.started_ms = first.started_ms or second.started_ms
     return first
 
