@@ -141,8 +141,8 @@ def test_a_hook_sees_an_expanded_path_and_a_rewritten_input(home):
     ]
     reasons = [home.json("show", row.id)[0]["attribution_reason"] for row in rows]
     assert reasons == [
-        "same digest, 10 ms into the call; the path was expanded",
-        "same digest, 20 ms into the call; a hook rewrote the input",
+        "the hook saw this same input, 10 ms into the call; the path was expanded",
+        "the hook saw this same input, 20 ms into the call; a hook rewrote the input",
     ]
 
 

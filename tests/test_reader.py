@@ -9,6 +9,7 @@ from hooktrail.analysis.kinds import effect_of
 from hooktrail.claude.calls import gist
 from hooktrail.ledger.digest import digest_or_none
 from hooktrail.ledger.quick_digest import quick_digest
+from hooktrail.masking import mask_secrets
 from support import REFUSAL
 
 STOPPED = "The user doesn't want to take this action right now."
@@ -18,9 +19,9 @@ def progress(session, call, event="PreToolUse", command="guard.sh"):
     session.line("progress", 5, toolUseID=call, data={"type": "hook_progress", "hookEvent": event, "command": command})
 
 
-def wrapped_row(session, call, action, command="guard.sh", **detail):
-    detail = json.dumps({"tool_use_id": call, "command": command, "hook_status": "ok", **detail})
-    return session.row(call, action, source="hooktrail", kind=command, detail=detail)
+def wrapped_row(session, call, action, command="guard.sh", message="Careful."):
+    detail = json.dumps({"tool_use_id": call, "command": command, "hook_status": "ok"})
+    return session.row(call, action, source="hooktrail", kind=command, detail=detail, message=message)
 
 
 def slash(name):
@@ -132,6 +133,14 @@ def test_a_listed_run_and_its_recorded_row_are_one_entry(home):
     assert [entry.id for entry in home.entries()] == [row]
 
 
+def test_a_masked_row_is_still_its_hooks_and_takes_the_fuller_words(home):
+    session = home.transcript()
+    command = "guard.sh --token=abcd1234efgh5678"
+    row = wrapped_row(session, call := session.call(), "block", mask_secrets(command), message="No [quoted] here")
+    session.result(call, f"PreToolUse:Bash hook error: [{command}]: No print calls here\n", True)
+    assert [(entry.id, entry.message) for entry in home.entries()] == [(row, "No print calls here")]
+
+
 def test_a_stored_block_that_the_client_ignored_is_not_a_block(home):
     session = home.transcript()
     row = wrapped_row(session, call := session.call(), "block")
@@ -155,4 +164,4 @@ def test_the_quick_digest_is_the_digest():
 
     for _ in range(3000):
         arguments = {text(): text() if rng.random() < 0.8 else rng.choice(values) for _ in range(rng.randrange(4))}
-        assert quick_digest("Bash", arguments) == digest_or_none("Bash", arguments)
+        assert quick_digest("Bash", arguments).hex() == (digest_or_none("Bash", arguments) or "")

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from hooktrail.analysis.kinds import stops_call
 from hooktrail.claude.commands import is_prose, short_name
 from hooktrail.claude.installed import is_other_dispatcher
+from hooktrail.masking import MASK, mask_secrets
+from hooktrail.masking.quoting import QUOTED
 from hooktrail.model.entry import FAULTS, OURS, Entry
 from hooktrail.model.enums import Action
 from hooktrail.model.events import Run
@@ -58,6 +60,9 @@ def _fill(row: Entry, told: Entry) -> None:
     row.key = told.key
     if told.mistake:  # the client's word on what it ignored is the last
         row.action, row.message = told.action, row.message or told.message
+    # What was left out of a row about a prompt may be the secret that the prompt was blocked for.
+    if told.message and told.tool_use_id and row.message and (MASK in row.message or QUOTED in row.message):
+        row.message = told.message
     if told.hook_status in FAULTS or not row.hook_status:
         row.hook_status = told.hook_status
     for name in _TAKEN_WHERE_MISSING:
@@ -70,7 +75,7 @@ def _likeness(row: Entry, record: Record) -> Likeness:
     if row.event != told.event and not (stops_call(row) and stops_call(told)):
         return Likeness.NONE
     is_wrapped = row.source == OURS and row.command is not None
-    if is_wrapped and row.command == told.command and (stops_call(row) or not stops_call(told)):
+    if is_wrapped and _is_same_command(row, run) and (stops_call(row) or not stops_call(told)):
         return Likeness.SAME_COMMAND  # a hook runs once for an event
     if not _actions_agree(row, run) or (told.hook_status in FAULTS and not row.command):
         return Likeness.NONE
@@ -90,6 +95,11 @@ def _likeness(row: Entry, record: Record) -> Likeness:
     if has_same_name:
         return Likeness.SAME_NAME
     return Likeness.NOTHING_AGAINST if may_be_same else Likeness.NONE
+
+
+def _is_same_command(row: Entry, run: Run) -> bool:
+    """The recorder masks the secrets in what it stores."""
+    return row.command == run.command or (MASK in (row.command or "") and row.command == mask_secrets(run.command))
 
 
 def _actions_agree(row: Entry, run: Run) -> bool:

@@ -32,12 +32,6 @@ _SECONDS_BY_TYPE = {"prompt": 30.0, "agent": 60.0}
 _OBJECTING_WORDS = ("den", "block", "reject", "ask", "false")  # one is in every JSON answer that means to block
 
 
-def without_prompt(message: str, prompt: str) -> str:
-    """A prompt hook may quote the prompt, which it often blocked for holding a secret."""
-    prompt = prompt.strip()
-    return message.replace(prompt, "[the prompt]") if len(prompt) > 5 else message
-
-
 def timeout_seconds(event: str, hook: "Mapping[str, object]") -> float:
     """How long the client waits for the hook, which is given as its object in the settings."""
     timeout = hook.get("timeout")

@@ -26,7 +26,7 @@ def describe_call(call: Event, block: Block, cwd: str, project: str, is_repaired
     if len(short_input) <= SHORT_INPUT_BYTES:
         call.short_input = short_input
     if not (is_repaired and "\ufffd" in str(arguments)):
-        call.digest = quick_digest(tool, block.input)
+        call.digest_bytes = quick_digest(tool, block.input)
     for key in PATH_KEYS:
         if key in arguments:
             call.expanded_digest = _expanded_digest(tool, arguments, key, cwd) or call.expanded_digest
@@ -41,4 +41,6 @@ def _expanded_digest(tool: str, arguments: dict[str, object], key: str, cwd: str
         return None
     # Where the session's home is unknown, ours is worth a try: a wrong digest matches nothing.
     expanded = os.path.expanduser(expand(path, cwd))
-    return quick_digest(tool, arguments | {key: expanded}) if expanded != path else None
+    if expanded == path:
+        return None
+    return quick_digest(tool, arguments | {key: expanded}).hex() or None

@@ -2,10 +2,10 @@
 
 import json
 import re
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 
 from hooktrail.values import mended
 
@@ -51,7 +51,7 @@ class Attachment(Struct, rename="camel", gc=False):
     message: Raw = _NULL
     stdout: str = ""
     stderr: str = ""
-    exit_code: int | None = None
+    exit_code: Annotated[int, Meta(ge=-(2**32), le=2**32)] | None = None
     duration_ms: float | None = None
     timed_out: bool = False
     blocking_error: dict[str, Any] | str = ""

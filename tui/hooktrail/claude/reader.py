@@ -23,6 +23,8 @@ from hooktrail.model.events import Event, Kind, Place, Run, add_runs, combine, k
 from hooktrail.text import one_line
 from hooktrail.values import as_text
 
+REPLY_CHARS = 120  # the index keeps this much, and the rest is read from the file
+
 _READ_TYPES = {"assistant", "user", "attachment", "progress", "system", "call-started", "custom-title", "ai-title"}
 _NOTICES = ("<local-command-", "<bash-std", "[Request interrupted", "Caveat: The messages below")
 _COMMAND = re.compile(r"<(?:command-name|command-args|bash-input)>(.*?)</", re.DOTALL)
@@ -108,7 +110,7 @@ class Reader:
             self._reply(said, message.stop_reason)
 
     def _reply(self, said: str, stop_reason: str | None) -> None:
-        reply = self._event(self.place.uuid, "reply", one_line(said))
+        reply = self._event(self.place.uuid, "reply", one_line(said, REPLY_CHARS))
         if stop_reason != "tool_use" and not self.line.is_api_error_message:
             reply.occasion, reply.subject = self._stop_event(), stop_reason or ""
         remember(self.thread.last_reply, self.agent, reply.id)

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from hooktrail.claude.answers import BLOCKING_EXIT, read_answer, without_prompt
+from hooktrail.claude.answers import BLOCKING_EXIT, read_answer
 from hooktrail.claude.breakage import find_breakage
 from hooktrail.claude.calls import gist
 from hooktrail.claude.commands import looks_like_a_command
@@ -128,7 +128,7 @@ def _listed(run_id: str, info: HookInfo, event: str, place: Place, ts_ms: int) -
 
 def from_progress(info: HookInfo, place: Place, ts_ms: int) -> list[Run]:
     """Says that a hook began, and nothing of its answer."""
-    run = _listed(place.uuid, info, info.hook_event, place, ts_ms)
+    run = _listed(place.uuid, info, info.hook_event, place, ts_ms) if info.hook_event else None
     return [run] if run else []
 
 
@@ -155,11 +155,17 @@ def from_user_text(text: str, place: Place, ts_ms: int) -> Run | None:
     return run
 
 
+def _without_prompt(message: str, prompt: str) -> str:
+    """A prompt hook may quote the prompt, which it often blocked for holding a secret."""
+    prompt = prompt.strip()
+    return message.replace(prompt, "[the prompt]") if len(prompt) > 5 else message
+
+
 def from_system_text(text: str, place: Place, ts_ms: int) -> Run | None:
     """A blocked prompt, or one of client 1.0's status lines. The prompt itself is cut off: it may hold a secret."""
     if lead := _BLOCKED_PROMPT.match(text):
         reason, _, prompt = text[lead.end() :].partition(ORIGINAL_PROMPT)
-        return blocking_run(USER_PROMPT_SUBMIT, without_prompt(reason.removesuffix("\n\n"), prompt), place, ts_ms)
+        return blocking_run(USER_PROMPT_SUBMIT, _without_prompt(reason.removesuffix("\n\n"), prompt), place, ts_ms)
     line = _OLD_STATUS.match(_STYLING.sub("", text))
     if not line:
         return None

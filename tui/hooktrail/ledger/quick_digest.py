@@ -10,15 +10,22 @@ _LARGEST_EXACT = 2**53 - 1
 _sorted_json = msgspec.json.Encoder(order="sorted").encode
 
 
-def quick_digest(tool_name: str, tool_input: object) -> str | None:
-    """The same as `digest_or_none`. For a flat input, as most are, sorted JSON is already the canonical form."""
-    if not isinstance(tool_input, dict):
-        return digest_or_none(tool_name, tool_input)
-    for key, value in tool_input.items():
-        is_flat = isinstance(value, str) or (isinstance(value, int) and abs(value) <= _LARGEST_EXACT)
-        if not (is_flat and key.isascii()):
-            return digest_or_none(tool_name, tool_input)
+def _is_flat(arguments: object) -> bool:
+    """Whether sorted JSON is already the canonical form, as it is for most calls."""
+    if not isinstance(arguments, dict):
+        return False
+    for key, value in arguments.items():
+        is_simple = isinstance(value, str) or (isinstance(value, int) and abs(value) <= _LARGEST_EXACT)
+        if not (is_simple and key.isascii()):
+            return False
+    return True
+
+
+def quick_digest(tool_name: str, tool_input: object) -> bytes:
+    """What `digest_or_none` spells in hex. Empty for an input that has no digest."""
+    if not _is_flat(tool_input):
+        return bytes.fromhex(digest_or_none(tool_name, tool_input) or "")
     try:
-        return sha256(_sorted_json({"input": tool_input, "tool": tool_name})).hexdigest()
+        return sha256(_sorted_json({"input": tool_input, "tool": tool_name})).digest()
     except UnicodeEncodeError:
-        return None
+        return b""

@@ -29,8 +29,8 @@ class Place(Struct, array_like=True, gc=False, frozen=True, order=True):
     uuid: str
 
 
-class Run(Struct, array_like=True, gc=False, omit_defaults=True):
-    """What the transcript kept of one hook's run. The rarest fields come last, where a default takes no room."""
+class Run(Struct, array_like=True, gc=False):
+    """What the transcript kept of one hook's run."""
 
     id: str
     place: Place
@@ -69,7 +69,7 @@ class FailureHook(IntEnum):
     FOR_THIS_TOOL = 2
 
 
-class Result(Struct, array_like=True, gc=False, omit_defaults=True):
+class Result(Struct, array_like=True, gc=False):
     """What a call's result says by itself. `analysis.fate` adds what its hooks said."""
 
     place: Place
@@ -107,7 +107,7 @@ class Event(Struct, array_like=True, gc=False):
     agent: str | None = None
     text: str = ""
     tool: str | None = None
-    digest: str | None = None
+    digest_bytes: bytes = b""  # half the size of `digest`, in the index
     expanded_digest: str | None = None  # of the input as hooks get it, where that differs
     files: tuple[str, ...] = ()
     brief: int = 0  # the key of the prompt that a call gave its subagent, or that a subagent got
@@ -120,6 +120,11 @@ class Event(Struct, array_like=True, gc=False):
     cwd: str = ""  # where that is not the project
     mode: str = ""  # the permission mode, where the transcript records it
     short_input: bytes = b""  # a call's input without its bodies, as JSON; empty where even that is long
+
+    @property
+    def digest(self) -> str | None:
+        """Of a call's input, as the ledger spells it."""
+        return self.digest_bytes.hex() or None
 
     @property
     def last_ms(self) -> int:
