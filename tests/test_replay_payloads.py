@@ -6,7 +6,7 @@ import os
 import pytest
 
 from hooktrail.claude.launch import Launch
-from hooktrail.claude.payloads import REPLAYED_EVENTS
+from hooktrail.claude.payloads import REPLAYED_EVENTS, input_for_hooks
 from hooktrail.claude.settings import Wiring
 from support import ROOT, wired
 from test_replay import sent, wire_guard
@@ -39,6 +39,18 @@ def test_the_payloads_are_those_that_the_client_sent(home, event):
     wire_guard(home, event=event)
     home.run("replay", "--hook", "guard.sh", "--event", event, "--yes")
     assert captured and spelled(sent(home)) == spelled(captured)
+
+
+@pytest.mark.parametrize(
+    ("tool", "written", "received"),
+    [
+        ("Skill", {"skill": "/ship"}, {"skill": "ship"}),
+        ("AskUserQuestion", {"questions": [{"header": "h"}]}, {"questions": [{"header": "h", "multiSelect": False}]}),
+        ("mcp__tracker__make", {"file_path": "~/y", "limit": "1"}, {"file_path": "~/y", "limit": "1"}),
+    ],
+)
+def test_other_tools_inputs_arrive_as_the_client_leaves_them(tool, written, received):
+    assert input_for_hooks(tool, written, "/p") == received
 
 
 def test_payload_prints_the_real_session(home):

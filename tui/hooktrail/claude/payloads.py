@@ -82,6 +82,11 @@ def input_for_hooks(tool: str, written: dict[str, Any], cwd: str) -> dict[str, A
         written = {"replace_all": False} | written
     sent = {key: _as_declared(written[key], kind) for key, kind in _SCHEMAS.get(tool, {}).items() if key in written}
     sent |= {key: value for key, value in written.items() if key not in sent}
+    if tool == "Skill" and isinstance(skill := sent.get("skill"), str):
+        sent["skill"] = skill.removeprefix("/")
+    if tool == "AskUserQuestion":
+        questions = map(as_object, as_list(sent.get("questions")))
+        sent["questions"] = [one | {"multiSelect": one.get("multiSelect", False)} for one in questions]
     path_key = ABSOLUTE_PATH_KEYS.get(tool, "")
     if isinstance(path := sent.get(path_key), str):
         sent[path_key] = expand(path.strip(), cwd)
@@ -162,4 +167,6 @@ def encode(payload: Payload) -> bytes:
         fields["tool_use_id"] = payload.tool_use_id
     if payload.event == PERMISSION_REQUEST:
         fields["permission_suggestions"] = []  # no transcript keeps them
+    if payload.tool.startswith("mcp__"):
+        fields["mcp_server"] = {"name": payload.tool.split("__")[1]}  # nor the server's `source`
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace") + b"\n"

@@ -11,8 +11,10 @@ from hooktrail.errors import HooktrailError, InputError
 from hooktrail.model.entry import Entry
 from hooktrail.paths import current_folder
 from hooktrail.present import replay as present
-from hooktrail.present.detail import detail
-from hooktrail.present.lines import Line, flat, plain, section
+from hooktrail.present.detail import entry_pane
+from hooktrail.present.entries import short_id
+from hooktrail.present.lines import Line, flat
+from hooktrail.present.pane import Pane, Section
 from hooktrail.service.entries import find_entry
 from hooktrail.service.explain import explain
 from hooktrail.service.history import History
@@ -21,9 +23,9 @@ from hooktrail.service.replay_plan import Plan, plan_replay, plans_for_entry
 from hooktrail.ui.places import ReplayPlace
 from hooktrail.ui.replay.running import Row, Running
 from hooktrail.ui.widgets.bar import Bar
+from hooktrail.ui.widgets.explaining import ExplainingView
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
-from hooktrail.ui.widgets.view import View
 
 Target = Entry | ReplayPlace
 MAX_LISTED_WHILE_RUNNING = 10_000  # calls; to sort more twice a second would hold up the keys
@@ -60,7 +62,7 @@ class Results(Rows):
         return [present.screen_line(result, width, hook.name if self.names_hooks else "")]
 
 
-class ReplayView(View):
+class ReplayView(ExplainingView):
     BINDINGS = [
         Binding("x", "again", "run again", tooltip="Run the hook again, as it is now"),
         Binding("h", "history", "whole history", tooltip="Replay all of this hook's past calls"),
@@ -76,7 +78,6 @@ class ReplayView(View):
         self._is_under_way = False
         self._shows_all = False
         self._selected_id = ""
-        self._copied: list[Line] = []
 
     def compose(self) -> ComposeResult:
         self._head, self.main, self.side = Bar(), Results(), Pager(id="replayed-detail")
@@ -109,9 +110,6 @@ class ReplayView(View):
             return ""
         hook = self.main.current.hook if self.main.current else self._replaying.plans[0].hook
         return hook.script or hook.places[0].file.path
-
-    def copied_text(self) -> str:
-        return plain(self._copied)
 
     async def go_to(self, target: object) -> None:
         if isinstance(target, Entry | ReplayPlace):
@@ -223,15 +221,11 @@ class ReplayView(View):
         row, entry = self.main.current, self.entry
         now = present.answer_lines(row.result, row.hook.name) if row else []
 
-        def at_the_time(history: History) -> tuple[list[Line], list[Line]]:
+        def make(history: History) -> Pane:
             if entry is None:
-                return [], []
-            it = explain(history, entry)
-            return detail(it, with_raw=True), detail(it, with_raw=False)
+                return Pane([Section(now)])
+            then = entry_pane(explain(history, entry))
+            first, *rest = then.sections
+            return Pane([Section(now), Section(first.lines, "At the time"), *rest], then.raw)
 
-        def show(both: tuple[list[Line], list[Line]]) -> None:
-            self.side.show([*now, *section("At the time", both[0])], entry.id if entry else "")
-            self._copied = [*now, *section("At the time", both[1])]
-
-        self.side.set_title(entry.id if entry else "Detail")
-        self.ask_for_side(at_the_time, show)
+        self.show_pane(entry.id if entry else "", short_id(entry.id) if entry else "", make)
