@@ -79,7 +79,9 @@ def sentence(ruling: Ruling) -> str:
     if ruling.rule:
         winner = "a deny rule" if ruling.rule.behavior == Behavior.DENY else "an ask rule"
         clauses += [f"{_quoted_rule(rule)} would allow it, but {winner} wins" for rule in ruling.outranked]
-    if ruling.mode in _BY_MODE:
+    if ruling.mode == Mode.AUTO and ruling.verdict == Behavior.DENY:
+        clauses.append("auto mode refuses that")
+    elif ruling.mode in _BY_MODE:
         clauses.append(_BY_MODE[ruling.mode])
     elif ruling.verdict == Behavior.DENY and all(part.verdict != Behavior.DENY for part in ruling.parts):
         clauses.append("`denyInsteadOfPrompting` denies whatever would ask")

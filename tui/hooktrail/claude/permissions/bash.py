@@ -1,44 +1,28 @@
-"""Judges a command line, one simple command at a time."""
+"""Judges a command line from its simple commands, and from the way that they are put together."""
 
-import os
-import re
 from dataclasses import replace
+from functools import cached_property
 
-from hooktrail.claude.permissions import lists, sed
-from hooktrail.claude.permissions.command_files import Folder, objections
-from hooktrail.claude.permissions.hazards import find_hazard
+from hooktrail.claude.permissions.folders import Moves, names_the_current_folder
+from hooktrail.claude.permissions.hazards import find_hazard, makes_a_repository
+from hooktrail.claude.permissions.one_command import Outcome, judge_command, restricting_rule
 from hooktrail.claude.permissions.policy import Judgement, Policy, by_rule, too_complex
-from hooktrail.claude.permissions.read_only import is_read_only
 from hooktrail.claude.permissions.script import Command, Obstacle, Script
 from hooktrail.claude.permissions.shell import parse
 from hooktrail.claude.permissions.syntax import BASH
-from hooktrail.claude.permissions.wrappers import (
-    HARMLESS_VARIABLES,
-    Words,
-    forms_for_allow,
-    forms_for_deny,
-    unwrapped,
-)
+from hooktrail.claude.permissions.wrappers import forms_for_allow, forms_of_the_whole, program_words
 from hooktrail.model.permission import Behavior, Part, Reason, Rule
 
-_CHANGING_FOLDER = lists.words("programs", "changing_folder")
-_EDITING = lists.words("programs", "editing")
-_TRANSPARENT = frozenset({"builtin", "command", "env", "nice", "noglob", "nohup", "stdbuf", "time", "timeout"})
-_NEEDS_NO_RULE = (Reason.READ_ONLY, Reason.MODE)
+NEEDS_NO_RULE = (Reason.READ_ONLY, Reason.MODE)
 _BEYOND_ANY_RULE = (Reason.RULE, Reason.PROTECTED_PATH, Reason.DANGEROUS_REMOVAL)
-_GRAVITY = (Reason.DANGEROUS_REMOVAL, Reason.PROTECTED_PATH, Reason.OUTSIDE_FOLDERS, Reason.TOO_COMPLEX)
 
 
-def program_words(command: Command) -> Words:
-    return unwrapped(command.words, _TRANSPARENT)
-
-
-def _program(command: Command) -> str:
-    return next(iter(program_words(command)), "")
-
-
-def _part(command: Command, judgement: Judgement) -> Part:
-    return Part(command.source, command.span, *judgement)
+def script_of(line: str, cwd: str, home: str) -> Script:
+    """The client drops a leading `cd` to where it already is. Spaces keep the rest of the line in its place."""
+    prefix = f"cd {cwd} && "
+    if line.startswith(prefix):
+        line = " " * len(prefix) + line.removeprefix(prefix)
+    return parse(line, home)
 
 
 class CommandLine:
@@ -47,17 +31,21 @@ class CommandLine:
     def __init__(self, policy: Policy, line: str, cwd: str) -> None:
         self._policy = policy
         self._cwd = cwd
-        self._script: Script = parse(line, policy.rule_set.home)
-        self._line = line.strip()
+        self._script = script_of(line, cwd, policy.rule_set.home)
+        self._line = self._script.source.strip()
 
     def judge(self) -> list[Part]:
+        script = self._script
         parts = self._judge_by_patterns()
-        if all(part.verdict == Behavior.ALLOW for part in parts):
+        is_allowed = all(part.verdict == Behavior.ALLOW for part in parts)
+        if script.misreading:
+            return [self._obstructed(script.misreading), *parts]
+        if is_allowed and not script.obstacle:
+            if script.background:
+                return [*parts, self._obstructed(script.background)]
             parts = self._last_checks(parts)
-            if self._script.background:
-                return parts
         if rule := self._policy.allow.for_whole_tool(BASH):
-            return [_allowed_by(rule, part) for part in parts]
+            return [_under_rule_for_all(rule, part) for part in parts]
         return parts
 
     def allow_rules(self, parts: list[Part]) -> list[Rule]:
@@ -67,9 +55,9 @@ class CommandLine:
         found = [self._policy.allow.commands.matching(forms_for_allow(command)) for command in commands]
         return [rule for rule in found if rule]
 
-    def _whole(self, judgement: Judgement) -> Part:
+    def _whole(self, rule: Rule) -> Part:
         start = self._script.source.find(self._line)
-        return Part(self._line, (start, start + len(self._line)), *judgement)
+        return Part(self._line, (start, start + len(self._line)), *by_rule(rule))
 
     def _obstructed(self, obstacle: Obstacle) -> Part:
         start, end = obstacle.span
@@ -77,155 +65,118 @@ class CommandLine:
 
     def _judge_by_patterns(self) -> list[Part]:
         script = self._script
-        unchecked = self._unchecked_part()
-        if unchecked:
-            restricted = [_part(one, by_rule(rule)) for one in script.commands if (rule := self._restricting(one))]
-            parts = [*restricted, unchecked]
-        else:
-            parts = self._judge_commands()
-        whole_rule = self._restricting_the_whole(is_unchecked=unchecked is not None)
-        if whole_rule and not any(part.rule == whole_rule for part in parts):
-            return [self._whole(by_rule(whole_rule)), *parts]
-        if any(part.verdict != Behavior.ALLOW and part.reason == Reason.RULE for part in parts):
-            return parts
-        if script.subshell and not unchecked:
-            return [*parts, self._obstructed(script.subshell)]
-        if rule := self._allowing_the_whole(parts, is_unchecked=unchecked is not None):
-            return [self._whole(by_rule(rule))]
+        outcomes = self._judge_commands()
+        parts = [_part(command, outcome.judgement) for command, outcome in zip(script.commands, outcomes, strict=True)]
+        if script.obstacle:
+            parts = [self._obstructed(script.obstacle), *filter(_is_stopped_by_a_rule, parts)]
+        elif script.subshell:
+            parts.append(self._obstructed(script.subshell))
+        stopped = [outcome for outcome in outcomes if outcome.judgement.verdict != Behavior.ALLOW]
+        is_doubted = any(script.has_pipe or outcome.is_objection for outcome in stopped)
+        is_doubted = is_doubted or script.obstacle is not None or script.subshell is not None
+        is_settled = script.obstacle is None and any(map(_is_stopped_by_a_rule, parts))
+        rule = self._restricting_the_whole(by_wildcard=is_doubted and not is_settled)
+        if rule and not any(part.rule == rule for part in parts):
+            return [self._whole(rule), *parts]
+        if not any(map(_is_stopped_by_a_rule, parts)) and (rule := self._allowing_the_whole(stopped)):
+            return [self._whole(rule)]
         return parts
 
-    def _unchecked_part(self) -> Part | None:
-        """What keeps the client from judging the commands one by one."""
-        if self._script.obstacle:
-            return self._obstructed(self._script.obstacle)
-        for command in self._script.commands:
-            if hazard := find_hazard(command, program_words(command)):
-                return _part(command, too_complex(hazard))
-        return None
-
-    def _restricting(self, command: Command) -> Rule | None:
-        deny, ask = self._policy.deny.commands, self._policy.ask.commands
-        if not deny and not ask:
+    def _restricting_the_whole(self, *, by_wildcard: bool) -> Rule | None:
+        """A wildcard sees the operators only where the line would ask for more than the lack of a rule."""
+        if [self._line] == self._script.outline and self._script.is_plain:  # one command, which has been judged
             return None
-        forms = forms_for_deny(command)
-        return deny.matching(forms) or ask.matching(forms)
-
-    def _restricting_the_whole(self, *, is_unchecked: bool) -> Rule | None:
-        """A wildcard sees the operators only in a pipeline, and in a line that cannot be taken apart."""
         for rules in (self._policy.deny.commands, self._policy.ask.commands):
             if not rules:
                 continue
-            rule = rules.spelling_out(self._line, or_as_prefix=True)
-            if rule is None and (is_unchecked or self._script.has_pipe):
-                rule = rules.matching([self._line, " ".join(self._script.outline)])
-            if rule:
+            forms = forms_of_the_whole(self._script)
+            for form in (self._line, *forms):
+                if rule := rules.spelling_out(form, or_as_prefix=True):
+                    return rule
+            if by_wildcard and (rule := rules.matching(forms)):
                 return rule
         return None
 
-    def _allowing_the_whole(self, parts: list[Part], *, is_unchecked: bool) -> Rule | None:
-        rules = self._policy.allow.commands
-        if is_unchecked:
-            return rules.spelling_out(self._line)
+    def _allowing_the_whole(self, stopped: list[Outcome]) -> Rule | None:
+        """A rule that spells out the whole line allows some that no other rule can."""
+        script, rules = self._script, self._policy.allow.commands
         rule = rules.spelling_out(self._line, or_as_prefix=True)
-        if rule is None or self._script.has_pipe:
+        if rule is None:
             return None
-        asking = [part for part in parts if part.verdict != Behavior.ALLOW]
-        if len(asking) == 1 and (asking[0].path or asking[0].reason != Reason.NO_RULE):
+        if script.obstacle or any(map(find_hazard, script.commands)):
+            return rules.spelling_out(self._line)
+        if script.has_pipe or script.subshell:
+            return None
+        if len(stopped) == 1 and stopped[0].is_objection:
             return None
         return rule
 
-    def _judge_commands(self) -> list[Part]:
-        commands = self._script.commands
-        moves = [one for one in commands if _program(one) in _CHANGING_FOLDER and not self._stays_put(one)]
-        parts = []
-        for command in commands:
-            if command.text == f"cd {self._cwd}" and not command.redirects:
-                judgement = Judgement(Behavior.ALLOW, Reason.WORKING_FOLDER)
-            else:
-                judgement = self._judge_command(command, self._folder_of(command, moves))
-            if moves and judgement.verdict == Behavior.ALLOW:
-                if command in moves[1:]:
-                    judgement = too_complex("a second change of folder")
-                elif _program(command) == "git":
-                    judgement = too_complex("`git` beside a change of folder")
-            parts.append(_part(command, judgement))
-        return parts
+    def _judge_commands(self) -> list[Outcome]:
+        if self._script.obstacle:
+            return [self._judge_by_text(command) for command in self._script.commands]
+        moves = Moves(self._script, self._policy.places, self._cwd)
+        return [self._judge_command(command, moves) for command in self._script.commands]
 
-    def _destination(self, move: Command) -> str:
-        arguments = program_words(move)[1:]
-        return self._policy.places.absolute(arguments[-1] if arguments else "~", self._cwd)
+    def _judge_by_text(self, command: Command) -> Outcome:
+        rule = restricting_rule(self._policy, command)
+        return Outcome(by_rule(rule) if rule else Judgement(Behavior.ASK, Reason.NO_RULE))
 
-    def _stays_put(self, move: Command) -> bool:
-        return _program(move) == "cd" and self._destination(move) == self._cwd
+    def _judge_command(self, command: Command, moves: Moves) -> Outcome:
+        if names_the_current_folder(command, self._cwd):
+            return Outcome(Judgement(Behavior.ALLOW, Reason.WORKING_FOLDER))
+        outcome = judge_command(self._policy, command, moves.folder_of(command))
+        if outcome.judgement.reason == Reason.RULE and outcome.is_objection:
+            return outcome
+        if obstacle := find_hazard(command) or self._obstacle_from_the_others(command, moves):
+            return Outcome(too_complex(obstacle), is_objection=True)
+        if outcome.judgement.verdict == Behavior.ASK and not outcome.is_objection:
+            return self._with_its_errors_piped(command) or outcome
+        return outcome
 
-    def _folder_of(self, command: Command, moves: list[Command]) -> Folder:
-        """The client follows a `cd` only to an absolute path, at the start, with nothing but `&&` and `|` after it."""
-        if not moves or command in moves:
-            return Folder(self._cwd)
-        move = moves[0]
-        is_certain = not any(operator in self._script.outline for operator in (";", "||", "&"))
-        is_first = move is self._script.commands[0]
-        if is_certain and is_first and _program(move) == "cd" and os.path.isabs(move.words[-1]):
-            return Folder(self._destination(move))
-        return Folder(self._cwd, perhaps=self._destination(move))
-
-    def _judge_command(self, command: Command, folder: Folder) -> Judgement:
+    def _obstacle_from_the_others(self, command: Command, moves: Moves) -> str:
+        if moves.is_a_later_move(command):
+            return "a second change of folder"
         words = program_words(command)
-        restricting = self._restricting(command)
-        if restricting and restricting.behavior == Behavior.DENY:
-            return by_rule(restricting)
-        against = list(objections(self._policy, command, words, folder))
-        for objection in against:
-            if objection.verdict == Behavior.DENY:
-                return objection
-        if restricting:
-            return by_rule(restricting)
-        if against:
-            return min(against, key=_gravity)
-        if rule := self._policy.allow.commands.matching(self._allowable_forms(command)):
-            return by_rule(rule)
-        if self._is_accepted_edit(command, words):
-            return Judgement(Behavior.ALLOW, Reason.MODE)
-        if is_read_only(command):
-            return Judgement(Behavior.ALLOW, Reason.READ_ONLY)
-        return Judgement(Behavior.ASK, Reason.NO_RULE)
+        if words[:1] == ("git",) or (words[:1] == ("xargs",) and "git" in words):
+            if moves.leaves_the_folder:
+                return "`git` beside a change of folder"
+            if self._makes_a_repository:
+                return "`git` beside a command that makes the files of a repository"
+        return ""
 
-    def _allowable_forms(self, command: Command) -> list[str]:
-        forms = forms_for_allow(command)
-        if self._script.has_pipe and self._script.source.startswith(" 2>&1", command.span[1]):
-            forms.insert(0, command.text + " 2>&1")
-        return forms
+    @cached_property
+    def _makes_a_repository(self) -> bool:
+        return any(map(makes_a_repository, self._script.commands))
 
-    def _is_accepted_edit(self, command: Command, words: Words) -> bool:
-        if not self._policy.accepts_edits or not words or words[0] not in _EDITING:
-            return False
-        if words[0] == "sed" and not sed.only_edits(words[1:]):
-            return False
-        return HARMLESS_VARIABLES.issuperset(command.variables) and not re.match(r"env\b", command.text)
+    def _with_its_errors_piped(self, command: Command) -> Outcome | None:
+        """Before a pipe, a rule may spell out the `2>&1` too."""
+        if not self._script.source.startswith(" 2>&1 |", command.span[1]):
+            return None
+        rule = self._policy.allow.commands.spelling_out(command.text + " 2>&1", or_as_prefix=True)
+        return Outcome(by_rule(rule)) if rule else None
 
     def _last_checks(self, parts: list[Part]) -> list[Part]:
         """What can still make the client ask when every command is allowed."""
         script = self._script
-        if script.obstacle:
-            return parts
-        if script.background:
-            return [*parts, self._obstructed(script.background)]
-        is_spelled_out = self._policy.allow.commands.spelling_out(self._line)
-        if script.assigned_variable and not is_spelled_out:
+        if script.assigned_variable and not self._policy.allow.commands.spelling_out(self._line):
             return [*parts, self._obstructed(script.assigned_variable)]
         if script.is_plain:
             return parts
         return [
-            replace(part, verdict=Behavior.ASK, reason=Reason.NOT_PLAIN) if part.reason in _NEEDS_NO_RULE else part
+            replace(part, verdict=Behavior.ASK, reason=Reason.NOT_PLAIN) if part.reason in NEEDS_NO_RULE else part
             for part in parts
         ]
 
 
-def _gravity(objection: Judgement) -> int:
-    return _GRAVITY.index(objection.reason) if objection.reason in _GRAVITY else len(_GRAVITY)
+def _part(command: Command, judgement: Judgement) -> Part:
+    return Part(command.source, command.span, *judgement)
 
 
-def _allowed_by(rule: Rule, part: Part) -> Part:
+def _is_stopped_by_a_rule(part: Part) -> bool:
+    return part.reason == Reason.RULE and part.verdict != Behavior.ALLOW
+
+
+def _under_rule_for_all(rule: Rule, part: Part) -> Part:
     """What a rule for the whole Bash tool makes of a part."""
     if part.verdict == Behavior.ALLOW or part.reason in _BEYOND_ANY_RULE:
         return part

@@ -3,90 +3,112 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from hooktrail.claude.permissions import operands
+from hooktrail.claude.permissions import operands, sed
+from hooktrail.claude.permissions.folders import Folder
+from hooktrail.claude.permissions.path_rules import PathRules
 from hooktrail.claude.permissions.policy import Judgement, Policy, by_rule, too_complex
-from hooktrail.claude.permissions.script import Command
-from hooktrail.claude.permissions.syntax import READ
+from hooktrail.claude.permissions.script import UNKNOWN, Command, Redirect
 from hooktrail.claude.permissions.wrappers import Words
 from hooktrail.model.permission import Behavior, Reason
 
 _MIGHT_EXPAND = re.compile(r"[$`]|^=|^~[^/]")
 _WILDCARD = re.compile(r"[*?\[]")
 _CLIMBS_BACK = re.compile(r"(?:^|/)(?!\.\.?/)[^/]+/(?:\./)*\.\.(?:/|$)")  # through what may be a symbolic link
-_ALSO_READ_WHAT_THEY_WRITE = ("mv", "sed")
 
 
-class Folder(NamedTuple):
-    """Where a command runs."""
+class FileCheck:
+    """Gives a judgement for each file that is not simply allowed."""
 
-    path: str
-    perhaps: str = ""  # where an earlier `cd` may have led, if the client does not follow it
+    def __init__(self, policy: Policy, folder: Folder) -> None:
+        self._policy = policy
+        self._folder = folder
 
+    def of_redirects(self, command: Command) -> Iterator[Judgement]:
+        for redirect in command.redirects:
+            yield from self._redirecting(redirect)
 
-def objections(policy: Policy, command: Command, words: Words, folder: Folder) -> Iterator[Judgement]:
-    """A judgement for each file that is not simply allowed. `words` are the command's, without its wrappers."""
-    for redirect in command.redirects:
-        if not redirect.is_output:
-            yield from _reading(policy, redirect.target, folder)
-        elif redirect.target.startswith("~"):
-            yield from _denial(policy, redirect.target, folder, is_write=True)
-            yield too_complex("a redirection to a path with ~")
+    def of_arguments(self, command: Command, words: Words) -> Iterator[Judgement]:
+        """`words` are the command's, without its wrappers."""
+        read, written = operands.files_of(words)
+        for path in read:
+            yield from self._reading(path)
+        if words[:1] == ("sed",):
+            if command.has_wildcard:
+                yield too_complex("a wildcard among the files that sed may change")
+            if self._folder.perhaps and not sed.only_reads(words[1:]):
+                yield too_complex("a `cd` in a command that may change files")
+        if written:
+            yield from self._changing(words, written)
+
+    def _absolute(self, path: str) -> str:
+        return self._policy.places.absolute(path, self._folder.path)
+
+    def _is_lost_by_a_move(self, path: str) -> bool:
+        """Whether a `cd` keeps the client from knowing which file this is."""
+        if not self._folder.perhaps or path.startswith(("/", "~")):
+            return False
+        return not self._folder.is_known_for_reading or ".." in path.split("/")
+
+    def _denials(self, rules: PathRules, path: str) -> Iterator[Judgement]:
+        if not rules:
+            return
+        for start in filter(None, (self._folder.path, self._folder.perhaps)):
+            absolute = self._policy.places.absolute(path, start)
+            if rule := self._policy.restricting(rules, absolute):
+                yield by_rule(rule, absolute)
+
+    def _redirecting(self, redirect: Redirect) -> Iterator[Judgement]:
+        path = redirect.target
+        if redirect.is_output:
+            yield from self._denials(self._policy.deny.edits, path)
+            if path.startswith("~"):
+                yield too_complex("a redirection to a path with ~")
+            yield from self._writing(path)
         else:
-            yield from _writing(policy, redirect.target, folder)
-    read, written = operands.files_of(words)
-    for path in read:
-        yield from _reading(policy, path, folder)
-    for path in written:
-        yield from _changing(policy, words[0], path, folder)
-    if written and words[0] in ("cp", "mv") and any(word.startswith("-") for word in words):
-        yield too_complex(f"`{words[0]}` with options")
+            if self._is_lost_by_a_move(path) or _WILDCARD.search(path):
+                yield too_complex("a redirection from an unclear path")
+            yield from self._reading(path)
 
+    def _reading(self, path: str) -> Iterator[Judgement]:
+        if _MIGHT_EXPAND.search(path):
+            yield too_complex("a path that the shell might expand")
+            return
+        if _CLIMBS_BACK.search(path):
+            yield too_complex("a path with .. after a folder's name")
+        if self._policy.denies_some_reads and self._is_lost_by_a_move(path):
+            yield too_complex("a `cd` before a read, while a rule denies some reads")
+        if wildcard := _WILDCARD.search(path):
+            path = os.path.dirname(path[: wildcard.start()])
+        yield from self._denials(self._policy.deny.reads, path)
+        judgement = self._policy.judge_reading(self._absolute(path))
+        if judgement.verdict != Behavior.ALLOW:
+            yield judgement
 
-def _denial(policy: Policy, path: str, folder: Folder, *, is_write: bool) -> Iterator[Judgement]:
-    rules = policy.deny.edits if is_write else policy.deny.reads
-    if not rules:
-        return
-    for start in filter(None, folder):
-        absolute = policy.places.absolute(path, start)
-        if rule := policy.restricting(rules, absolute):
-            yield by_rule(rule, absolute)
+    def _writing(self, path: str) -> Iterator[Judgement]:
+        """Deny rules aside."""
+        if _MIGHT_EXPAND.search(path) or _WILDCARD.search(path) or _CLIMBS_BACK.search(path) or UNKNOWN in path:
+            yield too_complex("a wildcard or an unclear path among the files that it changes")
+            return
+        if self._folder.perhaps:
+            yield too_complex("a `cd` in a command that changes files")
+        judgement = self._policy.judge_place_of_write(self._absolute(path))
+        if judgement.verdict != Behavior.ALLOW:
+            yield judgement
 
-
-def _reading(policy: Policy, path: str, folder: Folder) -> Iterator[Judgement]:
-    if _MIGHT_EXPAND.search(path):
-        yield too_complex("a path that the shell might expand")
-        return
-    yield from _denial(policy, path, folder, is_write=False)
-    if _CLIMBS_BACK.search(path):
-        yield too_complex("a path with .. after a folder's name")
-    if folder.perhaps and not os.path.isabs(path) and (policy.deny.reads or policy.deny.for_whole_tool(READ)):
-        yield too_complex("a `cd` before a read, while a rule denies some reads")
-    if wildcard := _WILDCARD.search(path):
-        path = os.path.dirname(path[: wildcard.start()])
-    judgement = policy.judge_reading(policy.places.absolute(path, folder.path))
-    if judgement.verdict != Behavior.ALLOW:
-        yield judgement
-
-
-def _writing(policy: Policy, path: str, folder: Folder) -> Iterator[Judgement]:
-    yield from _denial(policy, path, folder, is_write=True)
-    if _MIGHT_EXPAND.search(path) or _WILDCARD.search(path) or _CLIMBS_BACK.search(path):
-        yield too_complex("a wildcard or an unclear path among the files that it changes")
-        return
-    if folder.perhaps:
-        yield too_complex("a `cd` in a command that changes files")
-    judgement = policy.judge_writing(policy.places.absolute(path, folder.path))
-    if judgement.verdict != Behavior.ALLOW:
-        yield judgement
-
-
-def _changing(policy: Policy, program: str, path: str, folder: Folder) -> Iterator[Judgement]:
-    absolute = policy.places.absolute(path, folder.path)
-    if program in ("rm", "rmdir") and policy.places.is_dangerous_to_remove(absolute):
-        yield Judgement(Behavior.ASK, Reason.DANGEROUS_REMOVAL, path=absolute)
-    if program in _ALSO_READ_WHAT_THEY_WRITE:
-        yield from _denial(policy, path, folder, is_write=False)
-    # Inside the working folders, it is enough for a rule to allow the program itself.
-    yield from (one for one in _writing(policy, path, folder) if one.reason not in (Reason.NO_RULE, Reason.MODE))
+    def _changing(self, words: Words, paths: list[str]) -> Iterator[Judgement]:
+        program = words[0]
+        sources = paths[:-1] if program in ("cp", "mv") else []
+        has_options = bool(sources) and any(word.startswith("-") for word in words)
+        if has_options:
+            yield too_complex(f"`{program}` with options")
+        for path in paths:
+            if program in ("rm", "rmdir") and self._policy.places.is_dangerous_to_remove(self._absolute(path)):
+                yield Judgement(Behavior.ASK, Reason.DANGEROUS_REMOVAL, path=self._absolute(path))
+            if not _WILDCARD.search(path):
+                if program == "sed" or path in sources:
+                    yield from self._denials(self._policy.deny.reads, path)
+                if program != "cp" or path not in sources:
+                    yield from self._denials(self._policy.deny.edits, path)
+            if not has_options:
+                yield from self._writing(path)

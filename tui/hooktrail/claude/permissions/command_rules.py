@@ -87,7 +87,7 @@ class CommandRules:
     def spelling_out(self, line: str, *, or_as_prefix: bool = False) -> Rule | None:
         """The rule that is this very text."""
         rule = self._exact.get(line)
-        if rule and not CommandPattern.of(line).is_exact:
+        if rule and "*" in line and not CommandPattern.of(line).is_exact:
             rule = None
         if rule is None and or_as_prefix:
             return self._whole_prefixes.get(line)
@@ -95,16 +95,11 @@ class CommandRules:
 
     def matching(self, texts: Iterable[str]) -> Rule | None:
         for text in texts:
-            if rule := self._exact.get(text):
-                return rule
-            rule = self._by_pattern(text)
-            if rule is None and text.startswith("xargs "):
-                rule = self._by_pattern(text.removeprefix("xargs "))
-            if rule:
+            if rule := self._exact.get(text) or self.matching_by_pattern(text):
                 return rule
         return None
 
-    def _by_pattern(self, text: str) -> Rule | None:
+    def matching_by_pattern(self, text: str) -> Rule | None:
         for first_word in (text.partition(" ")[0].partition("\t")[0], None):
             for pattern, rule in self._by_first_word.get(first_word, ()):
                 if pattern.matches(text):

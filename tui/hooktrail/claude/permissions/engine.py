@@ -1,10 +1,12 @@
 """Decides a call as the client would, hooks aside: deny rules, ask rules, safety, and then allows and the mode."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from hooktrail.claude.permissions import proposals, tools
 from hooktrail.claude.permissions.bash import CommandLine
+from hooktrail.claude.permissions.places import Places
 from hooktrail.claude.permissions.policy import Policy, by_rule
 from hooktrail.claude.permissions.syntax import BASH, current_name
 from hooktrail.model.enums import Cause, Mode
@@ -28,8 +30,9 @@ _ALWAYS_FOR_A_PERSON = (Reason.RULE, Reason.NEEDS_A_PERSON)
 class Engine:
     """It remembers its answers, and where symbolic links lead, so make a new one when either may have changed."""
 
-    def __init__(self, rule_set: RuleSet) -> None:
+    def __init__(self, rule_set: RuleSet, is_folder: Callable[[str], bool] = os.path.isdir) -> None:
         self.rule_set = rule_set
+        self._places = Places(rule_set, is_folder)
         self._policies: dict[str, Policy] = {}
         self._rulings: dict[tuple[str, str, str, str, Rule | None], Ruling] = {}
 
@@ -53,12 +56,13 @@ class Engine:
         """For each part that asks, the rules that would allow it, narrowest first. Empty if that is not enough."""
         ruling = self.decide(tool, tool_input, cwd, mode)
         tool = current_name(tool)
-        return proposals.for_ruling(ruling, tool, tools.subject_of(tool, tool_input), self.rule_set)
+        subject = tools.subject_of(tool, tool_input)
+        return proposals.for_ruling(ruling, tool, subject, cwd or self.rule_set.project, self.rule_set)
 
     def _policy(self, mode: str) -> Policy:
         mode = mode or self.rule_set.default_mode
         if mode not in self._policies:
-            self._policies[mode] = Policy(self.rule_set, mode)
+            self._policies[mode] = Policy(self.rule_set, mode, self._places)
         return self._policies[mode]
 
     def _under_mode(self, ruling: Ruling, mode: str) -> Ruling:
@@ -71,6 +75,8 @@ class Engine:
             return replace(ruling, verdict=Behavior.DENY, cause=Cause.MODE, mode=mode)
         if mode == Mode.BYPASS_PERMISSIONS and not needs_a_person and Reason.DANGEROUS_REMOVAL not in reasons:
             return replace(ruling, verdict=Behavior.ALLOW, cause=None, mode=mode)
+        if mode == Mode.AUTO and Reason.DANGEROUS_REMOVAL in reasons:
+            return replace(ruling, verdict=Behavior.DENY, mode=mode)
         if mode == Mode.AUTO and not needs_a_person:
             return replace(ruling, verdict=Behavior.CLASSIFIER, cause=Cause.CLASSIFIER, mode=mode)
         if self.rule_set.denies_instead_of_asking:

@@ -29,9 +29,6 @@ def files_of(words: Words) -> Files:
         return _operands(name, arguments), []
     if name in _WRITTEN:
         return [], [path for path in _operands(name, arguments) if path != "/dev/null"]
-    if name == "cp":
-        paths = _operands(name, arguments)
-        return paths[:-1], paths[-1:]
     if name == "sed" and not sed.only_reads(arguments):
         return [], _after_the_pattern(name, arguments)
     if name in _AFTER_A_PATTERN:
@@ -41,6 +38,14 @@ def files_of(words: Words) -> Files:
     if name == "git":
         return _read_by_git(arguments), []
     return [], []
+
+
+def reads_files(name: str) -> bool:
+    return name in _READ or name in _AFTER_A_PATTERN
+
+
+def writes_files(name: str) -> bool:
+    return name in _WRITTEN or name == "sed"
 
 
 def _operands(name: str, arguments: Words) -> list[str]:
@@ -58,12 +63,18 @@ def _operands(name: str, arguments: Words) -> list[str]:
 
 
 def _after_the_pattern(name: str, arguments: Words) -> list[str]:
+    """After the first operand, the client takes even the values of options for files."""
     if name == "sed" and arguments[:2] == ("-i", ""):  # the empty suffix that sed needs on macOS
         arguments = arguments[2:]
     operands = _operands(name, arguments)
-    if name != "jq" and any(word.partition("=")[0] in _GIVES_THE_PATTERN for word in arguments):
-        return operands
-    return operands[1:]
+    if not operands:
+        return []
+    has_pattern_option = name != "jq" and any(
+        word.partition("=")[0] in _GIVES_THE_PATTERN for word in arguments[: arguments.index(operands[0])]
+    )
+    if name in ("grep", "rg"):
+        operands = _operands("", arguments[arguments.index(operands[0]) :]) or operands
+    return operands if has_pattern_option else operands[1:]
 
 
 def _searched_by_default(name: str, arguments: Words) -> list[str]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
@@ -56,14 +57,28 @@ def pattern_matches(root: str, pattern: str, path: str) -> bool:
     return False
 
 
+class _Pattern(NamedTuple):
+    rule: Rule
+    root: str
+    pattern: str
+    is_exception: bool
+    needed: str  # text that every matching path has, in lower case: far quicker to look for than the pattern
+
+
+def _needed_text(pattern: str) -> str:
+    if "[" in pattern or "\\" in pattern:
+        return ""
+    return max(re.split(r"[*?/\s]", pattern.lower()), key=len)
+
+
 class PathRules:
     """One list's rules for one kind of access. A later `!pattern` takes paths back from an earlier rule."""
 
     def __init__(self, rules: Iterable[tuple[Rule, str]], rule_set: RuleSet) -> None:
-        self._patterns = [
-            (rule, content.startswith("!"), *rooted(rule, content.removeprefix("!"), rule_set))
-            for rule, content in rules
-        ]
+        self._patterns = []
+        for rule, content in rules:
+            root, pattern = rooted(rule, content.removeprefix("!"), rule_set)
+            self._patterns.append(_Pattern(rule, root, pattern, content.startswith("!"), _needed_text(pattern)))
         self._found: dict[str, Rule | None] = {}
 
     def __bool__(self) -> bool:
@@ -77,11 +92,9 @@ class PathRules:
         return self._found[path]
 
     def _search(self, path: str) -> Rule | None:
+        lowered = path.lower()
         found = None
-        for rule, is_exception, root, pattern in self._patterns:
-            if is_exception:
-                if found and pattern_matches(root, pattern, path):
-                    found = None
-            elif found is None and pattern_matches(root, pattern, path):
-                found = rule
+        for one in self._patterns:
+            if one.needed in lowered and pattern_matches(one.root, one.pattern, path):
+                found = None if one.is_exception else found or one.rule
         return found

@@ -2,25 +2,35 @@
 
 import os
 import re
+from collections.abc import Callable
 
 from hooktrail.claude.permissions import lists
 from hooktrail.claude.permissions.path_rules import is_within
 from hooktrail.model.permission import RuleSet
+from hooktrail.text import well_formed
 
 _PROTECTED_FILES = lists.words("protected", "files")
 _PROTECTED_FOLDER = re.compile(
     "|".join(f"/{re.escape(folder)}/" for folder in sorted(lists.words("protected", "folders")))
 )
+_ODD_ON_WINDOWS = re.compile(r"~\d|\.(?:/|$)|\.(?:con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
+
+
+def is_odd_on_windows(path: str) -> bool:
+    """Whether Windows would take the path for another one. The client asks about these on every system."""
+    return _ODD_ON_WINDOWS.search(path) is not None
 
 
 class Places:
-    def __init__(self, rule_set: RuleSet) -> None:
+    def __init__(self, rule_set: RuleSet, is_folder: Callable[[str], bool]) -> None:
+        self.is_folder = is_folder
         self._home = rule_set.home
         self._project = rule_set.project
         self._spellings: dict[str, tuple[str, ...]] = {}
-        self._real_folders: dict[str, str] = {}
+        self._folders: dict[str, tuple[str, bool]] = {}  # where each leads, and whether it exists
         named = [folder for folder in (rule_set.project, *rule_set.folders) if folder]
         self.working_folders = [spelling for folder in named for spelling in self.spellings(folder)]
+        self._working_prefixes = tuple(folder.rstrip("/") + "/" for folder in self.working_folders)
         claude_dir = rule_set.claude_dir or os.path.join(rule_set.home, ".claude")
         project_name = re.sub(r"[^a-zA-Z0-9]", "-", rule_set.project)
         self._notes = [
@@ -35,7 +45,9 @@ class Places:
     def absolute(self, path: str, cwd: str) -> str:
         if path == "~" or path.startswith("~/"):
             path = self._home + path[1:]
-        return "/" + os.path.normpath(os.path.join(cwd, path)).lstrip("/")
+        if not path.startswith("/"):
+            path = f"{cwd}/{path}"
+        return "/" + os.path.normpath(path).lstrip("/")
 
     def spellings(self, path: str) -> tuple[str, ...]:
         """The path, and the one that its symbolic links lead to."""
@@ -45,20 +57,19 @@ class Places:
         return self._spellings[path]
 
     def _real(self, path: str) -> str:
-        try:
-            if os.path.islink(path):
-                return os.path.realpath(path)
-            folder, name = os.path.split(path)
-            if folder not in self._real_folders:
-                self._real_folders[folder] = os.path.realpath(folder)
-            return os.path.join(self._real_folders[folder], name)
-        except ValueError:  # no file can have this name
+        """Most paths share their folder with others, so each folder is looked at once."""
+        folder, _, name = path.rpartition("/")
+        if "\0" in path or well_formed(path) != path:  # no file can have this name
             return path
+        if folder not in self._folders:
+            self._folders[folder] = (os.path.realpath(f"{folder}/").rstrip("/"), os.path.isdir(f"{folder}/"))
+        real_folder, exists = self._folders[folder]
+        if exists and os.path.islink(path):
+            return os.path.realpath(path)
+        return f"{real_folder}/{name}"
 
     def is_in_working_folder(self, path: str) -> bool:
-        return all(
-            any(is_within(spelling, folder) for folder in self.working_folders) for spelling in self.spellings(path)
-        )
+        return all(f"{spelling}/".startswith(self._working_prefixes) for spelling in self.spellings(path))
 
     def is_free_to_write(self, path: str) -> bool:
         """The agent's notes and scratch files."""
@@ -74,10 +85,11 @@ class Places:
 
     def is_protected(self, path: str) -> bool:
         for spelling in self.spellings(path):
-            lowered = spelling.lower().replace("/.claude/worktrees/", "/")
-            if os.path.basename(lowered) in _PROTECTED_FILES or _PROTECTED_FOLDER.search(lowered + "/"):
+            lowered = spelling.lower()
+            folders = f"{lowered}/".replace("/.claude/worktrees/", "/")
+            if os.path.basename(lowered) in _PROTECTED_FILES or _PROTECTED_FOLDER.search(folders):
                 return True
-        return False
+        return is_odd_on_windows(path)
 
     def is_dangerous_to_remove(self, path: str) -> bool:
         """The root, a folder at the top, the home, a working folder or one above it, or all that is in one of them."""

@@ -6,6 +6,7 @@ from hooktrail.claude.permissions.compare import is_set_aside_in_auto_mode
 from hooktrail.claude.permissions.path_rules import PathRules
 from hooktrail.claude.permissions.places import Places
 from hooktrail.claude.permissions.rule_list import RuleList
+from hooktrail.claude.permissions.syntax import READ
 from hooktrail.model.enums import Mode
 from hooktrail.model.permission import Behavior, Reason, Rule, RuleSet
 
@@ -28,17 +29,18 @@ def too_complex(obstacle: str) -> Judgement:
 
 
 class Policy:
-    def __init__(self, rule_set: RuleSet, mode: str) -> None:
+    def __init__(self, rule_set: RuleSet, mode: str, places: Places) -> None:
         self.rule_set = rule_set
         self.mode = mode
         self.accepts_edits = mode in (Mode.ACCEPT_EDITS, Mode.AUTO)
-        self.places = Places(rule_set)
+        self.places = places
         rules = list(rule_set.rules)
-        if mode == Mode.AUTO:
+        if mode in (Mode.AUTO, Mode.PLAN):
             rules = [rule for rule in rules if not is_set_aside_in_auto_mode(rule)]
         self.deny = RuleList((rule for rule in rules if rule.behavior == Behavior.DENY), rule_set)
         self.ask = RuleList((rule for rule in rules if rule.behavior == Behavior.ASK), rule_set)
         self.allow = RuleList((rule for rule in rules if rule.behavior == Behavior.ALLOW), rule_set)
+        self.denies_some_reads = bool(self.deny.reads or self.deny.for_whole_tool(READ))
 
     def restricting(self, rules: PathRules, path: str) -> Rule | None:
         """A deny or an ask rule needs to match only one of a path's spellings."""
@@ -65,6 +67,10 @@ class Policy:
     def judge_writing(self, path: str) -> Judgement:
         if rule := self.restricting(self.deny.edits, path):
             return by_rule(rule, path)
+        return self.judge_place_of_write(path)
+
+    def judge_place_of_write(self, path: str) -> Judgement:
+        """Deny rules aside."""
         if self.places.is_free_to_write(path):
             return Judgement(Behavior.ALLOW, Reason.FREE, path=path)
         if self.places.is_protected(path):

@@ -3,9 +3,9 @@
 import os
 import re
 
+from hooktrail.claude.permissions.bash import NEEDS_NO_RULE, script_of
 from hooktrail.claude.permissions.path_rules import is_within
-from hooktrail.claude.permissions.script import UNKNOWN, Command
-from hooktrail.claude.permissions.shell import parse
+from hooktrail.claude.permissions.script import UNKNOWN, Command, Script
 from hooktrail.claude.permissions.syntax import (
     BASH,
     DOMAIN_PREFIX,
@@ -27,19 +27,18 @@ _CURABLE = (Reason.NO_RULE, Reason.NOT_PLAIN, Reason.OUTSIDE_FOLDERS)
 _SUBCOMMAND = re.compile(r"-m|[\w./][\w./:@-]*")
 
 
-def for_ruling(ruling: Ruling, tool: str, subject: str, rule_set: RuleSet) -> list[list[str]]:
+def for_ruling(ruling: Ruling, tool: str, subject: str, cwd: str, rule_set: RuleSet) -> list[list[str]]:
     stopped = [part for part in ruling.parts if part.verdict != Behavior.ALLOW]
     if any(part.reason not in _CURABLE for part in stopped):
         return []
     if tool == BASH:
-        choices = _for_command_line(ruling, subject, rule_set)
+        choices = _for_command_line(ruling, script_of(subject, cwd, rule_set.home), rule_set)
     else:
         choices = [_for_tool(part, tool, subject, rule_set) for part in stopped]
     return choices if all(choices) else []
 
 
-def _for_command_line(ruling: Ruling, line: str, rule_set: RuleSet) -> list[list[str]]:
-    script = parse(line, rule_set.home)
+def _for_command_line(ruling: Ruling, script: Script, rule_set: RuleSet) -> list[list[str]]:
     if script.background or script.assigned_variable:
         return []
     commands = {command.span: command for command in script.commands}
@@ -48,7 +47,7 @@ def _for_command_line(ruling: Ruling, line: str, rule_set: RuleSet) -> list[list
         if part.span not in commands:
             continue
         command = commands[part.span]
-        lacks_a_rule = part.reason in (Reason.READ_ONLY, Reason.MODE) and not script.is_plain
+        lacks_a_rule = part.reason in NEEDS_NO_RULE and not script.is_plain
         if part.verdict != Behavior.ALLOW and part.path:
             choices.append(_for_path(EDIT if part.is_write else READ, part.path, rule_set))
         elif part.verdict != Behavior.ALLOW or lacks_a_rule:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import cache
+from itertools import pairwise
 
 from hooktrail.claude.permissions import lists, sed
 from hooktrail.claude.permissions.script import UNKNOWN, Command
@@ -13,11 +14,12 @@ _ANY_ARGUMENTS = lists.words("read_only", "any_arguments")
 _WITH_WILDCARDS = lists.words("read_only", "with_wildcards")
 _EXACTLY = lists.phrases("read_only", "exactly")
 _AFTER_XARGS = lists.words("read_only", "after_xargs")
-_WRAPPERS = frozenset({"timeout", "time", "command", "builtin", "noglob"})
+_WRAPPERS = frozenset({"timeout", "command", "builtin", "noglob"})
 _SAME_OPTIONS = {"egrep": "grep", "fgrep": "grep", "fdfind": "fd"}
 _SEARCHES = ("grep", "rg")
 _OPTION = re.compile(r"-.", re.DOTALL)
-_MIGHT_EXPAND = re.compile(rf"[$`{UNKNOWN}]|\{{.*(?:,|\.\.)|(?:,|\.\.).*\{{", re.DOTALL)
+# A format that checks signatures runs gpg, and so might one that is named in git's configuration.
+_RISKY_FORMAT = re.compile(r"%G|%\(signature|^(?!(?:oneline|short|medium|fuller|full|raw|reference|json)$)[\w-]+$")
 
 
 class _Value(Enum):
@@ -52,12 +54,17 @@ def is_read_only(command: Command) -> bool:
     return _has_vetted_options((_SAME_OPTIONS.get(name, name), *arguments))
 
 
+def _might_expand(word: str) -> bool:
+    """The client judges this after the quotes are gone, so `grep 'a$'` is not read-only."""
+    return "$" in word or "`" in word or ("{" in word and ("," in word or ".." in word))
+
+
 def _has_vetted_options(words: Words) -> bool:
     length = next((length for length in (3, 2, 1) if " ".join(words[:length]) in _vetted_options()), 0)
     if not length:
         return False
     name, arguments = " ".join(words[:length]), words[length:]
-    if any(_MIGHT_EXPAND.search(word) for word in arguments):
+    if any(map(_might_expand, arguments)):
         return False
     if name in _SEARCHES and any("\n" in word for word in arguments):
         return False
@@ -94,6 +101,8 @@ def _operands(name: str, arguments: Words) -> list[str] | None:
 def _fits(kind: _Value, option: str, value: str) -> bool:
     if kind is _Value.NUMBER:
         return value.isdigit()
+    if option in ("--format", "--pretty") and _RISKY_FORMAT.search(value):
+        return False
     return not value.startswith("-") or (option == "--sort" and value[1:2].isalpha())
 
 
@@ -112,7 +121,7 @@ def _are_harmless(name: str, arguments: Words, operands: list[str]) -> bool:
     if name in ("git branch", "git tag"):
         listing = ("-l", "--list", "--merged", "--no-merged")
         return not operands or any(word in listing for word in arguments)
-    if name in ("git remote", "git ls-remote", "hostname", "uniq"):
+    if name in ("git remote", "git ls-remote", "hostname"):
         return not operands
     if name == "git remote show":
         return "-n" in arguments and len(operands) == 1
@@ -123,8 +132,21 @@ def _are_harmless(name: str, arguments: Words, operands: list[str]) -> bool:
     if name == "ps":
         return not any(word.isalpha() and "e" in word for word in operands)
     if name == "xargs":
-        return not operands or operands[0] in _AFTER_XARGS
+        return _is_plain_xargs(arguments[: len(arguments) - len(operands)], operands)
     return True
+
+
+def _is_plain_xargs(options: Words, program: list[str]) -> bool:
+    for option, value in pairwise(options):
+        if (option == "-I" and value != "{}") or (option == "-d" and len(value) != 1):
+            return False
+    return not program or program[0] in _AFTER_XARGS
+
+
+def _is_plain_docker(arguments: Words) -> bool:
+    if arguments[:1] in (("ps",), ("images",)):
+        return not any(re.match(r"-[Hcr]|--(?:host|context|config)", word) for word in arguments)  # another daemon
+    return _has_vetted_options(("docker", *arguments))
 
 
 def _is_plain_jq(arguments: Words) -> bool:
@@ -135,7 +157,7 @@ def _is_plain_jq(arguments: Words) -> bool:
 
 
 def _is_plain_sed(arguments: Words) -> bool:
-    return sed.only_reads(arguments) and not any(_MIGHT_EXPAND.search(word) for word in arguments)
+    return sed.only_reads(arguments) and not any(map(_might_expand, arguments))
 
 
 def _is_plain_test(arguments: Words) -> bool:
@@ -146,10 +168,11 @@ _OWN_CHECKS: dict[str, Callable[[Words], bool]] = {
     "[": _is_plain_test,
     "[[": _is_plain_test,
     "cd": lambda arguments: len(arguments) <= 1,
-    "docker": lambda arguments: arguments[:1] in (("ps",), ("images",)) or _has_vetted_options(("docker", *arguments)),
+    "docker": _is_plain_docker,
     "find": lambda arguments: True,  # its actions are hazards, which are found first
     "jq": _is_plain_jq,
     "printf": lambda arguments: not any(word.startswith("-v") for word in arguments[:1]),
     "sed": _is_plain_sed,
     "test": _is_plain_test,
+    "uniq": lambda arguments: all(word.startswith("-") or word.isdigit() for word in arguments),
 }

@@ -30,7 +30,7 @@ class RuleList:
                 self._whole_tools.append((rule, parsed.tool))
                 continue
             self.with_content[parsed.tool].append((rule, parsed.content))
-            if parameter := parsed.parameter:
+            if (parameter := parsed.parameter) and parameter[1] != "*":  # which is a command's prefix
                 self._with_parameters[parsed.tool].append((rule, *parameter))
         self.commands = CommandRules(self.with_content[BASH])
         self.reads = PathRules(self.with_content[READ], rule_set)

@@ -37,5 +37,6 @@ class Script(Struct):
     assigned_variable: Obstacle | None = None
     subshell: Obstacle | None = None
     background: Obstacle | None = None
+    misreading: Obstacle | None = None  # where the client fears that the shell will read it otherwise
     has_pipe: bool = False
     is_plain: bool = True  # only simple commands on one line, with nothing for the shell to expand but wildcards

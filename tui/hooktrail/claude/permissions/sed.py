@@ -4,10 +4,12 @@ import re
 
 from hooktrail.claude.permissions.wrappers import Words
 
+MAX_SCRIPT_CHARS = 500  # the patterns below would be slow on more
+
 _PRINTS_LINES = re.compile(r"\s*(?:\d+(?:,\d+)?)?p\s*")
 _SUBSTITUTES = re.compile(r"s/[^/]*/[^/]*/[gpimIM]*[1-9]?[gpimIM]*")
 # Anything that might be read as a second command, or as one that writes or runs something.
-_DOUBTFUL = re.compile(r"[^\x01-\x7f]|[{}\n;#]|[/\d$]!|\d\s*~\s*\d|,\s*[+-]|s\\|\\[|#%@]|/[^/]*\s+[wWeE]")
+_DOUBTFUL = re.compile(r"^[wWe]|[^\x01-\x7f]|[{}\n;#]|[/\d$]!|\d\s*~\s*\d|,\s*[+-]|s\\|\\[|#%@]|/[^/]*\s+[wWeE]")
 _PRINT_OPTIONS = re.compile(r"-[nErz]+|--quiet|--silent|--regexp-extended|--posix")
 _SUBSTITUTE_OPTIONS = re.compile(r"-[Er]+|--regexp-extended|--posix")
 _IN_PLACE_OPTIONS = re.compile(r"-[Eri]+|--regexp-extended|--posix|--in-place")
@@ -20,10 +22,17 @@ def _split(arguments: Words) -> tuple[list[str], str, list[str]]:
     return options, script, files
 
 
+def _is_doubtful(text: str) -> bool:
+    if len(text) > MAX_SCRIPT_CHARS:
+        return True
+    might_transliterate = re.search(r"y[^\\\n]", text) and re.search(r"[wWeE]", text)
+    substitution = re.search(r"s([^\\\n]).*?\1.*?\1(.*)", text)
+    has_risky_flag = substitution and re.search(r"[wWeE]", substitution[2])
+    return bool(might_transliterate or has_risky_flag or _DOUBTFUL.search(text))
+
+
 def _is_simple_substitution(script: str) -> bool:
-    if re.search(r"y[^\\\n]", script) and re.search(r"[wWeE]", script):  # it might hold a `y` command
-        return False
-    return bool(_SUBSTITUTES.fullmatch(script.strip())) and not _DOUBTFUL.search(script)
+    return bool(_SUBSTITUTES.fullmatch(script.strip())) and not _is_doubtful(script)
 
 
 def only_reads(arguments: Words) -> bool:
@@ -35,5 +44,7 @@ def only_reads(arguments: Words) -> bool:
 
 
 def only_edits(arguments: Words) -> bool:
-    options, script, _ = _split(arguments)
+    options, script, files = _split(arguments)
+    if files and _is_doubtful(files[0]):  # on macOS, -i takes the script for a suffix, and this for the script
+        return False
     return all(map(_IN_PLACE_OPTIONS.fullmatch, options)) and _is_simple_substitution(script)

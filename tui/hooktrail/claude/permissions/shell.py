@@ -12,7 +12,7 @@ from hooktrail.claude.permissions.script import UNKNOWN, Command, Obstacle, Redi
 from hooktrail.claude.permissions.shell_words import WordReader, text_of
 from hooktrail.text import well_formed
 
-MAX_DEPTH = 100
+MAX_DEPTH = 40
 MAX_PIECES = 1000  # of a line that is too long to parse, so many are still compared with the deny rules
 
 _BASH = Language(tree_sitter_bash.language())
@@ -20,6 +20,8 @@ _STEERING_VARIABLES = lists.words("variables", "steering")
 _KEYWORDS = "case|coproc|declare|do|done|export|fi|for|function|if|local|readonly|select|then|time|unset|until|while"
 _ONLY_WORDS = re.compile(rf"(?!(?:{_KEYWORDS})\b)[\w./-]+(?: [\w./:,@%+-][\w./:,@%+=-]*)*", re.ASCII)
 _PIECE = re.compile(r"[^;&|\n\s][^;&|\n]*")
+_INDENTED_END_MARKER = re.compile(r"""\$\(cat << ?['"]?(\w+)['"]?\n(?:(?!\1\n).*\n)*?[ \t]+(\1)\n\s*\)""")
+_COMMENT = re.compile(rb"[ \t]+#")
 _USES_A_VARIABLE = re.compile(r"\$[A-Za-z_]")
 
 _SEQUENCES = frozenset({"program", "list", "pipeline"})
@@ -46,7 +48,7 @@ def parse(line: str, home: str) -> Script:
         return Script(line, commands=[command], outline=[line])
     try:
         return _Reader(well_formed(line), home).read()
-    except _TooDeep:
+    except RecursionError:
         return _split_roughly(line, "too many levels of nesting")
 
 
@@ -56,10 +58,6 @@ def _split_roughly(line: str, obstacle: str) -> Script:
         text = piece[0][: spelling.MAX_COMMAND_CHARS].rstrip()
         script.commands.append(Command(source=text, span=piece.span(), text=text, words=tuple(text.split())))
     return script
-
-
-class _TooDeep(Exception):
-    pass
 
 
 class _Reader:
@@ -76,8 +74,11 @@ class _Reader:
         self._read(root)
         if root.has_error:
             self._give_up(root, "a syntax error")
+            self._script.outline = [self._script.source]
         if self._words.assigned_use:
             self._script.assigned_variable = Obstacle("a variable", self._span(self._words.assigned_use))
+        if found := _INDENTED_END_MARKER.search(self._script.source):
+            self._script.misreading = Obstacle("a here-document whose end marker is indented", found.span(2))
         return self._script
 
     def _span(self, node: Node) -> tuple[int, int]:
@@ -89,10 +90,12 @@ class _Reader:
         self._script.obstacle = self._script.obstacle or Obstacle(obstacle, self._span(node))
 
     def _read(self, node: Node) -> None:
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise _TooDeep
         kind = node.type
+        is_a_level = kind not in ("list", "redirected_statement")  # a chain of commands nests without being deep
+        if is_a_level:
+            self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise RecursionError
         if kind in _SIMPLE:
             self._read_command(node)
         elif kind in _SEQUENCES:
@@ -101,8 +104,12 @@ class _Reader:
             self._read_redirected(node)
         elif kind != "comment":
             self._script.is_plain = False
+            outlined = len(self._script.outline)
             self._read_compound(node)
-        self._depth -= 1
+            if kind != "subshell":
+                self._script.outline[outlined:] = [text_of(node)]
+        if is_a_level:
+            self._depth -= 1
 
     def _read_sequence(self, node: Node) -> None:
         for child in _flattened(node):
@@ -112,8 +119,16 @@ class _Reader:
             self._script.outline.append(child.type)
             if child.type in ("|", "|&"):
                 self._script.has_pipe = True
+                if self._is_inside_a_construct(node):
+                    self._give_up(node, "a pipe inside a loop, a condition or a nested command")
             elif child.type == "&":
                 self._script.background = Obstacle("a command left running with &", self._span(child))
+
+    def _is_inside_a_construct(self, node: Node) -> bool:
+        parent = node.parent
+        while parent and parent.type in (*_SEQUENCES, "redirected_statement", "subshell", "negated_command"):
+            parent = parent.parent
+        return parent is not None
 
     def _read_compound(self, node: Node) -> None:
         kind = node.type
@@ -139,9 +154,11 @@ class _Reader:
 
     def _read_nested(self, node: Node) -> None:
         had_wildcard = self._words.has_wildcard
-        if any(child.type == "pipeline" for child in node.children):
+        outlined = len(self._script.outline)
+        if any(child.type == ";" for child in node.children):
             self._give_up(node, "a nested command")
         self._read_children(node)
+        del self._script.outline[outlined:]
         self._words.has_wildcard = had_wildcard
 
     def _read_loop(self, node: Node) -> None:
@@ -179,18 +196,19 @@ class _Reader:
             name, value = self._read_assignment(child)
             if words:
                 words.append(f"{name}={value}")
+                self._words.variables[name] = value
             else:
                 variables.append(name)
                 settings.append(f"{name}={shlex.quote(value)}")
         if words[:1] == ["read"]:
             self._words.variables.update(dict.fromkeys(words[1:], UNKNOWN))
-        if variables or words[:1] == ["time"]:
+        if variables or words[:1] == ["time"] or node.type != "command":
             self._script.is_plain = False
         source = text_of(node)
         text = " ".join(written) if len(written) < len(node.children) and node.type == "command" else source
         if "\n" in source or _USES_A_VARIABLE.search(source):
             text = " ".join([*settings, *map(_quoted_if_needed, words)])
-        self._script.outline.append(text)
+        self._script.outline.append(source if "\n" in source else text)
         command = Command(
             source=source,
             span=self._span(node),
@@ -204,7 +222,7 @@ class _Reader:
 
     def _read_argument(self, node: Node) -> str:
         value = self._words.value(node.children[0] if node.type == "command_name" else node)
-        if value.startswith("-") and UNKNOWN in value:
+        if UNKNOWN in value and value.startswith("-") and not value.startswith("- "):
             self._give_up(node, "an option that is known only when it runs")
         return value
 
@@ -234,6 +252,8 @@ class _Reader:
             if self._script.commands:
                 self._script.commands[-1].words += tuple(values[1:])
             return []
+        if _COMMENT.match(self._bytes, node.end_byte):
+            self._give_up(node, "words after a redirection")
         if node.type == "herestring_redirect":
             return []
         if UNKNOWN in values[0] or text_of(targets[0]).startswith("$"):
@@ -252,7 +272,9 @@ class _Reader:
                 self._read_children(child)
             elif child.type not in ("heredoc_end", "file_descriptor"):
                 self._give_up(child, "text after the start of a here-document")
+                outlined = len(self._script.outline)
                 self._read(child)
+                del self._script.outline[outlined:]
 
 
 def _flattened(node: Node) -> list[Node]:

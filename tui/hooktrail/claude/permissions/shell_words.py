@@ -6,10 +6,10 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from hooktrail.claude.permissions import lists
+from hooktrail.claude.permissions.hazards import AWK_RUNS_COMMANDS, ENVIRONMENT_FILE
 from hooktrail.claude.permissions.script import UNKNOWN
 
 _KNOWN_VARIABLES = lists.words("variables", "known")
-_BRACE_EXPANSION = re.compile(r"\{[^\s]*(,|\.\.)[^\s]*\}|\{[^{}\s]*\}[^\s]*(,|\.\.)")
 _BACKSLASH = re.compile(r"\\(.)", re.DOTALL)
 _BACKSLASH_IN_QUOTES = re.compile(r'\\([$`"\\])|\\\n')
 _WILDCARD = re.compile(r"(?<!\\)[*?]")
@@ -51,7 +51,7 @@ class WordReader:
         if kind == "string":
             return self._quoted(node, text)
         if kind == "concatenation":
-            if "{" in text and _BRACE_EXPANSION.search(text):
+            if _might_expand_braces(text):
                 self._give_up(node, "a pattern in braces")
             return "".join(self.value(child) for child in node.children)
         if kind == "simple_expansion":
@@ -75,9 +75,11 @@ class WordReader:
     def _bare(self, node: Node, text: str) -> str:
         if text.isalnum():
             return text
+        if text == "$":
+            self._give_up(node, "a $ outside quotes")
         if _WILDCARD.search(text):
             self.has_wildcard = True
-        if "{" in text and _BRACE_EXPANSION.search(text):
+        if _might_expand_braces(text):
             self._give_up(node, "a pattern in braces")
         return _BACKSLASH.sub(r"\1", text) if "\\" in text else text
 
@@ -101,18 +103,26 @@ class WordReader:
     def _inside_quotes(self, node: Node) -> str:
         text = text_of(node).lstrip()
         if node.type == "simple_expansion":
-            return self._variable(node)
+            return text if text[1:2].isspace() else self._variable(node)
         if _CONSTANT_ARITHMETIC.fullmatch(text):
             return text
         if node.type != "command_substitution":
             return self._unknown(node)
         if heredoc := _PRINTED_HEREDOC.fullmatch(text):
-            if "\n" in heredoc[3].rstrip("\n"):
-                return "\n" + UNKNOWN
-            self._give_up(node, "a nested command")
-            return UNKNOWN
+            return self._printed(node, heredoc[3].rstrip("\n"))
         self._read_nested(node)
         return UNKNOWN
+
+    def _printed(self, node: Node, body: str) -> str:
+        """The value of `$(cat <<'EOF' … EOF)`, which is how agents write a commit's message."""
+        string = node.parent
+        before = string and string.prev_sibling
+        follows_an_option = bool(before and text_of(before).startswith("-"))
+        might_be_code = AWK_RUNS_COMMANDS.search(body) or ENVIRONMENT_FILE.search(body)
+        might_be_misread = body.startswith("-") or "\\\n" in body + "\n"
+        if might_be_code or might_be_misread or ("\n" not in body and not follows_an_option):
+            self._give_up(node, "a nested command")
+        return "\n" + UNKNOWN
 
     def _variable(self, node: Node) -> str:
         name = text_of(node).lstrip().removeprefix("$")
@@ -133,3 +143,11 @@ class WordReader:
 
 def _unescaped(text: str) -> str:
     return _BACKSLASH_IN_QUOTES.sub(r"\1", text) if "\\" in text else text
+
+
+def _might_expand_braces(text: str) -> bool:
+    """Whether a `{` is followed by a `}`, and by `,` or `..`, before the next space."""
+    if "{" not in text:
+        return False
+    after_braces = [piece.partition("{")[2] for piece in text.split()]
+    return any("}" in rest and ("," in rest or ".." in rest) for rest in after_braces)

@@ -12,7 +12,7 @@ _SUSPECT = {
     "a backslash before a space or a line break": re.compile(r"\\[ \t]|[^ \t\\]\\\n"),
     "a word that zsh would expand": re.compile(r"~\[|(?<![^\s;&|])=[a-zA-Z_]|<\d*-\d*>"),
 }
-_QUOTED = re.compile(r"""\\.|'[^']*'?|"(?:[^"\\]|\\.)*"?""", re.DOTALL)
+_QUOTED = re.compile(r"""(?<!\S)#.*?$|\\.|'[^']*'?|"(?:[^"\\]|\\.)*"?""", re.DOTALL | re.MULTILINE)
 _QUOTE_AFTER_BRACE = re.compile(r"""\{[^{}'"]*['"]""")
 
 _PLAIN_WORD = r"""
@@ -24,12 +24,17 @@ _PLAIN_COMMAND = rf"[ \t]* (?: (?:{_PLAIN_REDIRECT}|{_PLAIN_WORD}) [ \t]* )++"
 _PLAIN_LINE = re.compile(rf"{_PLAIN_COMMAND} (?: (?:&&|\|\||[;|]) {_PLAIN_COMMAND} )*+", re.VERBOSE | re.DOTALL)
 
 
+def _without_braces(found: re.Match[str]) -> str:
+    """A comment keeps its braces. It is matched only so that a quote in it opens nothing."""
+    return found[0] if found[0].startswith("#") else found[0].replace("{", " ")
+
+
 def find_obstacle(line: str) -> Obstacle | None:
     for name, pattern in _SUSPECT.items():
         if found := pattern.search(line):
             return Obstacle(name, found.span())
     if "{" in line:
-        unquoted_braces = _QUOTED.sub(lambda quoted: quoted[0].replace("{", " "), line)
+        unquoted_braces = _QUOTED.sub(_without_braces, line)
         if found := _QUOTE_AFTER_BRACE.search(unquoted_braces):
             return Obstacle("a quote after an opening brace", found.span())
     return None

@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 from hooktrail.claude.permissions import lists
 from hooktrail.claude.permissions.path_rules import is_within
-from hooktrail.claude.permissions.policy import Judgement, Policy, by_rule
+from hooktrail.claude.permissions.places import is_odd_on_windows
+from hooktrail.claude.permissions.policy import Judgement, Policy, by_rule, too_complex
 from hooktrail.claude.permissions.rule_list import RuleList
 from hooktrail.claude.permissions.syntax import (
     AGENT,
@@ -112,6 +113,8 @@ def _judge_reading_tool(policy: Policy, tool: str, path: str) -> Judgement:
         return judgement
     if rule := policy.restricting(policy.ask.reads, path):
         return by_rule(rule, path)
+    if is_odd_on_windows(path) and not policy.allow.for_whole_tool(tool):
+        return too_complex("a name that Windows would read as another")
     if judgement.verdict == Behavior.ALLOW:
         return judgement
     if rule := allow_rule(policy, tool, path, "/"):

@@ -3,7 +3,7 @@
 import re
 
 from hooktrail.claude.permissions import lists
-from hooktrail.claude.permissions.script import Command
+from hooktrail.claude.permissions.script import Command, Script
 
 Words = tuple[str, ...]
 
@@ -22,6 +22,7 @@ _HARMLESS_WRAPPER = re.compile(
         ) \ +(?:--\ +)?(?!-)""",
     re.VERBOSE,
 )
+_TRANSPARENT = frozenset({"builtin", "command", "env", "nice", "noglob", "nohup", "stdbuf", "time", "timeout"})
 _TAKES_AN_OPERAND = ("timeout", "flock")  # a duration, and a lock file
 
 
@@ -47,10 +48,23 @@ def unwrapped(words: Words, wrappers: frozenset[str]) -> Words:
     return words
 
 
+def program_words(command: Command) -> Words:
+    """The words of the program whose files and hazards the client looks at."""
+    return unwrapped(command.words, _TRANSPARENT)
+
+
+def _is_bare(command: Command) -> bool:
+    """Whether there is nothing to look past: no variable, wrapper, folder or quote."""
+    words = command.words
+    return bool(words) and words[0] not in WRAPPERS and "/" not in words[0] and command.text == " ".join(words)
+
+
 def forms_for_allow(command: Command) -> list[str]:
     """The texts that an allow rule may match. The last is the barest."""
     text = command.text
     forms = [text]
+    if _is_bare(command):
+        return forms
     while (setting := _SETTING.match(text)) and setting[1] in HARMLESS_VARIABLES:
         text = text[setting.end() :]
     while wrapper := _HARMLESS_WRAPPER.match(text):
@@ -65,11 +79,10 @@ def forms_for_allow(command: Command) -> list[str]:
 
 def forms_for_deny(command: Command) -> list[str]:
     """The texts that a deny or an ask rule may match."""
+    if _is_bare(command):
+        return [command.text]
     forms = forms_for_allow(command)
-    text = command.text
-    while setting := _ANY_SETTING.match(text):
-        text = text[setting.end() :]
-    forms.append(text)
+    forms.append(_without_variables(command.text))
     words = command.words
     for _ in range(MAX_WRAPPERS):
         if not words:
@@ -78,3 +91,15 @@ def forms_for_deny(command: Command) -> list[str]:
         forms += [" ".join(words), " ".join((name, *words[1:]))]
         words = _unwrap_once(words) if name in WRAPPERS else ()
     return list(dict.fromkeys(forms))
+
+
+def forms_of_the_whole(script: Script) -> list[str]:
+    """The texts of a whole command line, without its redirections, that a deny or an ask rule may match."""
+    text = " ".join(script.outline)
+    return [text, _without_variables(text)]
+
+
+def _without_variables(text: str) -> str:
+    while setting := _ANY_SETTING.match(text):
+        text = text[setting.end() :]
+    return text

@@ -1,0 +1,90 @@
+"""Compares hooktrail's permission engine with a real Claude Code client, and prints where they differ.
+
+    python bench/agreement.py --oracle RIG/oracle.py --client CLIENT
+
+The oracle is a program that takes `--client CLIENT CASE.json`, has the client judge the case's calls in the project
+/home/dev/shop without running a command, and prints the case with a verdict on each call. The calls and the settings
+are made up from the seed, unless you give your own. It exits 1 if the engine misses its target.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from agreement_cases import PROJECT, Maker
+from hooktrail.claude.permissions.engine import Engine
+from hooktrail.claude.permissions.sources import rule_set_from
+
+MIN_AGREEMENT, MAX_WRONGLY_ALLOWED = 0.99, 0.002
+FOLDERS = [PROJECT, *(f"{PROJECT}/{name}" for name in ("src", "docs", "secrets", ".claude", ".git"))]  # the oracle's
+
+
+def ask_the_client(case, oracle, client):
+    """The case, with only the calls that the client judged, each with its verdict."""
+    with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
+        json.dump(case, file)
+        file.flush()
+        printed = subprocess.check_output([sys.executable, oracle, "--client", client, file.name])
+    calls = [call for call in json.loads(printed)["calls"] if call.get("verdict", "invalid") != "invalid"]
+    return case | {"calls": [{key: call[key] for key in ("name", "input", "verdict")} for call in calls]}
+
+
+def our_verdicts(case):
+    files = [(scope, scope, data) for scope, data in case["settings"].items()]
+    engine = Engine(rule_set_from(files, project=PROJECT, home="/home/dev"), is_folder=FOLDERS.__contains__)
+    return [engine.decide(call["name"], call["input"], mode=case["mode"]).verdict for call in case["calls"]]
+
+
+def make_cases(args):
+    maker = Maker(args.seed)
+    all_settings = [{"local": {"permissions": json.loads(path.read_text())["permissions"]}} for path in args.settings]
+    given_calls = args.calls and [json.loads(line) for line in args.calls.read_text().splitlines()]
+    for settings in all_settings or [maker.settings() for _ in range(args.cases)]:
+        for mode in ("default", "acceptEdits"):
+            calls = given_calls or [maker.call() for _ in range(args.size)]
+            yield {"mode": mode, "settings": settings, "calls": calls}
+
+
+def score(case):
+    counts = Counter(calls=len(case["calls"]))
+    for call, ours in zip(case["calls"], our_verdicts(case), strict=True):
+        theirs = call["verdict"]
+        counts["denials"] += theirs == "deny"
+        if ours != theirs:
+            print(f"client {theirs}, hooktrail {ours}, in {case['mode']}: {json.dumps(call['input'])[:200]}")
+            counts["differ"] += 1
+            counts["wrongly allowed"] += ours == "allow"
+            counts["denials wrong"] += "deny" in (ours, theirs)
+    return counts
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--oracle", type=Path, required=True)
+    parser.add_argument("--client", type=Path, required=True, help="a folder where npm has installed the client")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--cases", type=int, default=20, help="how many settings to make up")
+    parser.add_argument("--size", type=int, default=100, help="how many calls to make up for each, in each mode")
+    parser.add_argument("--settings", type=Path, nargs="+", default=[], help="settings files to use instead")
+    parser.add_argument("--calls", type=Path, help='calls to use instead: {"name": …, "input": …}, one a line')
+    parser.add_argument("--save", type=Path, help="keep the client's answers here, as tests/data/permissions does")
+    args = parser.parse_args()
+
+    cases = [ask_the_client(case, args.oracle, args.client) for case in make_cases(args)]
+    if args.save:
+        args.save.write_text("".join(json.dumps(case) + "\n" for case in cases))
+    counts = sum(map(score, cases), Counter())
+    agreement = 1 - counts["differ"] / counts["calls"]
+    wrongly_allowed = counts["wrongly allowed"] / counts["calls"]
+    print(f"{counts['calls']:,} calls: {agreement:.2%} agree, and {wrongly_allowed:.2%} are wrongly allowed.")
+    print(f"The client denied {counts['denials']:,}. Denials missed or invented: {counts['denials wrong']}.")
+    is_met = agreement >= MIN_AGREEMENT and wrongly_allowed <= MAX_WRONGLY_ALLOWED and not counts["denials wrong"]
+    sys.exit(0 if is_met else 1)
+
+
+if __name__ == "__main__":
+    main()

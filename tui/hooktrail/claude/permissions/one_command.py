@@ -1,0 +1,98 @@
+"""Judges one simple command of a command line."""
+
+from typing import NamedTuple
+
+from hooktrail.claude.permissions import lists, operands, sed
+from hooktrail.claude.permissions.command_files import FileCheck
+from hooktrail.claude.permissions.folders import Folder
+from hooktrail.claude.permissions.policy import Judgement, Policy, by_rule
+from hooktrail.claude.permissions.read_only import is_read_only
+from hooktrail.claude.permissions.script import Command
+from hooktrail.claude.permissions.wrappers import (
+    HARMLESS_VARIABLES,
+    forms_for_allow,
+    forms_for_deny,
+    program_words,
+    unwrapped,
+)
+from hooktrail.model.permission import Behavior, Reason, Rule
+
+_EDITING = lists.words("programs", "editing")
+_GRAVEST_FIRST = (
+    Reason.DANGEROUS_REMOVAL,
+    Reason.PROTECTED_PATH,
+    Reason.MODE,
+    Reason.OUTSIDE_FOLDERS,
+    Reason.TOO_COMPLEX,
+    Reason.NO_RULE,
+)
+
+
+class Outcome(NamedTuple):
+    judgement: Judgement
+    is_objection: bool = False  # there is more against it than that no rule covers its program
+
+
+def restricting_rule(policy: Policy, command: Command) -> Rule | None:
+    """The deny rule that matches the command's text, or else the ask rule."""
+    deny, ask = policy.deny.commands, policy.ask.commands
+    if not deny and not ask:
+        return None
+    forms = forms_for_deny(command)
+    return deny.matching(forms) or ask.matching(forms)
+
+
+def judge_command(policy: Policy, command: Command, folder: Folder) -> Outcome:
+    restricting = restricting_rule(policy, command)
+    if restricting and restricting.behavior == Behavior.DENY:
+        return Outcome(by_rule(restricting), is_objection=True)
+    words = program_words(command)
+    check = FileCheck(policy, folder)
+    on_redirects = list(check.of_redirects(command))
+    on_arguments = list(check.of_arguments(command, words))
+    for judgement in (*on_redirects, *on_arguments):
+        if judgement.verdict == Behavior.DENY:
+            return Outcome(judgement, is_objection=True)
+    if restricting:
+        return Outcome(by_rule(restricting), is_objection=True)
+    # For a change inside the working folders, it is enough that a rule allows the program that makes it.
+    firm = on_redirects + [one for one in on_arguments if one.reason not in (Reason.NO_RULE, Reason.MODE)]
+    if firm:
+        return Outcome(min(firm, key=lambda one: _GRAVEST_FIRST.index(one.reason)), is_objection=True)
+    if allowed := _allowance(policy, command):
+        return Outcome(allowed)
+    is_objection = bool(on_arguments) or (words[:1] == ("sed",) and not sed.only_reads(words[1:]))
+    return Outcome(Judgement(Behavior.ASK, Reason.NO_RULE), is_objection)
+
+
+def _allowance(policy: Policy, command: Command) -> Judgement | None:
+    forms = forms_for_allow(command)
+    rules = policy.allow.commands
+    if rule := rules.matching(forms):
+        return by_rule(rule)
+    if forms[-1].startswith("xargs "):
+        if _hides_files_from_the_rules(policy, command):
+            return None
+        if rule := rules.matching_by_pattern(forms[-1].removeprefix("xargs ")):
+            return by_rule(rule)
+    if policy.accepts_edits and _is_a_plain_edit(command):
+        return Judgement(Behavior.ALLOW, Reason.MODE)
+    if is_read_only(command):
+        return Judgement(Behavior.ALLOW, Reason.READ_ONLY)
+    return None
+
+
+def _hides_files_from_the_rules(policy: Policy, xargs: Command) -> bool:
+    program = unwrapped(program_words(xargs), frozenset({"xargs"}))[0]
+    if operands.writes_files(program):
+        return True
+    return operands.reads_files(program) and (policy.denies_some_reads or bool(policy.ask.reads))
+
+
+def _is_a_plain_edit(command: Command) -> bool:
+    words = program_words(command)
+    if not words or words[0] not in _EDITING or command.words[0] == "env":
+        return False
+    if words[0] == "sed" and not sed.only_edits(words[1:]):
+        return False
+    return HARMLESS_VARIABLES.issuperset(command.variables)
