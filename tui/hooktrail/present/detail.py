@@ -8,7 +8,6 @@ from hooktrail.model.entry import TRACE, Entry
 from hooktrail.model.enums import Action, Cause, Decider, Outcome
 from hooktrail.model.events import Body, Event
 from hooktrail.model.explanation import Explanation, WiredHook
-from hooktrail.model.verdict import Mistake
 from hooktrail.present.aftermath import in_words
 from hooktrail.present.answers import breakage_words, entry_answer, row_answer
 from hooktrail.present.calls import as_json, call_lines, command_lines, raw_lines
@@ -17,25 +16,15 @@ from hooktrail.present.folders import short_path
 from hooktrail.present.guardrails import guardrail_sections
 from hooktrail.present.lines import Line, Link, field, flat, indented, paragraph
 from hooktrail.present.marks import mode_label
+from hooktrail.present.mistakes import mistake_sentence
 from hooktrail.present.pane import Pane, Section
+from hooktrail.text import one_line
 from hooktrail.times import local
 
 FOLDED_CALL_LINES, FOLDED_TEXT_LINES = 8, 4
 LISTED_HOOKS, LISTED_ENTITIES = 8, 50
+QUOTED_CHARS = 80
 
-_MISTAKES = {
-    Mistake.WRONG_EXIT: "It gave {}, and only exit 2 blocks.",
-    Mistake.TEXT_AROUND_JSON: "It printed other text around its JSON.",
-    Mistake.INVALID_JSON: "Its JSON is not valid.",
-    Mistake.WRONG_STREAM: "It wrote its JSON to standard error, not standard output.",
-    Mistake.MISSING_EVENT_NAME: "Its JSON does not name the hook event.",
-    Mistake.WRONG_EVENT_NAME: "Its JSON names another hook event.",
-    Mistake.WRONG_VALUE: "Claude Code does not accept `{}`.",
-    Mistake.WRONG_FIELD: "Claude Code does not read `{}` there.",
-    Mistake.NEEDS_JSON: "On this event only JSON blocks, not exit 2.",
-    Mistake.CANNOT_BLOCK: "Nothing can block on this event.",
-    Mistake.ASYNC: "It runs in the background, so Claude Code did not wait for it.",
-}
 _LEDGER_COLUMNS = (
     *("ts_ms", "session_id", "source", "kind", "source_file", "event", "action"),
     *("tool_name", "tool_digest", "event_uuid", "message", "detail"),
@@ -49,15 +38,28 @@ def answer_of(it: Explanation, activity: Activity | None = None) -> Answer:
     return entry_answer(it.entry, activity or it.activity)
 
 
-def caveats(entry: Entry) -> list[str]:
+def _why(it: Explanation) -> str:
+    """The rule that denied the call, or why it needed approval. Empty for any other call."""
+    entry, rule, part = it.entry, it.decided.rule, it.decided.deciding_part
+    if entry.blocked_by == Decider.RULE:
+        return f"The deny rule `{rule}` covers it." if rule else ""
+    why = why_asked(entry)
+    if why and entry.cause == Cause.ASK_RULE and rule:
+        why = f"the ask rule `{rule}` covers it"
+    elif why and entry.cause == Cause.NO_RULE and part:
+        why = f"no rule allows `{one_line(short_path(part, it.project), QUOTED_CHARS)}`"
+    return f"It needed approval because {why}." if why else ""
+
+
+def caveats(it: Explanation) -> list[str]:
     """The sentences that follow the answer: why, and how far the evidence goes."""
-    found = []
+    entry, found = it.entry, []
     if entry.mistake:
-        found.append(_MISTAKES[entry.mistake].format(entry.mistake_subject))
+        found.append(mistake_sentence(entry.mistake, entry.mistake_subject or ""))
     if entry.breakage:
         found.append(f"The hook itself failed: {breakage_words(entry).rstrip('.')}.")
-    if why := why_asked(entry):
-        found.append(f"It needed approval because {why}.")
+    if why := _why(it):
+        found.append(why)
     if entry.blocked_by == Decider.CLASSIFIER and entry.cause == Cause.CLASSIFIER_UNAVAILABLE:
         found.append("This was an outage, not a verdict on the call.")
     if entry.is_inferred:
@@ -83,7 +85,7 @@ def _answer_lines(it: Explanation, activity: Activity | None) -> list[Line]:
     lines += paragraph(words, "", 40)
     if entry.outcome == Outcome.BLOCKED and entry.action != Action.BLOCK:
         lines.append([(f"The call did not run. {flat(row_answer(it.row).headline)}.", "")])
-    lines += [[(flat(sentence), "italic")] for sentence in caveats(entry)]
+    lines += [[(flat(sentence), "italic")] for sentence in caveats(it)]
     if it.is_archived:
         lines.append([("From the archive: its transcript is gone.", "italic")])
     if entry.correction:

@@ -11,6 +11,8 @@ from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Cause, Decider, HookStatus
 from hooktrail.model.events import Run, key_of
 from hooktrail.model.explanation import Explanation
+from hooktrail.model.past_ruling import Agreement
+from hooktrail.model.permission import Behavior
 from hooktrail.model.verdict import Effect
 from hooktrail.present.answers import entry_answer, hook_name
 from hooktrail.present.fates import fate
@@ -21,7 +23,7 @@ from hooktrail.times import span
 
 MAX_HOOKS = 40
 _MAX_NAME_CELLS = 22
-_FOLDED_LINES = 4
+_FOLDED_LINES = 5
 
 _VERDICTS = {
     Urgency.BLOCK: "blocked",
@@ -33,6 +35,17 @@ _VERDICTS = {
     Urgency.NOTE: "left a note",
     Urgency.GRANT: "allowed",
     Urgency.PLAIN: "no objection",
+}
+_RULINGS = {
+    Behavior.ALLOW: ("· no objection", "dim"),
+    Behavior.ASK: ("? asked for approval", "yellow"),
+    Behavior.DENY: ("✗ denied", "red"),
+    Behavior.CLASSIFIER: ("· left it to the classifier", "dim"),
+}
+_DOUBTS = {
+    Agreement.UNRECORDED: "· not recorded",
+    Agreement.DIFFERS: "· unknown",
+    Agreement.NOT_REACHED: "· did not decide it",
 }
 
 
@@ -80,6 +93,15 @@ def _hook(entry: Entry, run: Run | None, is_message_shown: bool) -> Guardrail:
     return Guardrail(hook_name(entry), verdict, tuple(_output(entry, run, is_message_shown)))
 
 
+def _silent(names: list[str]) -> Guardrail:
+    """Today's settings may not be those of the call's day, so this does not say that they ran."""
+    if len(names) == 1:
+        return Guardrail(names[0], [("· no record (it matches today)", "dim")])
+    return Guardrail(
+        f"{len(names)} hooks", [("· no record (they match today)", "dim")], ([(flat(", ".join(names)), "dim")],)
+    )
+
+
 def _hooks(it: Explanation, events: list[str]) -> list[Guardrail]:
     """Those that left a record on these hook events, then those that match and left none."""
     runs = {key_of(run.id): run for run in distinct_runs(it.event)} if it.event else {}
@@ -88,9 +110,8 @@ def _hooks(it: Explanation, events: list[str]) -> list[Guardrail]:
         for entry in it.row:
             if entry.event == event and not entry.is_permission:
                 found.append(_hook(entry, runs.get(entry.key or 0), is_message_shown=entry.id == it.entry.id))
-        for hook in it.silent_hooks:
-            if hook.event == event:
-                found.append(Guardrail(name_for(hook.id), [("· no record (it matches today)", "dim")]))
+        if silent := [name_for(hook.id) for hook in it.silent_hooks if hook.event == event]:
+            found.append(_silent(silent))
     return found[:MAX_HOOKS]
 
 
@@ -105,8 +126,13 @@ def _rules(it: Explanation) -> list[Guardrail]:
         return [Guardrail("rules", [("· not reached", "dim")])] if was_stopped_first else []
     from hooktrail.present.past_ruling import past_ruling_lines
 
-    first, *more = past_ruling_lines(it.past)
-    return [Guardrail("rules", first, tuple(more))]
+    if it.past.agreement == Agreement.AGREES:
+        verdict = _RULINGS[it.past.ruling.verdict]
+    else:
+        verdict = (_DOUBTS[it.past.agreement], "dim")
+    if it.past.agreement == Agreement.NOT_REACHED:
+        return [Guardrail("rules", [verdict])]
+    return [Guardrail("rules", [verdict], tuple(past_ruling_lines(it.past)))]
 
 
 def _last_word(it: Explanation) -> list[Guardrail]:

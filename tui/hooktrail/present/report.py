@@ -61,7 +61,7 @@ def _write_entry(page: Markdown, it: Explanation) -> None:
     page.heading(2, page.code(answer_of(it).headline))
     _write_facts(page, it)
     page.block("Message", entry.message or entry.rationale)
-    page.block("Notes", "\n".join(caveats(entry)))
+    page.block("Notes", "\n".join(caveats(it)))
     page.block("Output that would have blocked", entry.correction)
     for hook in it.hooks[:LISTED_HOOKS]:
         title = "Settings entry" if entry.command else "Settings entry that matches"

@@ -11,7 +11,7 @@ from hooktrail.present.lines import Line, cells, fit, flat, width_of
 from hooktrail.present.marks import mode_label
 from hooktrail.times import local
 
-_SUMMARY_SHARE = 0.45  # of the room that a call's summary and its note have between them
+_NOTE_SHARE = 0.43  # of a row's width
 _GAP = 2
 
 
@@ -24,13 +24,13 @@ def _divider(prompt: Event, width: int) -> Line:
     return [("❯ ", "bold blue"), (text, "bold"), (f" {'─' * (room - cells(text) + 1)} {ending}", "dim")]
 
 
-def _summary_width(summary: str, note: str, room: int) -> int:
+def _summary_width(summary: str, note: str, room: int, width: int) -> int:
     """Notes start in one column, unless either text needs room that the other can spare."""
     if not note:
         return room
     if not summary:
         return 0
-    column = int(room * _SUMMARY_SHARE)
+    column = max(room - int(width * _NOTE_SHARE), room // 3)
     wanted = cells(summary) + _GAP
     left_by_note = room - cells(note)
     if wanted > column:
@@ -60,11 +60,10 @@ def row_line(
     if first.agent_id and first.event != TRACE:
         line.append(("↳ ", "dim"))
 
-    summary, note = flat(summary_of(first)), flat(note)
-    if not first.tool_name:
-        summary = summary if first.event == TRACE else ""
+    summary = flat(summary_of(first)) if first.tool_name else ""
+    note = flat(note)
     room = width - width_of(line)
-    summary_width = _summary_width(summary, note, room)
+    summary_width = _summary_width(summary, note, room, width)
     if summary_width:
         gap = _GAP if note else 0
         line.append((fit(summary, summary_width - gap) + " " * gap, "dim" if is_plain else ""))
