@@ -1,7 +1,7 @@
 """Permission rules as the history sees them: their use, what could be added, and what a change would do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -22,7 +22,7 @@ class Flaw(StrEnum):
     UNUSED = "unused"
 
 
-class CallGroup(Struct, eq=False):
+class CallGroup(Struct, eq=False, gc=False):
     """Calls that no rule can tell apart, oldest first. They are judged once."""
 
     project: str
@@ -33,6 +33,7 @@ class CallGroup(Struct, eq=False):
     search_text: str  # the folder and the input, in lower case and without quoting
     calls: list[Call]
     refused_by: Decider | None = None  # who refused any of them
+    may_be_refused: bool = False  # that, or one of them failed in words that could be a refusal
 
     @property
     def summary(self) -> str:
@@ -79,21 +80,24 @@ class NoSuggestion(StrEnum):
 
     NOT_ASKED = "not-asked"
     HOOK_ASKED = "hook-asked"
-    ASK_RULE = "ask-rule"
+    ALREADY_ALLOWED = "already-allowed"
+    STRICTER_RULE = "stricter-rule"
     NO_RULE_HELPS = "no-rule-helps"
     REFUSED = "refused"
     ARBITRARY_CODE = "arbitrary-code"
+    TOO_WIDE = "too-wide"
     SECRET = "secret"
 
 
 @dataclass(frozen=True)
 class RuleChange:
-    """`settings` is a whole file's data: it is laid over the other settings, or takes the place of `replaced_file`."""
+    """`settings` is a whole file's data: it is laid over the settings wherever `file` is read, or replaces that."""
 
     added: tuple[Rule, ...] = ()
     removed: tuple[Rule, ...] = ()
-    settings: Mapping[str, object] | None = field(default=None, hash=False)
-    replaced_file: str = ""
+    settings: Mapping[str, object] | None = None
+    file: str = ""
+    replaces_file: bool = False
 
 
 @dataclass(frozen=True, slots=True)

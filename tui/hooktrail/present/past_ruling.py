@@ -1,8 +1,8 @@
 """Says which rule decided a past call, and how far that can be trusted."""
 
-from hooktrail.masking import mask_home
 from hooktrail.model.past_ruling import Agreement, PastRuling
 from hooktrail.model.permission import Behavior
+from hooktrail.present.folders import short_path
 from hooktrail.present.lines import Line
 from hooktrail.present.ruling import sentence
 from hooktrail.times import local
@@ -40,7 +40,7 @@ def _notes(past: PastRuling) -> list[str]:
     if past.is_rewritten:
         notes.append("The rules saw a hook's rewrite of the call.")
     if past.rule_file:
-        notes.append(f"The rule is in {mask_home(past.rule_file)}")
+        notes.append(f"The rule is in {short_path(past.rule_file)}")
     if past.copied_ms is not None:
         notes.append(f"By the rules of its day, in force since {local(past.copied_ms, '%Y-%m-%d %H:%M')}.")
     elif past.agreement == Agreement.AGREES:

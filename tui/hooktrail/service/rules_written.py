@@ -1,7 +1,7 @@
 """The rules as they stand in the settings files. It needs no history and no parser."""
 
 from hooktrail.analysis.rules.written import flaws_as_written
-from hooktrail.claude.settings import SettingsFile, Wiring
+from hooktrail.claude.settings import Scope, SettingsFile, Wiring
 from hooktrail.model.permission import Behavior, Rule
 from hooktrail.model.rules import RuleFlaw
 
@@ -20,3 +20,14 @@ def written_rules(wiring: Wiring) -> list[Rule]:
 def written_flaws(wiring: Wiring) -> list[RuleFlaw]:
     """The rules that are malformed, are never consulted, or hold a secret."""
     return [flaw for rule in dict.fromkeys(written_rules(wiring)) for flaw in flaws_as_written(rule)]
+
+
+def why_left_out(wiring: Wiring, rule: Rule) -> str:
+    """Why the client takes no rule like this from its file; empty if it does."""
+    if any(file.path == rule.file and file.is_ignored for file in wiring.settings_files):
+        return "the client ignores the whole file: `hooktrail doctor` says why"
+    if rule.scope != Scope.MANAGED and wiring.is_locked("allowManagedPermissionRulesOnly"):
+        return "managed settings allow only their own rules"
+    if rule.scope == Scope.PROJECT and rule.behavior == Behavior.ALLOW and not wiring.is_trusted:
+        return "a project's allow rules wait until you trust the folder in Claude Code"
+    return ""

@@ -1,0 +1,62 @@
+"""Finds the rules that another rule makes needless."""
+
+from collections.abc import Sequence
+
+from hooktrail.claude.permissions.compare import covers
+from hooktrail.claude.permissions.syntax import BASH
+from hooktrail.claude.settings import Scope
+from hooktrail.model.permission import Behavior, Rule, RuleSet
+
+_STRICTNESS = (Behavior.ALLOW, Behavior.ASK, Behavior.DENY)
+_EVERYWHERE = (Scope.MANAGED, Scope.USER)
+
+
+def is_exception(rule: Rule) -> bool:
+    """Such as `Read(!.env.example)`, which takes paths back from an earlier rule."""
+    return rule.text.startswith(("Read(!", "Edit(!"))
+
+
+def _stem(rule: Rule) -> str:
+    """What the text of every rule that it covers starts with. Most pairs of rules need no closer look."""
+    if not rule.text.startswith(BASH + "("):
+        return ""
+    return rule.text.partition("*")[0].partition(" ")[0].rstrip(":()")
+
+
+class Overlaps:
+    """Among the rules in force in one project."""
+
+    def __init__(self, rule_set: RuleSet) -> None:
+        self._rule_set = rule_set
+        with_exceptions = {_list_and_tool(rule) for rule in rule_set.rules if is_exception(rule)}
+        self._stems = {rule: _stem(rule) for rule in rule_set.rules if _list_and_tool(rule) not in with_exceptions}
+        self._order = {rule: (rule.scope not in _EVERYWHERE, at) for at, rule in enumerate(self._stems)}
+        self._covering: dict[Rule, list[Rule]] = {}
+
+    def covering(self, rule: Rule) -> Sequence[Rule]:
+        """The other rules, in any list, that match every call that this one does."""
+        if rule not in self._covering:
+            others = [other for other, stem in self._stems.items() if rule.text.startswith(stem) and other != rule]
+            self._covering[rule] = [other for other in others if covers(other, rule, self._rule_set)]
+        return [] if is_exception(rule) else self._covering[rule]
+
+    def in_its_list(self, rule: Rule) -> list[Rule]:
+        return [other for other in self.covering(rule) if other.behavior == rule.behavior]
+
+    def shadowing(self, rule: Rule) -> Rule | None:
+        strictness = _STRICTNESS.index(rule.behavior)
+        return next((other for other in self.covering(rule) if _STRICTNESS.index(other.behavior) > strictness), None)
+
+    def duplicated(self, rule: Rule) -> Rule | None:
+        """The rule that would do this one's work wherever it applies. Of two equal rules, one is kept."""
+        for other in self.in_its_list(rule):
+            if rule.scope in _EVERYWHERE and other.scope not in _EVERYWHERE:
+                continue
+            is_equal = rule in self.covering(other)
+            if not is_equal or self._order[other] < self._order[rule]:
+                return other
+        return None
+
+
+def _list_and_tool(rule: Rule) -> tuple[Behavior, str]:
+    return rule.behavior, rule.text.partition("(")[0]

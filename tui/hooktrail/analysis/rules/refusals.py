@@ -1,0 +1,125 @@
+"""Whether an allow rule would cover something that a person, a rule or a hook refused, however it was spelled."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from hooktrail.analysis.rules.groups import CallGroups
+from hooktrail.analysis.rules.judge import Judge
+from hooktrail.analysis.rules.safety import command_words
+from hooktrail.claude.permissions.command_rules import CommandPattern
+from hooktrail.claude.permissions.engine import Engine
+from hooktrail.claude.permissions.syntax import BASH, parse_rule
+from hooktrail.claude.permissions.tools import subject_of
+from hooktrail.model.enums import Cause, Mode
+from hooktrail.model.permission import Behavior, Reason, Rule
+from hooktrail.model.rules import CallGroup
+
+_QUOTING = re.compile(r"""["'\\]""")
+_REDIRECTION = re.compile(r"\d*[<>]+&? *[^\s;&|()`]*")
+_SEPARATOR = re.compile(r"[;&|()`\n]")
+_HARMLESS = (Reason.READ_ONLY, Reason.WORKING_FOLDER)
+
+
+class Refusals:
+    """A refused command counts in every project. A refused file or tool counts wherever the rule would apply."""
+
+    def __init__(self, judge: Judge, groups: CallGroups) -> None:
+        self._judge = judge
+        self._groups = groups
+        self._refused = CallGroups([group for group in groups.all if group.may_be_refused])
+        self._suspects: dict[CallGroup, list[str]] = {}
+
+    def covered_by(self, rule: Rule) -> CallGroup | None:
+        parsed = parse_rule(rule.text)
+        if parsed.tool == BASH and parsed.content:
+            return self._command_covered_by(parsed.content)
+        # As a deny rule it matches the most: at any depth, through links, and in a command's arguments.
+        denying = replace(rule, behavior=Behavior.DENY)
+        engines: dict[str, Engine] = {}
+        for group in self._refused.touched_by(denying, self._judge.projects_reading(rule.file)):
+            if group.project not in engines:
+                engines[group.project] = Engine(replace(self._judge.engine(group.project).rule_set, rules=(denying,)))
+            if engines[group.project].decide(group.tool, group.tool_input, group.cwd).cause == Cause.DENY_RULE:
+                return group
+        return None
+
+    def _command_covered_by(self, content: str) -> CallGroup | None:
+        words = _plain_words(" ".join(command_words(content)))
+        is_exact = CommandPattern.of(content).is_exact
+        for group in self._refused.all:
+            if group.tool != BASH or words[0].lower() not in group.search_text:
+                continue
+            for refused in self._commands_in(group, program=words[0]):
+                if _is_same_command(words, refused) if is_exact else _could_extend_to(words, refused):
+                    return group
+        return None
+
+    def _commands_in(self, group: CallGroup, program: str) -> Iterator[list[str]]:
+        """Wherever the program's name stands: after `sudo`, inside `sh -c`, or at the end of a path."""
+        if group not in self._suspects:
+            self._suspects[group] = self._suspected_parts(group)
+        for text in self._suspects[group]:
+            for piece in _SEPARATOR.split(_REDIRECTION.sub(" ", text.replace("\\\n", " "))):
+                words = _plain_words(piece)
+                for at, word in enumerate(words):
+                    if word.rpartition("/")[2] == program:
+                        yield [program, *words[at + 1 :]]
+
+    def _suspected_parts(self, group: CallGroup) -> list[str]:
+        """The parts that the refusal may have been about. `npm test && deploy` says nothing against a usual `npm test`.
+
+        One part that no rule allows is always among them, so no set of suggestions can allow the whole command.
+        """
+        parts = self._judge.ruling(group, Mode.DEFAULT).parts
+        if any(part.reason == Reason.TOO_COMPLEX for part in parts):
+            return [subject_of(BASH, group.tool_input)]
+        stopped = [part for part in parts if part.verdict != Behavior.ALLOW and part.reason != Reason.NOT_PLAIN]
+        if not stopped:
+            return [part.text for part in parts if part.reason not in _HARMLESS] or [part.text for part in parts]
+        unusual = [part for part in stopped if part.rule or part.text not in self._accepted_commands]
+        return [part.text for part in unusual or stopped]
+
+    @cached_property
+    def _accepted_commands(self) -> str:
+        accepted = (group for group in self._groups.all if group.tool == BASH and not group.may_be_refused)
+        return "\n".join({subject_of(BASH, group.tool_input) for group in accepted})
+
+
+def _plain_words(text: str) -> list[str]:
+    return [word.removeprefix("./").rstrip("/") or word for word in _QUOTING.sub("", text).split()]
+
+
+def _operands(words: list[str]) -> list[str]:
+    return [word for word in words if not word.startswith("-")]
+
+
+def _option_letters(words: list[str]) -> set[str]:
+    """`-rf`, `-f -r` and `--force --recursive` come to the same."""
+    letters: set[str] = set()
+    for word in words:
+        if word.startswith("--"):
+            letters.update(word[2:3])
+        elif word.startswith("-"):
+            letters.update(word[1:].lower())
+    return letters
+
+
+def _appear_in_order(some: list[str], words: list[str]) -> bool:
+    remaining = iter(words)
+    return all(word in remaining for word in some)
+
+
+def _could_extend_to(prefix: list[str], refused: list[str]) -> bool:
+    """Whether the prefix, with more words or with its words in other places, could be the refused command."""
+    ours, theirs = _operands(prefix), _operands(refused)
+    return _appear_in_order(ours, theirs) or _appear_in_order(theirs, ours)
+
+
+def _is_same_command(words: list[str], refused: list[str]) -> bool:
+    if _option_letters(words) & _option_letters(refused):
+        return _could_extend_to(words, refused)
+    if len(words) > 1 and words[1] in refused:  # options may come before the subcommand, as in `git -C . push`
+        return refused[refused.index(words[1]) :] == words[1:]
+    return words == refused

@@ -1,0 +1,85 @@
+"""Which allow rules are too dangerous to suggest, whatever the history holds."""
+
+import re
+
+from hooktrail.claude.permissions import lists
+from hooktrail.claude.permissions.command_rules import CommandPattern
+from hooktrail.claude.permissions.compare import allows_arbitrary_code, is_set_aside_in_auto_mode
+from hooktrail.claude.permissions.syntax import BASH, EDIT, MCP_PREFIX, READ, parse_rule, write_rule
+from hooktrail.claude.rule_secrets import masked_rule
+from hooktrail.model.permission import Rule
+from hooktrail.model.rules import NoSuggestion
+
+_RUNNERS = lists.phrases("programs", "runners")
+# Other arguments would let these destroy something, send it away, or run a command. They get an exact rule or none.
+_NEVER_OPEN = re.compile(
+    r"(?:chmod|chown|cp|curl|dd|find|kill|killall|ln|mv|mysql|nc|open|pkill|psql|rm|rsync|scp|screen|sed|shred|sqlite3"
+    r"|tar|tee|tmux|truncate|vim|wget|aider|claude|codex|gemini|gh api"
+    r"|git (?:bisect|clean|config|push|rebase|reset|restore|submodule))(?: |$)"
+)
+# These do many things. A rule for one must say which, by a subcommand or by two.
+_LACKS_A_SUBCOMMAND = re.compile(
+    r"apt|brew|cargo|dotnet|gem|git|gradle|gradlew|helm|just|make|mvn|pip3?|rake|systemctl|task|terraform"
+    r"|(?:aws|az|gcloud|gh)(?: \S+)?"
+)
+_TOOL_THAT_RUNS_CODE = re.compile(r"exec|eval|bash|shell|script|terminal|monitor|repl(?![a-z])|run_?(?:code|command)")
+_OUTSIDE_FOLDER = re.compile(r"(?:~|//(?:home|Users)/[^/]+|/)(/.*)\*\*")
+_HIDDEN_FOLDER = re.compile(r"/\.[^/]+/")
+
+
+def command_words(content: str) -> list[str]:
+    """The words of a command pattern before its wildcard, from the program's bare name on."""
+    words = CommandPattern.of(content).pieces[0].split()
+    while words and re.match(r"\w+=", words[0]):
+        words.pop(0)
+    return [words[0].rpartition("/")[2], *words[1:]] if words else []
+
+
+def is_too_broad(rule: Rule) -> bool:
+    """Whether the rule leaves open which code runs, as `Bash(python *)` does, and `Bash(uv *)` through `uv run`."""
+    if allows_arbitrary_code(rule.text):
+        return True
+    parsed = parse_rule(rule.text)
+    if parsed.tool != BASH or parsed.content is None or CommandPattern.of(parsed.content).prefix is None:
+        return False
+    words = tuple(command_words(parsed.content))
+    return any(runner[: len(words)] == words for runner in _RUNNERS)
+
+
+def objection_to(rule: Rule) -> NoSuggestion | None:
+    parsed = parse_rule(rule.text)
+    if masked_rule(rule.text) != rule.text:
+        return NoSuggestion.SECRET
+    if parsed.content is None:
+        name = parsed.tool.rpartition("__")[2] if parsed.tool.startswith(MCP_PREFIX) else parsed.tool
+        return NoSuggestion.ARBITRARY_CODE if _TOOL_THAT_RUNS_CODE.search(name.lower()) else None
+    if parsed.tool in (READ, EDIT):
+        return NoSuggestion.TOO_WIDE if _opens_a_private_folder(parsed.content) else None
+    if parsed.tool != BASH:
+        return None
+    words = command_words(parsed.content)
+    if is_too_broad(rule) or is_set_aside_in_auto_mode(rule) or _starts_an_interpreter(words):
+        return NoSuggestion.ARBITRARY_CODE
+    if not CommandPattern.of(parsed.content).is_exact and _leaves_too_much_open(words):
+        return NoSuggestion.TOO_WIDE
+    return None
+
+
+def _starts_an_interpreter(words: list[str]) -> bool:
+    """Even with fixed arguments: the agent can rewrite the script that they name."""
+    beginnings = (" ".join(words[:length]) for length in range(1, min(len(words), 3) + 1))
+    return any(allows_arbitrary_code(write_rule(BASH, f"{beginning} *")) for beginning in beginnings)
+
+
+def _leaves_too_much_open(words: list[str]) -> bool:
+    prefix = " ".join(words)
+    return bool(_NEVER_OPEN.match(prefix) or _LACKS_A_SUBCOMMAND.fullmatch(prefix))
+
+
+def _opens_a_private_folder(pattern: str) -> bool:
+    """Outside the project: a folder at the top of the disk or of a home, or a hidden one such as `~/.ssh`."""
+    outside = _OUTSIDE_FOLDER.fullmatch(pattern)
+    if outside is None:
+        return False
+    folder = outside[1]
+    return "/" not in folder.strip("/") or _HIDDEN_FOLDER.search(folder) is not None

@@ -1,0 +1,234 @@
+"""`rules`, and its subcommands `suggest`, `try`, `add` and `remove`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from hooktrail.cli.guard import warn
+from hooktrail.cli.output import pages, print_json, print_lines, width
+from hooktrail.cli.shared import Command, json_option, query, sources
+from hooktrail.clock import parse_time
+from hooktrail.model.permission import Behavior, Rule
+from hooktrail.paths import current_folder
+from hooktrail.text import plural
+from hooktrail.times import EARLIEST
+
+if TYPE_CHECKING:
+    from hooktrail.model.rules import RuleChange
+    from hooktrail.service.history import History
+    from hooktrail.service.rules import RuleAudit
+    from hooktrail.service.rules_place import RulesPlace
+
+F = TypeVar("F", bound=Callable[..., Any])
+LISTED_CHANGES = 40
+LISTED_PROMPTS = 3
+
+since_option = click.option("--since", metavar="TIME", help="Count only the calls since then, such as 30d.")
+yes_option = click.option("--yes", is_flag=True, help="Do not ask.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
+_SCOPES = click.Choice(["user", "project", "local"], case_sensitive=False)
+scope_option = click.option("--scope", type=_SCOPES, help="The settings that a new rule goes in.  [default: local]")
+
+
+def new_rule_options(command: F) -> F:
+    for behavior in (Behavior.DENY, Behavior.ASK, Behavior.ALLOW):
+        about = f"A rule for the {behavior} list."
+        command = click.option(f"--{behavior}", metavar="RULE", multiple=True, help=about)(command)
+    return command
+
+
+class _RulesGroup(Command, click.Group):
+    pass
+
+
+def _place(scope: str | None = None) -> "RulesPlace":
+    from hooktrail.service.rules_place import project_around, rules_place
+
+    return rules_place(sources().claude_dir, project_around(current_folder()), scope)
+
+
+def _audit(history: "History", place: "RulesPlace", since_ms: int) -> "RuleAudit":
+    from hooktrail.service.rules import RuleAudit
+
+    return RuleAudit(history, place.project, since_ms)
+
+
+def _since_ms(since: str | None) -> int:
+    since = since or click.get_current_context().meta.get("rules_since")
+    return parse_time(since) if since else EARLIEST
+
+
+def _with_a_history(audit: "RuleAudit", place: "RulesPlace", scope: str | None) -> "RulesPlace":
+    """In a folder where no call was ever made, the question can only be about the other projects."""
+    everywhere = _place("user")
+    if scope or audit.call_count(place) or not audit.call_count(everywhere):
+        return place
+    warn("this project has no calls to go by, so this is for your user settings and every project")
+    return everywhere
+
+
+def _typed_rules(place: "RulesPlace", typed: Mapping[str, Sequence[str]]) -> tuple[Rule, ...]:
+    from hooktrail.service.rules_edit import typed_rule
+
+    return tuple(typed_rule(place, Behavior(name), text) for name, texts in typed.items() for text in texts)
+
+
+@click.group("rules", cls=_RulesGroup, example="rules suggest --since 30d", invoke_without_command=True)
+@since_option
+@json_option
+@click.pass_context
+def rules_command(context: click.Context, since: str | None, as_json: bool) -> None:
+    """List this project's permission rules, with their use and flaws; suggest, try and edit them."""
+    if context.invoked_subcommand:
+        context.meta["rules_since"] = since
+        if as_json:
+            raise click.UsageError(f"Put --json after `{context.invoked_subcommand}`.")
+        return
+    from hooktrail.present.rules import rules_table
+    from hooktrail.present.rules_records import use_record
+
+    place, since_ms = _place(), _since_ms(since)
+
+    def work(history: "History") -> None:
+        uses = _audit(history, place, since_ms).uses()
+        if as_json:
+            print_json(map(use_record, uses))
+        elif uses:
+            print_lines(rules_table(uses, width()))
+        else:
+            print_lines([[("No settings file here has a rule. `hooktrail rules suggest` proposes some.", "")]])
+
+    query(work)
+
+
+@rules_command.command("suggest", cls=Command, example="rules suggest --scope user")
+@since_option
+@scope_option
+@click.option("--limit", type=click.IntRange(0), default=20, show_default=True, help="How many; 0 for all.")
+@json_option
+def suggest(since: str | None, scope: str | None, limit: int, as_json: bool) -> None:
+    """The narrowest rules that would have saved the most prompts.
+
+    None covers a call that a person, a rule or a hook refused, and none runs arbitrary code.
+    """
+    from hooktrail.present.rules import add_command, suggestion_details
+    from hooktrail.present.rules_records import suggestion_records
+
+    here, since_ms = _place(scope), _since_ms(since)
+
+    def work(history: "History") -> None:
+        audit = _audit(history, here, since_ms)
+        place = _with_a_history(audit, here, scope)
+        suggestions = audit.suggestions(place, limit)
+        if as_json:
+            print_json(suggestion_records(suggestions))
+            return
+        if not suggestions:
+            calls = plural(audit.call_count(place), "call")
+            print_lines([[(f"In {calls}, there is no prompt that a safe rule would have saved.", "")]])
+            return
+        for suggestion in suggestions:
+            print_lines([*suggestion_details(suggestion, LISTED_PROMPTS), []])
+        command = add_command(suggestions[0], None if place == _place() else place.scope)
+        print_lines([[("To add the first: ", "dim"), (command, "")]])
+
+    query(work)
+
+
+@rules_command.command("try", cls=Command, example="rules try --allow 'Bash(npm run *)' --remove 'Bash(git *)'")
+@new_rule_options
+@click.option("--remove", metavar="RULE", multiple=True, help="A rule to do without.")
+@click.option(
+    "--settings",
+    type=click.Path(exists=True, dir_okay=False),
+    help="A settings file to lay over yours, as `claude --settings` does.",
+)
+@click.option("--replace", is_flag=True, help="That file takes the place of the scope's own.")
+@scope_option
+@since_option
+@json_option
+def try_(
+    remove: tuple[str, ...],
+    settings: str | None,
+    replace: bool,
+    scope: str | None,
+    since: str | None,
+    as_json: bool,
+    **typed: tuple[str, ...],
+) -> None:
+    """Show the past calls whose verdict would change. Nothing is edited."""
+    from hooktrail.model.rules import RuleChange
+    from hooktrail.present.rules import changes_lines
+    from hooktrail.present.rules_records import change_records
+    from hooktrail.service.rules_edit import listed_rules, warnings_about, with_settings_file
+
+    if not (remove or settings or any(typed.values())):
+        raise click.UsageError("Give --allow, --ask, --deny, --remove or --settings.")
+    if replace and not settings:
+        raise click.UsageError("--replace needs --settings.")
+
+    def change_in(place: "RulesPlace") -> RuleChange:
+        removed = tuple(rule for text in remove for rule in listed_rules(place, text, scope))
+        change = RuleChange(added=_typed_rules(place, typed), removed=removed)
+        return with_settings_file(change, place, settings, replace) if settings else change
+
+    here, since_ms = _place(scope), _since_ms(since)
+    for warning in warnings_about(here, change_in(here)):  # a mistake is told before the history is read
+        warn(warning)
+
+    def work(history: "History") -> None:
+        audit = _audit(history, here, since_ms)
+        place = here if replace else _with_a_history(audit, here, scope)
+        changes = list(audit.what_if(change_in(place)))
+        if not as_json:
+            print_lines(changes_lines(changes, LISTED_CHANGES))
+            return
+        for page in pages(change_records(changes), 2000):
+            print_json(page)
+
+    query(work)
+
+
+def _edit(place: "RulesPlace", change: "RuleChange", dry_run: bool, yes: bool) -> None:
+    from hooktrail.cli.recording import confirm_edits
+    from hooktrail.service.rules_edit import edits_for, warnings_about
+
+    edits = edits_for(change)
+    if not edits:
+        print_lines([[(f"{place.file} already has it.", "")]])
+    elif confirm_edits(edits, dry_run=dry_run, yes=yes, notes=warnings_about(place, change)):
+        for edit in edits:
+            edit.apply()
+            print_lines([[(f"Changed {edit.path}.", "")]])
+
+
+@rules_command.command("add", cls=Command, example="rules add --allow 'Bash(npm run lint *)'")
+@new_rule_options
+@scope_option
+@dry_run_option
+@yes_option
+def add(scope: str | None, dry_run: bool, yes: bool, **typed: tuple[str, ...]) -> None:
+    """Add rules to a settings file. It shows the diff, and on a terminal asks first."""
+    from hooktrail.model.rules import RuleChange
+
+    if not any(typed.values()):
+        raise click.UsageError("Give --allow, --ask or --deny, with a rule.")
+    place = _place(scope)
+    _edit(place, RuleChange(added=_typed_rules(place, typed)), dry_run, yes)
+
+
+@rules_command.command("remove", cls=Command, example="rules remove 'Bash(python3 *)'")
+@click.argument("rule")
+@click.option("--scope", type=_SCOPES, help="Only from these settings.  [default: wherever it is]")
+@click.option("--from", "list_name", type=click.Choice(["allow", "ask", "deny"]), help="Only from this list.")
+@dry_run_option
+@yes_option
+def remove(rule: str, scope: str | None, list_name: str | None, dry_run: bool, yes: bool) -> None:
+    """Remove a rule, as `rules` shows it. It shows the diff, and on a terminal asks first."""
+    from hooktrail.model.rules import RuleChange
+    from hooktrail.service.rules_edit import in_one_list, listed_rules
+
+    place = _place(scope)
+    removed = in_one_list(listed_rules(place, rule, scope), list_name)
+    _edit(place, RuleChange(removed=tuple(removed)), dry_run, yes)

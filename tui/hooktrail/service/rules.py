@@ -1,0 +1,89 @@
+"""The permission rules against the history. It loads the shell parser, so import it only where it is needed."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import islice
+
+from hooktrail.analysis.rules.groups import CallGroups
+from hooktrail.analysis.rules.judge import Judge, ProjectSettings
+from hooktrail.analysis.rules.refusals import Refusals
+from hooktrail.analysis.rules.suggestions import Suggester
+from hooktrail.analysis.rules.use import rule_uses
+from hooktrail.analysis.rules.what_if import changed_calls
+from hooktrail.claude.settings import Scope, Wiring
+from hooktrail.model.call import Call
+from hooktrail.model.rules import ChangedCalls, NoSuggestion, RuleChange, RuleUse, Suggestion
+from hooktrail.service.history import History
+from hooktrail.service.rules_inputs import call_groups
+from hooktrail.service.rules_place import RulesPlace
+from hooktrail.service.rules_written import why_left_out, written_rules
+from hooktrail.times import EARLIEST
+
+DEFAULT_SUGGESTIONS = 20
+
+
+class RuleAudit:
+    """One project's settings and the whole history, as they were when it was made. It reads neither again.
+
+    A `place` names the file that new rules would go in. The calls of every project that reads that file count.
+    """
+
+    def __init__(self, history: History, project: str, since_ms: int = EARLIEST) -> None:
+        claude_dir = history.sources.claude_dir
+        self.project = project
+        self._wiring = Wiring(claude_dir, project)
+        recent, self._of_all_time = call_groups(history, since_ms)
+        self._groups = CallGroups(recent)
+        others = {group.project for group in self._of_all_time} - {project}
+        settings = {other: _settings_of(Wiring(claude_dir, other)) for other in others}
+        settings[project] = _settings_of(self._wiring, needs_trust=True)
+        self._judge = Judge(settings)
+        self._suggesters: dict[RulesPlace, Suggester] = {}
+
+    def call_count(self, place: RulesPlace) -> int:
+        return sum(len(group.calls) for group in self._groups.within(self._judge.projects_reading(place.file)))
+
+    def uses(self) -> list[RuleUse]:
+        written = written_rules(self._wiring)
+        in_force = set(self._judge.engine(self.project).rule_set.rules)
+        left_out = {rule: why_left_out(self._wiring, rule) for rule in written if rule not in in_force}
+        return rule_uses(self._judge, self._groups, self.project, written, left_out)
+
+    def suggestions(self, place: RulesPlace, limit: int = DEFAULT_SUGGESTIONS) -> list[Suggestion]:
+        """Best first. A limit of 0 gives all."""
+        found = islice(self._suggester(place).best_first(), limit or None)
+        return sorted(found, key=lambda suggestion: (len(suggestion.rules) > 1, -len(suggestion.saved)))
+
+    def suggestion_for(self, place: RulesPlace, call: Call) -> Suggestion | NoSuggestion:
+        for group in self._groups.within({call.project}):
+            if group.tool == call.tool and any(own.id == call.id for own in group.calls):
+                return self._suggester(place).for_call(group, call)
+        return NoSuggestion.NOT_ASKED
+
+    def what_if(self, change: RuleChange, is_cancelled: Callable[[], bool] = lambda: False) -> Iterator[ChangedCalls]:
+        """Newest first."""
+        return changed_calls(self._judge, self._groups, change, is_cancelled)
+
+    @cached_property
+    def _refusals(self) -> Refusals:
+        return Refusals(self._judge, CallGroups(self._of_all_time))
+
+    def _suggester(self, place: RulesPlace) -> Suggester:
+        if place not in self._suggesters:
+            self._suggesters[place] = Suggester(self._judge, self._groups, self._refusals, place.file, place.scope)
+        return self._suggesters[place]
+
+
+def _settings_of(wiring: Wiring, needs_trust: bool = False) -> ProjectSettings:
+    """Trust is slow to look up, and bears only on a project's shared file."""
+    files = wiring.settings_files
+    needs_trust = needs_trust or any(file.scope == Scope.PROJECT and file.data for file in files)
+    return ProjectSettings(
+        project=wiring.project,
+        home=os.path.expanduser("~"),
+        claude_dir=wiring.claude_dir,
+        files=tuple((file.path, file.scope, {} if file.is_ignored else file.data) for file in files),
+        ignored_paths=frozenset(file.path for file in files if file.is_ignored),
+        is_trusted=wiring.is_trusted if needs_trust else True,
+    )

@@ -1,0 +1,123 @@
+"""Turns what was typed into a change to the rules, and a change into edits of settings files."""
+
+import os
+from dataclasses import replace
+
+from hooktrail.analysis.rules.written import flaws_as_written
+from hooktrail.claude.permissions.syntax import why_malformed
+from hooktrail.claude.rule_secrets import masked_rule
+from hooktrail.claude.settings import Scope, SettingsFile
+from hooktrail.errors import InputError
+from hooktrail.masking import MASK
+from hooktrail.model.permission import Behavior, Rule
+from hooktrail.model.rules import RuleChange
+from hooktrail.paths import absolute
+from hooktrail.recorder.settings_edit import SettingsEdit
+from hooktrail.service.rules_place import RulesPlace
+from hooktrail.service.rules_written import LISTS, why_left_out, written_rules
+from hooktrail.text import one_line, well_formed
+from hooktrail.values import as_list
+
+MAX_RULE_CHARS = 10_000
+
+
+def typed_rule(place: RulesPlace, behavior: Behavior, typed: str) -> Rule:
+    """Raises InputError for a rule that the client would skip."""
+    text = typed.strip()
+    if len(text) > MAX_RULE_CHARS:
+        raise InputError(f"a rule can have at most {MAX_RULE_CHARS:,} characters")
+    if well_formed(text) != text:
+        raise InputError("a rule must be UTF-8 text")
+    rule = Rule(text, behavior, place.file, place.scope)
+    if why_malformed(text, behavior):
+        flaw = flaws_as_written(rule)[0]
+        raise InputError(f"`{one_line(flaw.shown)}` is not a rule: {flaw.reason}")
+    return rule
+
+
+def typed_change(place: RulesPlace, typed: str, in_place_of: Rule | None = None) -> RuleChange:
+    """From a line such as `deny Bash(git push *)`. A rule by itself is for the allow list."""
+    word, _, rest = typed.strip().partition(" ")
+    if word == "remove":
+        return RuleChange(removed=tuple(listed_rules(place, rest)))
+    rule = typed_rule(place, Behavior(word), rest) if word in LISTS else typed_rule(place, Behavior.ALLOW, typed)
+    if in_place_of is None:
+        return RuleChange(added=(rule,))
+    if MASK in rule.text:
+        raise InputError(f"take {MASK} out of the rule, or put * in its place")
+    rule = replace(rule, file=in_place_of.file, scope=in_place_of.scope)
+    return RuleChange() if rule == in_place_of else RuleChange(added=(rule,), removed=(in_place_of,))
+
+
+def listed_rules(place: RulesPlace, typed: str, scope: str | None = None) -> list[Rule]:
+    """The rules in the settings that are written so, or are shown so when masked. There is at least one."""
+    written = [rule for rule in dict.fromkeys(written_rules(place.wiring())) if scope in (None, rule.scope)]
+    found = [rule for rule in written if typed.strip() == rule.text.strip()]
+    found = found or [rule for rule in written if typed.strip() == masked_rule(rule.text)]
+    if found:
+        return found
+    from difflib import get_close_matches
+
+    shown = masked_rule(typed)
+    close = get_close_matches(shown[:MAX_RULE_CHARS], [masked_rule(rule.text) for rule in written], 1, 0.7)
+    hint = f"did you mean `{close[0]}`?" if close else "`hooktrail rules` lists them"
+    where = f"the {scope} settings" if scope else "the settings"
+    raise InputError(f"there is no rule `{one_line(shown)}` in {where}; {hint}")
+
+
+def in_one_list(rules: list[Rule], list_name: str | None) -> list[Rule]:
+    """Removing a needless allow rule must not take a deny rule of the same text with it."""
+    chosen = [rule for rule in rules if list_name in (None, rule.behavior)]
+    lists = " and ".join(dict.fromkeys(rule.behavior for rule in rules))
+    if len({rule.behavior for rule in chosen}) != 1:
+        raise InputError(f"`{masked_rule(rules[0].text)}` is under {lists}: choose with --from")
+    return chosen
+
+
+def with_settings_file(change: RuleChange, place: RulesPlace, path: str, replaces_file: bool) -> RuleChange:
+    file = SettingsFile(absolute(path), place.scope)
+    if file.error:
+        raise InputError(f"{path}: {file.error}")
+    if file.is_ignored:
+        raise InputError(f"the client would ignore {path} whole, for a wrong value in it")
+    return replace(change, settings=file.data, file=place.file, replaces_file=replaces_file)
+
+
+def warnings_about(place: RulesPlace, change: RuleChange) -> list[str]:
+    """What the user should know about the rules that it adds."""
+    from hooktrail.analysis.rules.overlaps import Overlaps
+    from hooktrail.analysis.rules.use import flaws_among_others
+    from hooktrail.claude.permissions.sources import rule_set
+
+    wiring = place.wiring()
+    today = rule_set(wiring)
+    found = []
+    kept = [rule for rule in today.rules if rule not in change.removed]
+    for rule in change.added:
+        overlaps = Overlaps(replace(today, rules=(*kept, rule)))
+        reasons = [flaw.reason for flaw in (*flaws_as_written(rule), *flaws_among_others(rule, overlaps))]
+        reasons.append(why_left_out(wiring, rule))
+        found += [f"{masked_rule(rule.text)}: {reason}" for reason in reasons if reason]
+    return found
+
+
+def edits_for(change: RuleChange) -> list[SettingsEdit]:
+    """One for each file that must change. Nothing is written until they are applied."""
+    rules = (*change.removed, *change.added)
+    for rule in rules:
+        if rule.scope == Scope.MANAGED:
+            raise InputError(f"{masked_rule(rule.text)} is in managed settings, which only an administrator changes")
+        project = os.path.dirname(os.path.dirname(rule.file))
+        if rule.scope != Scope.USER and not os.path.isdir(project):
+            raise InputError(f"the project's folder, {project}, is not on this machine")
+    edits = {path: SettingsEdit(path) for path in dict.fromkeys(rule.file for rule in rules)}
+    for rule in change.removed:
+        place = ("permissions", rule.behavior.value)
+        positions = [at for at, text in enumerate(as_list(edits[rule.file].get(place))) if text == rule.text]
+        for position in reversed(positions):
+            edits[rule.file].remove((*place, position))
+    for rule in change.added:
+        place = ("permissions", rule.behavior.value)
+        if rule.text not in as_list(edits[rule.file].get(place)):
+            edits[rule.file].append(place, rule.text)
+    return [edit for edit in edits.values() if edit.is_needed]
