@@ -50,6 +50,7 @@ def app_on(sources, session_id=None):
 async def until(pilot, condition, seconds=20):
     deadline = time.monotonic() + seconds
     while not condition():
+        assert pilot.app.return_code is None, "the app has ended"
         assert time.monotonic() < deadline, "the screen never reached the expected state"
         await pilot.pause(0.01)
 

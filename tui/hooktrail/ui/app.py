@@ -240,7 +240,7 @@ class Hooktrail(OrderlyApp):
             await self.navigator.open_tab(name)
 
     async def action_jump(self, name: str) -> None:
-        await self.visit(name, self.view.entry)
+        await self.visit(name, self.view.target_for(name))
 
     async def action_waiting(self) -> None:
         waiting = list(self.monitor.waiting)

@@ -10,7 +10,7 @@ from hooktrail.ui.widgets.view import View
 
 
 class Jump(NamedTuple):
-    """A key that opens a view on the entry that is selected in another. The view's `go_to` gets the entry."""
+    """A key that opens a view on the entry that is selected in another. Its `go_to` gets the other's `target_for`."""
 
     key: str
     hint: str
@@ -37,7 +37,7 @@ def _has_event(entry: Entry) -> bool:
 
 def has_payload(entry: Entry) -> bool:
     """Whether what a hook was sent for it can be rebuilt."""
-    return entry.tool_use_id is not None or entry.event == USER_PROMPT_SUBMIT
+    return _has_event(entry) and (entry.tool_use_id is not None or entry.event == USER_PROMPT_SUBMIT)
 
 
 VIEWS = {
@@ -62,5 +62,12 @@ VIEWS = {
         ),
         ViewSpec("heartbeats", "Heartbeats", key="4", class_path="hooktrail.ui.heartbeats.view:HeartbeatsView"),
         ViewSpec("hooks", "Hooks", key="5", class_path="hooktrail.ui.hooks.view:HooksView"),
+        ViewSpec(
+            "replay",
+            "Replay",
+            key=None,
+            class_path="hooktrail.ui.replay.view:ReplayView",
+            jump=Jump("x", "rerun hook", "Run the hook again, as it is now, on past calls", applies_to=has_payload),
+        ),
     )
 }

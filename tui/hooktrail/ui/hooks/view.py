@@ -13,7 +13,7 @@ from hooktrail.present.lines import Line
 from hooktrail.service.entries import newest_entries
 from hooktrail.service.figures import filter_for, hook_figures
 from hooktrail.service.filter import FilterError, parse
-from hooktrail.ui.places import StreamPlace
+from hooktrail.ui.places import ReplayPlace, StreamPlace
 from hooktrail.ui.widgets.bar import Bar, Item
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
@@ -90,6 +90,12 @@ class HooksView(View):
         if self._latest is None or self._latest[0] is not row:
             self._latest = (row, self._latest_entry(row))
         return self._latest[1]
+
+    def target_for(self, view_name: str) -> object:
+        row = self.main.current
+        if view_name == "replay" and row:
+            return ReplayPlace(row.hook, self.entry)
+        return self.entry
 
     def _latest_entry(self, row: Figures) -> Entry | None:
         try:

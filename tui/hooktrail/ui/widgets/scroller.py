@@ -1,6 +1,7 @@
 """A pane that draws only the lines on screen."""
 
-from itertools import islice
+from functools import lru_cache
+from typing import NamedTuple
 
 from rich.segment import Segment
 from rich.style import Style
@@ -10,11 +11,35 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 
-from hooktrail.present.lines import Line, flat
+from hooktrail.present.lines import Line, Span, flat
 from hooktrail.ui.widgets.drawing import strip
 from hooktrail.ui.widgets.part import Part
 
-WHEEL_LINES, FEW_ROWS = 3, 8
+WHEEL_LINES = 3
+FEW_ROWS = 8  # are repainted one by one
+
+
+class _ScreenRow(NamedTuple):
+    spans: tuple[Span, ...]
+    has_cursor: bool
+    has_thumb: bool  # of the scrollbar
+
+
+class _Look(NamedTuple):
+    width: int
+    plain: Style
+    cursor: Style
+    thumb: Style
+
+
+@lru_cache(maxsize=512)
+def _strip_for(row: _ScreenRow, look: _Look) -> Strip:
+    """A Strip remembers its filtered colours and its escape sequences, so a row that only moved costs little."""
+    if row.has_cursor:
+        text = strip([("▌", "blue"), *row.spans], look.width - 1, look.cursor)
+    else:
+        text = strip([(" ", ""), *row.spans], look.width - 1, look.plain)
+    return Strip([*text, Segment("▐" if row.has_thumb else " ", look.thumb)], look.width)
 
 
 class Scroller(Part, can_focus=True):
@@ -38,8 +63,9 @@ class Scroller(Part, can_focus=True):
         super().__init__(id=id)
         self.top = 0
         self._title = ""
-        self._is_dragging = self._is_redraw_due = False
-        self._drawn: dict[int, tuple[Line, bool, bool]] = {}
+        self._is_dragging = False
+        self._is_redraw_due = False
+        self._drawn: dict[int, _ScreenRow] = {}
         self.set_title(title)
 
     def set_title(self, title: str) -> None:
@@ -67,29 +93,24 @@ class Scroller(Part, can_focus=True):
         self.redraw()
 
     def reveal(self, first: int, last: int) -> None:
-        if self.size.height:
-            self.top = min(max(min(self.top, first), last - self.size.height + 1, 0), self.last_top)
+        """Scrolls as little as will bring these lines on screen."""
+        if height := self.size.height:
+            top = max(min(self.top, first), last - height + 1)
+            self.top = min(max(top, 0), self.last_top)
         self.redraw()
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._base = self.rich_style
-        self._highlight = self._base + Style(bgcolor=self.get_component_rich_style("scroller--cursor").bgcolor)
-        self._bar = self._base + Style(color=self.get_component_rich_style("scroller--bar").color)
-        return super().render_lines(crop)
-
-    def _state(self, y: int) -> tuple[Line, bool, bool]:
-        """What is on a row of the screen: its line, the cursor, the scrollbar's thumb."""
-        width, height = self.size
-        line, is_current = self.line_at(self.top + y, width - 2)
-        return line, is_current, y in self._thumb(height)
-
-    def _thumb(self, height: int) -> range:
+    def _thumb(self) -> range:
         """The rows of the screen that the scrollbar's thumb covers."""
         if not self.last_top:
             return range(0)
+        height = self.size.height
         size = max(height * height // self.line_count, 1)
         start = round(self.top * (height - size) / self.last_top)
         return range(start, start + size)
+
+    def _screen_row(self, y: int, width: int, thumb: range) -> _ScreenRow:
+        line, has_cursor = self.line_at(self.top + y, width - 2)
+        return _ScreenRow(tuple(line), has_cursor, y in thumb)
 
     def redraw(self) -> None:
         """Repaints only the rows that differ, which in a paused list is hardly any."""
@@ -99,17 +120,36 @@ class Scroller(Part, can_focus=True):
     def _redraw(self) -> None:
         self._is_redraw_due = False
         width, height = self.size
-        stale = list(islice((y for y in range(height) if self._state(y) != self._drawn.get(y)), FEW_ROWS + 1))
+        thumb = self._thumb()
+        rows = {y: self._screen_row(y, width, thumb) for y in range(height)}
+        stale = [y for y, row in rows.items() if row != self._drawn.get(y)]
+        self._drawn = rows
         if len(stale) > FEW_ROWS:
-            self.refresh()
+            self.refresh(Region(0, 0, width, height))
         elif stale:
             self.refresh(*(Region(0, y, width, 1) for y in stale))
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Rows with no border beside them skip Textual's own pass, which would copy each and lose what it remembers."""
+        plain = self.rich_style
+        cursor = plain + Style(bgcolor=self.get_component_rich_style("scroller--cursor").bgcolor)
+        thumb = plain + Style(color=self.get_component_rich_style("scroller--bar").color)
+        self._look = _Look(self.size.width, plain, cursor, thumb)
+        self._thumb_rows = self._thumb()
+        top, right, _, left = self.gutter
+        if left or right or crop.y < top:
+            return super().render_lines(crop)
+        strips = [self.render_line(y - top) for y in crop.line_range]
+        _, background = self.background_colors
+        for line_filter in self.get_line_filters():
+            strips = [one.apply_filter(line_filter, background) for one in strips]
+        return [one.crop(crop.x, crop.right) for one in strips]
+
     def render_line(self, y: int) -> Strip:
-        line, is_current, has_thumb = self._drawn[y] = self._state(y)
-        width, base = self.size.width, self._highlight if is_current else self._base
-        drawn = strip([("▌" if is_current else " ", "blue"), *line], width - 1, base)
-        return Strip([*drawn, Segment("▐" if has_thumb else " ", self._bar)], width)
+        row = self._screen_row(y, self._look.width, self._thumb_rows)
+        if row != self._drawn.get(y):  # Textual also renders rows that it does not paint, to find what a mouse is on
+            self._drawn.pop(y, None)
+        return _strip_for(row, self._look)
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         event.stop()
@@ -127,12 +167,14 @@ class Scroller(Part, can_focus=True):
 
     def on_mouse_move(self, event: events.MouseEvent) -> None:
         if self._is_dragging:
-            self.scroll_lines_to(round((event.y - self.gutter.top) * self.last_top / max(self.size.height - 1, 1)))
+            share = (event.y - self.gutter.top) / max(self.size.height - 1, 1)
+            self.scroll_lines_to(round(share * self.last_top))
 
     def on_mouse_up(self) -> None:
         self._is_dragging = False
         self.release_mouse()
 
     def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and offset.x < self.size.width - 1:
+        offset = event.get_content_offset(self)
+        if offset is not None and offset.x < self.size.width - 1:
             self.clicked(self.top + offset.y, event)

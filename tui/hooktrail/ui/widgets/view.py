@@ -32,6 +32,10 @@ class View(RowsOwner):
         """The entry that the keys of `ui/keys.py` act on."""
         return None
 
+    def target_for(self, view_name: str) -> object:
+        """Where a jump from here to that view lands."""
+        return self.entry
+
     @property
     def settings_file(self) -> str:
         """The file that `o` opens, where that is not the entry's."""
