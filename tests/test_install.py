@@ -96,12 +96,14 @@ def test_a_command_in_two_files_is_not_made_to_run_twice(home):
 @pytest.mark.parametrize("answer", ["n", "y"])
 def test_on_a_terminal_it_asks_first(home, answer):
     path = home.settings({}, "user")
+    home.transcript().blocked("deploy")
     with Terminal([HOOKTRAIL, "install"], home.path) as terminal:
         terminal.seen("Make this change?")
         terminal.type(answer + "\n")
         if answer == "y":
             terminal.seen("Archive those")
-            terminal.type("n\n")
+            terminal.type("y\n")
+            terminal.seen("Archived 1 event")
         eventually(lambda: terminal.rest(0.01) or terminal.process.poll() is not None)
     assert ("hooktrail" in path.read_text()) == (answer == "y")
 
@@ -256,3 +258,21 @@ def test_install_unwraps_a_hook_that_wrapping_has_doubled(home, scope):
     assert is_doubled(*(commands(path, "Stop")[0] for path in paths))
     home.run("install", "--scope", scope)
     assert [commands(path, "Stop")[0] for path in paths] == ["gate.sh", "gate.sh"]
+
+
+@pytest.mark.parametrize("others", [{}, wired("Stop", "capt-hook run Stop")], ids=["alone", "beside a dispatcher"])
+def test_the_end_of_a_turn_archives_its_blocks(home, others):
+    session = home.transcript()
+    session.blocked("deploy")
+    path = home.settings(others, "user")
+    assert "hooktrail archive" in home.run("install").stdout
+    sent = payload(event="Stop", session_id=session.id, transcript_path=str(session.path))
+    assert shell(commands(path, "Stop")[-1], sent) == (0, "", "")
+    eventually(lambda: home.ledger.exists() and archived(home))
+    assert len(home.entries("action:block")) == 1
+    assert len(list(home.path.glob(".cache/hooktrail/*.db"))) == 1  # the index that the user's commands use
+
+
+def archived(home):
+    has_tables = home.sql("SELECT 1 FROM sqlite_master WHERE name = 'decisions'")
+    return has_tables and home.sql("SELECT 1 FROM decisions WHERE source LIKE 'hooktrail%'")

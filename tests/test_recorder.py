@@ -92,6 +92,8 @@ def test_wrap_passes_signals_both_ways(home, command, status):
 def test_wrap_never_blocks_for_its_own_reasons(home):
     assert "needs a command" in home.run("wrap", status=1).stderr
     home.run("wrap", "--", "no-such-program", "x", status=127)
+    assert home.run("--db", str(home.path), "wrap", "--", "echo ran", input=payload()).stdout == "ran\n"
+    assert home.run("--db", str(home.path), "hook", input=payload()).stderr == ""
 
 
 def say(**output):

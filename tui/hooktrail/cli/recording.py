@@ -117,18 +117,24 @@ def _apply(plan: "Plan") -> None:
             _say(f"{edit.path} needs no change.")
 
 
+def _source_options() -> list[str]:
+    """`--db` and `--claude-dir` as they were given. They are not checked, since a bad one must not stop a hook."""
+    given = click.get_current_context().meta
+    options = []
+    for option, path in (("--db", given.get("db")), ("--claude-dir", given.get("claude_dir"))):
+        if path:
+            options += [option, path]
+    return options
+
+
 def _offer_archive(yes: bool) -> None:
     _say("As turns and sessions end, the recorder keeps their blocks and approvals in the ledger, masked.")
     if _can_ask(yes) and click.confirm("Archive those of your past sessions now?"):
         from hooktrail.service.archive import archive
 
-        _say(f"Archived {plural(query(archive), 'entry', 'entries')}.")
+        _say(f"Archived {plural(query(archive), 'event')}.")
         return
-    given = click.get_current_context().meta
-    words = ["hooktrail", "archive"]
-    for option, path in (("--db", given.get("db")), ("--claude-dir", given.get("claude_dir"))):
-        if path:
-            words += [option, path]
+    words = ["hooktrail", "archive", *_source_options()]
     _say(f"To archive those of your past sessions too, run: {shlex.join(words)}")
 
 
@@ -184,7 +190,7 @@ def hook_command() -> None:
     """Read a hook's payload and beat. Prints nothing and always exits 0."""
     from hooktrail.recorder.beat import run
 
-    run(["--db", sources().ledger, "--claude-dir", sources().claude_dir])
+    run(_source_options())
 
 
 @click.command("wrap", cls=Command, example="wrap -- ./guard.sh")
@@ -193,4 +199,4 @@ def wrap_command(command: tuple[str, ...]) -> None:
     """Run a hook unchanged, and record its verdict. A command in one word is run by the shell."""
     from hooktrail.recorder.wrap import run
 
-    run(["--db", sources().ledger, "--claude-dir", sources().claude_dir, "--", *command])
+    run([*_source_options(), "--", *command])

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from hooktrail.masking.text import secret_spans
 
@@ -15,6 +15,7 @@ _COMMON_WORDS = frozenset(
     """this that these with from have must should will would does your they there when then what which into only file
     files line please first before after""".split()  # noqa: SIM905
 )
+_MIN_PHRASE_CHARS = 11
 _SCANNED_CHARS = 20_000  # of the source, for labelled secrets that are ordinary words
 
 
@@ -36,10 +37,7 @@ class _Source:
         self.text = _spaced(text)
         words = self.text.split()
         self.words = message_words.intersection(words)
-        self.phrases: set[tuple[str, ...]] = set()  # only those that the message could hold
-        for index, word in enumerate(words):
-            if word in self.words:
-                self.phrases.update((tuple(words[index : index + 2]), tuple(words[index : index + 3])))
+        self.pairs = {pair for pair in pairwise(words) if pair[0] in self.words}
         start = text[:_SCANNED_CHARS]
         self.secret_words = {word for begin, end in secret_spans(start) for word in _spaced(start[begin:end]).split()}
         self.short_lines = {_spaced(line) for line in start.splitlines() if len(line) < 40}
@@ -60,15 +58,19 @@ def without_quoted(message: str, sources: Iterable[str]) -> str:
     source = _Source(text, set(words))
     is_quoted = [_is_quoted_alone(message, word, source) for word in found]
     for index in range(len(words) - 1):
-        phrase = tuple(words[index : index + 3])
-        if len(phrase) == 3 and phrase in source.phrases:
+        two_words = message[found[index].start() : found[index + 1].end()]
+        if _is_quoted_phrase(words[index : index + 3], source):
             is_quoted[index : index + 3] = [True, True, True]
-        elif phrase[:2] in source.phrases and _is_telling(
-            message[found[index].start() : found[index + 1].end()], source
-        ):
+        elif (words[index], words[index + 1]) in source.pairs and _is_telling(two_words, source):
             is_quoted[index : index + 2] = [True, True]
     _add_cut_words(words, is_quoted, source)
     return _replaced(message, found, is_quoted)
+
+
+def _is_quoted_phrase(words: list[str], source: _Source) -> bool:
+    """Three words in a row, of which the first and the last may be cut."""
+    phrase = " ".join(words)
+    return len(words) == 3 and len(phrase) >= _MIN_PHRASE_CHARS and words[1] in source.words and phrase in source.text
 
 
 def _is_telling(two_words: str, source: _Source) -> bool:
