@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
+from hooktrail.claude.installed import is_other_dispatcher
 from hooktrail.claude.settings import Wiring
 from hooktrail.errors import HooktrailError, InputError
 from hooktrail.model.entry import Entry
@@ -109,6 +110,8 @@ class ReplayView(ExplainingView):
         if not self._replaying:
             return ""
         hook = self.main.current.hook if self.main.current else self._replaying.plans[0].hook
+        if is_other_dispatcher(hook.command) and self.main.current:
+            return ""  # its rules are in the file that the entry names
         return hook.script or hook.places[0].file.path
 
     async def go_to(self, target: object) -> None:
