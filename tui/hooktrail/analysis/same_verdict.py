@@ -7,8 +7,6 @@ from typing import NamedTuple
 from hooktrail.analysis.kinds import stops_call
 from hooktrail.claude.commands import is_prose, short_name
 from hooktrail.claude.installed import is_other_dispatcher
-from hooktrail.masking import MASK, mask_secrets
-from hooktrail.masking.quoting import QUOTED
 from hooktrail.model.entry import FAULTS, OURS, Entry
 from hooktrail.model.enums import Action
 from hooktrail.model.events import Run
@@ -60,8 +58,8 @@ def _fill(row: Entry, told: Entry) -> None:
     row.key = told.key
     if told.mistake:  # the client's word on what it ignored is the last
         row.action, row.message = told.action, row.message or told.message
-    # What was left out of a row about a prompt may be the secret that the prompt was blocked for.
-    if told.message and told.tool_use_id and row.message and (MASK in row.message or QUOTED in row.message):
+    # The recorder leaves quotations out. From a row about a prompt, that may be the secret that it was blocked for.
+    if told.message and told.tool_use_id and row.source == OURS and told.hook_status not in FAULTS:
         row.message = told.message
     if told.hook_status in FAULTS or not row.hook_status:
         row.hook_status = told.hook_status
@@ -99,7 +97,11 @@ def _likeness(row: Entry, record: Record) -> Likeness:
 
 def _is_same_command(row: Entry, run: Run) -> bool:
     """The recorder masks the secrets in what it stores."""
-    return row.command == run.command or (MASK in (row.command or "") and row.command == mask_secrets(run.command))
+    if row.command == run.command:
+        return True
+    from hooktrail.masking import MASK, mask_secrets  # slow to import
+
+    return MASK in (row.command or "") and row.command == mask_secrets(run.command)
 
 
 def _actions_agree(row: Entry, run: Run) -> bool:

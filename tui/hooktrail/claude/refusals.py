@@ -53,11 +53,11 @@ PLAIN_FAILURE = re.compile(
 class Refusal(NamedTuple):
     by: Decider
     cause: Cause | None  # None where the same words are used for several
-    opening: re.Pattern[str]
+    opening: str  # a pattern, compiled when it is first needed: together they would slow every command's start
 
 
 def _refusal(by: Decider, cause: Cause | None, *openings: str) -> Refusal:
-    return Refusal(by, cause, re.compile("|".join(openings), re.DOTALL))
+    return Refusal(by, cause, "|".join(openings))
 
 
 _SUBJECT = r"[^\n]{1,4096}?"
@@ -140,4 +140,4 @@ _REFUSALS = (
 
 def refusal_in(text: str) -> Refusal | None:
     """What the client's own permission check said, if the error is that."""
-    return next((refusal for refusal in _REFUSALS if refusal.opening.match(text)), None)
+    return next((refusal for refusal in _REFUSALS if re.match(refusal.opening, text, re.DOTALL)), None)

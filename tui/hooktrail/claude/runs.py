@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 
 from hooktrail.claude.answers import BLOCKING_EXIT, read_answer
-from hooktrail.claude.breakage import find_breakage
 from hooktrail.claude.calls import gist
 from hooktrail.claude.commands import looks_like_a_command
 from hooktrail.claude.hook_events import POST_TOOL_USE, USER_PROMPT_SUBMIT
@@ -84,8 +83,9 @@ def blocking_run(event: str, text: str, place: Place, ts_ms: int, command: str =
         message = message[failure.end() :]
     elif is_stderr and run.hook_type is HookType.COMMAND:
         run.exit_code = BLOCKING_EXIT
-    if is_stderr and run.hook_type is HookType.COMMAND and (found := find_breakage(message, run.command)):
-        run.breakage, run.breakage_subject = found
+    if is_stderr and run.hook_type is HookType.COMMAND:
+        verdict = read_answer(event, BLOCKING_EXIT, "", message, hook={"command": run.command})
+        run.breakage, run.breakage_subject = verdict.breakage, kept(verdict.breakage_subject)
     run.message = "" if message in _STAND_INS else kept(message)
     return run
 
