@@ -41,8 +41,10 @@ def what_the_client_did(word, made):
 
 
 def ledger():
+    """Less the archive, which the recorder writes in the background after the client has ended."""
     path = HOME / ".cc-transcript/decisions.db"
-    return list(sqlite3.connect(path).iterdump()) if path.exists() else []
+    lines = sqlite3.connect(path).iterdump() if path.exists() else []
+    return [line for line in lines if "'Archive'" not in line and "sqlite_sequence" not in line]
 
 
 def edit_and_compare(name, command, edit, expected, event="PreToolUse", recorded=False, **options):

@@ -10,6 +10,7 @@ from hooktrail.model.replay import UNKNOWN, Answer, Replayed
 from hooktrail.model.verdict import Effect
 from hooktrail.present.entries import short_id
 from hooktrail.present.lines import Line, Span, fit, flat, paragraph
+from hooktrail.present.mistakes import mistake_sentence
 from hooktrail.text import plural
 from hooktrail.times import local, span
 
@@ -107,7 +108,7 @@ def subject_of(result: Replayed) -> str:
 def words_of(answer: Answer) -> str:
     if answer.mistake is None:
         return answer.message
-    return f"{answer.message} [{answer.mistake_subject or answer.mistake.replace('-', ' ')}]"
+    return f"{answer.message.rstrip('.')}. {mistake_sentence(answer.mistake, answer.mistake_subject)}"
 
 
 def result_line(result: Replayed) -> Line:
