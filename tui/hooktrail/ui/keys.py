@@ -19,7 +19,7 @@ def _view_keys() -> list[Binding]:
 APP_KEYS: list[BindingType] = [
     *_view_keys(),
     Binding("y", "copy", "copy", tooltip="Copy the side pane"),
-    Binding("o", "edit", "edit hook", tooltip="Open the deciding hook's file in $EDITOR"),
+    Binding("o", "edit", "edit file", tooltip="Open the hook's or the rule's file in $EDITOR"),
     Binding("r", "report", "report", tooltip="Copy a Markdown report on the call, with secrets masked"),
     Binding("Y", "copy_payload", show=False, tooltip="Copy the command that prints what a hook was sent for the call"),
     Binding("u", "copy_resume", show=False, tooltip="Copy the claude --resume command"),

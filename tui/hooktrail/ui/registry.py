@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hooktrail.claude.hook_events import USER_PROMPT_SUBMIT
 from hooktrail.model.entry import Entry
+from hooktrail.model.enums import Decider, Outcome
 from hooktrail.ui.widgets.view import View
 
 
@@ -35,6 +36,14 @@ def _has_event(entry: Entry) -> bool:
     return entry.anchor is not None
 
 
+def _may_have_asked(entry: Entry) -> bool:
+    if entry.tool_use_id is None:
+        return False
+    if entry.allowed_by == Decider.USER or entry.blocked_by in (Decider.USER, Decider.APPROVAL, Decider.MODE):
+        return True
+    return entry.outcome == Outcome.PENDING or bool(entry.is_unrecorded)
+
+
 def has_payload(entry: Entry) -> bool:
     """Whether what a hook was sent for it can be rebuilt."""
     return _has_event(entry) and (entry.tool_use_id is not None or entry.event == USER_PROMPT_SUBMIT)
@@ -62,6 +71,13 @@ VIEWS = {
         ),
         ViewSpec("heartbeats", "Heartbeats", key="4", class_path="hooktrail.ui.heartbeats.view:HeartbeatsView"),
         ViewSpec("hooks", "Hooks", key="5", class_path="hooktrail.ui.hooks.view:HooksView"),
+        ViewSpec(
+            "rules",
+            "Rules",
+            key="6",
+            class_path="hooktrail.ui.rules.view:RulesView",
+            jump=Jump("p", "suggest rule", "Suggest a rule that would save this prompt", applies_to=_may_have_asked),
+        ),
         ViewSpec(
             "replay",
             "Replay",

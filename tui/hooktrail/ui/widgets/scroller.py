@@ -66,6 +66,8 @@ class Scroller(Part, can_focus=True):
         self._is_dragging = False
         self._is_redraw_due = False
         self._drawn: dict[int, _ScreenRow] = {}
+        self._look = _Look(0, Style(), Style(), Style())  # these two are worked out once for each frame
+        self._thumb_rows = range(0)
         self.set_title(title)
 
     def set_title(self, title: str) -> None:
