@@ -161,7 +161,11 @@ def replay_command(
         replay_cases.check_can_save(save)
 
     def work(history: History) -> None:
-        plan = plan_replay(history, hook, terms)
+        _show_progress("Reading the history")
+        try:
+            plan = plan_replay(history, hook, terms)
+        finally:
+            _show_progress("")
         gc.freeze()
         gc.enable()  # `query` turns it off, but a replay can run for an hour
         _replay_history(plan, save=save, yes=yes, show_all=show_all, as_json=as_json)
