@@ -1,5 +1,7 @@
 """`show`, `attribute`, `chain` and `report`."""
 
+from contextlib import suppress
+
 import click
 
 from hooktrail.cli.output import pages, print_json, print_lines, print_text, width
@@ -72,11 +74,26 @@ def _entry_or_session(history: History, typed: str) -> Entry | Session:
         return find_session(history, typed)
     try:
         return find_entry(history, typed)
-    except InputError as error:
-        try:
+    except InputError:
+        with suppress(InputError):
             return find_session(history, typed)
-        except InputError:
-            raise error from None
+        raise
+
+
+def _tree_for(history: History, typed: str) -> list[Node]:
+    from hooktrail.service.trees import SessionTree, branch_at, entity_tree
+
+    if ":" in typed and not typed.lower().startswith(("decision:", "session:")):
+        return entity_tree(history, typed)
+    try:
+        found = _entry_or_session(history, typed)
+    except InputError:
+        with suppress(InputError):  # an entity can have any name
+            return entity_tree(history, typed)
+        raise
+    if isinstance(found, Entry):
+        return branch_at(history, found)
+    return [SessionTree(history, found).root]
 
 
 @click.command("chain", cls=Command, example="chain file:src/cart.py")
@@ -86,22 +103,9 @@ def chain_command(target: str, as_json: bool) -> None:
     """Draw the tree for an entity, an entry or a session."""
     from hooktrail.analysis.chain import parents_first
     from hooktrail.present.tree import row_line, rows
-    from hooktrail.service.trees import SessionTree, branch_at, entity_tree
-
-    def tree(history: History) -> list[Node]:
-        if target.lower().startswith(("decision:", "session:")) or ":" not in target:
-            try:
-                found = _entry_or_session(history, target)
-                return branch_at(history, found) if isinstance(found, Entry) else [SessionTree(history, found).root]
-            except InputError as error:
-                try:
-                    return entity_tree(history, target)
-                except InputError:
-                    raise error from None
-        return entity_tree(history, target)
 
     def show(history: History) -> None:
-        roots = tree(history)
+        roots = _tree_for(history, target)
         if as_json:
             for entries in pages(parents_first(roots)):
                 print_json([entry.as_dict() for entry in entries])

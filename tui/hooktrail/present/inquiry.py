@@ -149,11 +149,12 @@ def _attribution_sections(it: Inquiry, width: int) -> list[Section]:
     verdicts = []
     for number, one in enumerate(it.candidates, 1):
         verdicts += _candidate_lines(number, one, is_attached=number <= len(it.attached))
+    has_spoken = any(one.entry.says_something for one in it.attached)  # then an empty ledger is no surprise
     did_time_matter = bool(it.passed) or any(one.entry.attribution != Grade.EXACT for one in it.attached)
     return [
         Section(verdicts),
         Section(time_line(it, width) if did_time_matter else []),
-        Section(paragraph(it.cause or "", "dim")),
+        Section(paragraph(it.cause or "", "dim"), fold_at=0 if has_spoken else None),
     ]
 
 

@@ -13,6 +13,8 @@ from hooktrail.model.entry import OURS, TRACE, TRANSCRIPT, Entry
 from hooktrail.model.enums import Outcome
 from hooktrail.model.explanation import Explanation, WiredHook
 
+_DISPATCHER = "captain-hook"  # the source of its ledger rows, which name a policy and no command
+
 
 def _script(command: str, project: str, plugin_root: str = "") -> str:
     """A session that was copied from another machine does not mean our home by `~`."""
@@ -71,7 +73,7 @@ def possible_hooks(it: Explanation, wiring: Wiring) -> list[WiredHook]:
         found = [hook for hook in always if hook.is_called(entry.command)]
         if not found:  # skills and agents are slow to read
             found = [hook for hook in _matching(wiring.candidates, entry.event, it) if hook.is_called(entry.command)]
-    elif entry.source == "captain-hook":
+    elif entry.source == _DISPATCHER:
         found = [hook for hook in always if is_other_dispatcher(hook.command)]
     else:
         sometimes = _matching(wiring.candidates, entry.event, it)
