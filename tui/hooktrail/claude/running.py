@@ -5,10 +5,11 @@ import re
 
 from hooktrail.claude.plugins import names_in
 from hooktrail.claude.settings_file import SettingsFile
+from hooktrail.claude.versions import is_before
 from hooktrail.model.session import Session
 from hooktrail.values import as_text
 
-_FIRST_WITH_NOTES = [2, 1, 110]  # the oldest client that was seen to keep one
+_FIRST_WITH_NOTES = (2, 1, 110)  # the oldest client that was seen to keep one
 
 
 def _may_be_running(note: dict[str, object]) -> bool:
@@ -39,8 +40,7 @@ def _may_hold(note: dict[str, object], session: Session) -> bool:
 def has_ended(claude_dir: str, session: Session) -> bool:
     """True only where the notes show that no client is running it."""
     folder = os.path.join(claude_dir, "sessions")
-    version = [int(number) for number in re.findall(r"\d{1,9}", session.version)]
-    if version < _FIRST_WITH_NOTES or not os.access(folder, os.R_OK):
+    if not session.version or is_before(session.version, _FIRST_WITH_NOTES) or not os.access(folder, os.R_OK):
         return False
     notes = (SettingsFile(os.path.join(folder, name), "").data for name in names_in(folder) if name.endswith(".json"))
     return not any(_may_hold(note, session) and _may_be_running(note) for note in notes)

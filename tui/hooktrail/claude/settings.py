@@ -6,6 +6,7 @@ from functools import cached_property
 
 from hooktrail.claude.plugins import Plugin, enabled_plugins, names_in
 from hooktrail.claude.settings_file import EDITABLE_SCOPES, Hook, Scope, SettingsFile
+from hooktrail.claude.versions import is_before
 from hooktrail.values import as_object
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
 ]
 
 MANAGED_DIR = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+_FIRST_TO_SHARE_LOCAL = (2, 1, 211)  # among the folders and worktrees of a repository
 
 
 def settings_path(scope: str, claude_dir: str, project: str) -> str:
@@ -73,10 +75,10 @@ def _managed_paths(claude_dir: str) -> list[str]:
 class Wiring:
     """What the client loads for a session that starts in `project`. With no project, the user's and managed settings.
 
-    Each part is worked out when it is first asked for.
+    `version` is the client's, or empty for the newest. Each part is worked out when it is first asked for.
     """
 
-    def __init__(self, claude_dir: str, project: str) -> None:
+    def __init__(self, claude_dir: str, project: str, version: str = "") -> None:
         self.claude_dir = claude_dir
         self.project = project
         self.repository = repository_of(project)
@@ -84,11 +86,12 @@ class Wiring:
         if project:  # in a home, the project's file is the user's
             scopes.setdefault(settings_path(Scope.PROJECT, claude_dir, project), Scope.PROJECT)
             scopes[settings_path(Scope.LOCAL, claude_dir, project)] = Scope.LOCAL
-        if self.repository not in ("", os.path.expanduser("~")):
+        is_in_a_repository = self.repository not in ("", os.path.expanduser("~"))
+        if is_in_a_repository and not is_before(version, _FIRST_TO_SHARE_LOCAL):
             scopes[settings_path(Scope.LOCAL, claude_dir, self.repository)] = Scope.LOCAL
         scopes |= dict.fromkeys(_managed_paths(claude_dir), Scope.MANAGED)
         # Present or not, and ignored or not. A later one overrides an earlier one.
-        self.settings_files = [SettingsFile(path, scope) for path, scope in scopes.items()]
+        self.settings_files = [SettingsFile(path, scope, version=version) for path, scope in scopes.items()]
 
     @cached_property
     def applied(self) -> list[SettingsFile]:

@@ -6,13 +6,15 @@ from enum import StrEnum, auto
 from functools import cached_property
 
 from hooktrail.claude.installed import unwrapped
-from hooktrail.claude.settings_hooks import hook_mistakes, misplaced_guards
+from hooktrail.claude.settings_hooks import hook_mistakes, misplaced_hooks
 from hooktrail.claude.settings_values import Path, SettingsMistake, wrong_values
+from hooktrail.claude.versions import is_before
 from hooktrail.model.hooks import HookId
 from hooktrail.values import as_list, as_object, as_text
 
 MAX_BYTES = 16 << 20
 MAX_SETTINGS_BYTES = 2 << 20  # the client's own limit
+_FIRST_TO_SKIP_A_HOOK = (2, 1, 111)  # 2.1.110 ignores the whole file for any hook that it cannot load
 
 
 class Scope(StrEnum):
@@ -35,11 +37,12 @@ def _refuse_constant(name: str) -> None:
 class SettingsFile:
     """One JSON file. An absent or empty file has no data; one that cannot be read has an `error`."""
 
-    def __init__(self, path: str, scope: str, plugin_root: str = "", plugin: str = "") -> None:
+    def __init__(self, path: str, scope: str, plugin_root: str = "", plugin: str = "", *, version: str = "") -> None:
         self.path = path
         self.scope = scope
         self.plugin_root = plugin_root
         self.plugin = plugin  # its id, as in `lint@market`
+        self.version = version  # of the client that reads it; empty for the newest
         self.data: dict[str, object] = {}
         self.raw = b""
         self.error = ""
@@ -83,7 +86,11 @@ class SettingsFile:
         """What the client refuses in it. Of managed settings it keeps all that it can."""
         found = list(hook_mistakes(self.data))
         if self.scope in EDITABLE_SCOPES:
-            found += [*misplaced_guards(self.data), *wrong_values(self.data)]
+            found += misplaced_hooks(self.data)
+            if is_before(self.version, _FIRST_TO_SKIP_A_HOOK):
+                for mistake in found:
+                    mistake.is_fatal = mistake.path[0] == "hooks" and not mistake.is_unknown_event
+            found += wrong_values(self.data)
             if len(self.raw) > MAX_SETTINGS_BYTES:
                 found.append(SettingsMistake((), f"is over {MAX_SETTINGS_BYTES >> 20} MB"))
         if self.scope == Scope.MANAGED:

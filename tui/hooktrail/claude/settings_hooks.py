@@ -58,12 +58,14 @@ def _may_hold_guard(value: object, *, groups_count: bool, depth: int = _SEARCH_D
     )
 
 
-def misplaced_guards(data: dict[str, object]) -> Iterator[SettingsMistake]:
+def misplaced_hooks(data: dict[str, object]) -> Iterator[SettingsMistake]:
     for key, value in data.items():
         if key == "hooks" or key in _NEVER_SEARCHED:
             continue
         if key in _guard_events_in(data):
             yield SettingsMistake((key,), "must be inside `hooks`", is_misplaced=True)
+        elif key in EVENTS and value and not _may_hold_guard(value, groups_count=False):
+            yield SettingsMistake((key,), "must be inside `hooks`", is_fatal=False, is_misplaced=True)
         elif _may_hold_guard(value, groups_count=key not in EVENTS):
             yield SettingsMistake(
                 (key,), "holds hooks, which must be inside `hooks`, under their event", is_misplaced=True

@@ -46,6 +46,10 @@ class SettingsMistake:
         self.is_unknown_name = is_unknown_name  # of an event, or of a type of hook
 
     @property
+    def is_unknown_event(self) -> bool:
+        return self.is_unknown_name and len(self.path) == 2
+
+    @property
     def place(self) -> str:
         """As in `hooks.PreToolUse[0].matcher`."""
         steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path]

@@ -45,6 +45,7 @@ class _Examiner:
     def __init__(self, history: History) -> None:
         self._history = history
         self._now_ms = now_ms()
+        self._client_version = summaries.latest_client_version(history.index)
         self._projects: dict[str | None, Project] = {}
         self._reported: set[tuple[str, str]] = set()
         self._summaries: dict[str, SessionSummary] = {}
@@ -62,7 +63,7 @@ class _Examiner:
 
     def project(self, folder: str | None) -> Project:
         if folder not in self._projects:
-            self._projects[folder] = Project(self._history.sources.claude_dir, folder)
+            self._projects[folder] = Project(self._history.sources.claude_dir, folder, self._client_version)
         return self._projects[folder]
 
     def _project_of(self, one: Session) -> Project:

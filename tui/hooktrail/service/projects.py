@@ -26,10 +26,10 @@ def nearest_project(folder: str) -> str:
 class Project:
     """With a `folder` of None, as for a session with no transcript, nothing says which settings applied."""
 
-    def __init__(self, claude_dir: str, folder: str | None) -> None:
+    def __init__(self, claude_dir: str, folder: str | None, version: str) -> None:
         self.is_named = folder is not None
         self.folder = folder if folder and os.path.isdir(folder) else ""
-        self._wiring = Wiring(claude_dir, self.folder)
+        self._wiring = Wiring(claude_dir, self.folder, version)
         self._scripts: dict[HookId, Script] = {}
 
     @cached_property

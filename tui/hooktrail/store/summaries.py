@@ -140,6 +140,11 @@ def sessions_by_id(index: Index, session_ids: list[str]) -> list[Session]:
     return [Session(*row) for row in index.all(query, as_json(session_ids))]
 
 
+def latest_client_version(index: Index) -> str:
+    query = "SELECT version FROM sessions WHERE version != '' ORDER BY last_ms DESC LIMIT 1"
+    return index.one(query) or ""
+
+
 def latest_ms(index: Index) -> int:
     return index.one("SELECT max(last_ms) FROM sessions") or 0
 

@@ -90,9 +90,9 @@ def malformed_hooks(inspection: Inspection) -> Iterator[Finding]:
             yield replace(finding, repeats=SETTINGS_IGNORED)
         for mistake in file.mistakes:
             event = _event_of(mistake)
-            if mistake.path[:1] != ("hooks",) or _may_be_a_newer_type(mistake):
+            if not (mistake.path[:1] == ("hooks",) or mistake.is_misplaced) or _may_be_a_newer_type(mistake):
                 continue
-            if mistake.is_unknown_name and len(mistake.path) == 2:
+            if mistake.is_unknown_event:
                 meant = closest(event or "", EVENTS)
                 fix = f"Rename it to {meant}." if meant else "Use one of the client's event names."
                 message = f"{event} is not a hook event, so its hooks never run"
