@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from hooktrail.claude.hook_events import GATE_EVENTS
 from hooktrail.claude.hook_subjects import EVENTS, PRE_SKILL_SHELL_COMMAND
-from hooktrail.claude.settings_values import SettingsMistake, Path, closest, shown, wrong_values
+from hooktrail.claude.settings_values import Path, SettingsMistake, closest, shown, wrong_values
 from hooktrail.values import as_object
 
 HOOK_TYPES = ["command", "prompt", "agent", "http", "mcp_tool"]

@@ -6,6 +6,7 @@ name, `*` stands for any key or item. A place that is not listed takes anything,
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -76,11 +77,6 @@ def _types_of(value: object) -> set[str]:
     return {"array"} if isinstance(value, list) else {"object"}
 
 
-def _is_url(text: str) -> bool:
-    scheme, _, rest = text.strip().partition(":")
-    return scheme[:1].isalpha() and all(char.isalnum() or char in "+-." for char in scheme) and bool(rest.strip("/"))
-
-
 def _wanted(value: object, limits: "dict[str, Any]") -> str:
     """What belongs in place of the value; empty if the value will do."""
     types = _types_of(value) & set(limits["type"])
@@ -95,10 +91,8 @@ def _wanted(value: object, limits: "dict[str, Any]") -> str:
             return f"at least {limits['min']}"
         if "max" in limits and value > limits["max"]:
             return f"at most {limits['max']}"
-    if value == "" and limits.get("nonempty"):
-        return "some text"
-    if isinstance(value, str) and limits.get("url") and not _is_url(value):
-        return "a URL"
+    if isinstance(value, str) and not re.fullmatch(limits.get("pattern", ".*"), value, re.DOTALL):
+        return str(limits["described"])
     return ""
 
 
