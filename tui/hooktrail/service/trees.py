@@ -111,9 +111,9 @@ class SessionTree:
         hung = {child.key for entry in entries for child in linked[entry.id].children}
         nodes = [node for node in nodes if node.key not in hung]
         for node, _, _ in list(walk(nodes, lambda node: not node.load)):
-            for entry in node.entries:
-                node.children += linked[entry.id].children
-                node.flaw = node.flaw or linked[entry.id].flaw
+            own = [linked[entry.id] for entry in node.entries]
+            node.children = [trace for one in own for trace in one.children] + node.children
+            node.flaw = next((one.flaw for one in own if one.flaw), "")
         return nodes
 
     def path_to(self, entry: Entry) -> list[Node]:
