@@ -3,6 +3,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 from queue import SimpleQueue
 
 import pytest
@@ -13,12 +14,16 @@ from hooktrail.indexer.backlog import changed_transcripts, survey_ledger
 from hooktrail.indexer.follow import Follower
 from hooktrail.indexer.preview import preview
 from hooktrail.ledger.statements import COLUMNS, INSERT
+from hooktrail.model.sources import skim_of
 from hooktrail.service.entries import newest_entries
+from hooktrail.service.filter import parse
 from hooktrail.service.history import History, ask
+from hooktrail.service.sources import quickest_for
 from hooktrail.store.index import Index
 from hooktrail.store.sessions import sessions
 from support import RECORDINGS, Home
 
+BLOCKED = "outcome:blocked session:*"
 NAMES = sorted(path.name for path in RECORDINGS.iterdir())
 
 
@@ -31,7 +36,12 @@ def everything(home):
     return home.entries("session:*"), listed
 
 
-def replay(home, draw):
+def skimmed(home):
+    sources = skim_of(home.sources)
+    return ask(sources, lambda history: newest_entries(history, parse(BLOCKED), 0))
+
+
+def replay(home, draw, update=everything):
     """Takes the home's transcripts and rows away, and gives them back in pieces."""
     files = {path: path.read_bytes() for path in sorted(home.claude.rglob("*.jsonl"))}
     rows = []
@@ -53,8 +63,7 @@ def replay(home, draw):
                 file.write(files[path][: (size := draw.choice([40, 900, 2500, 9000]))])
             if rest := files.pop(path)[size:]:
                 files[path] = rest
-        with home.index():
-            pass
+        update(home)
 
 
 @settings(max_examples=18)
@@ -176,3 +185,34 @@ def test_the_end_of_a_long_session_is_read_first(home, monkeypatch):
     assert len(shown) < 150
     assert (shown[-1].id, shown[-1].summary, shown[-1].outcome) == ("decision:d1", "the last", "blocked")
     assert len(home.entries()) == 301
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_skim_lists_the_same_blocked_calls(home, name):
+    home.restore(name)
+    assert skimmed(home) == home.entries(BLOCKED) != []
+    home.run("archive")
+    assert skimmed(home) == home.entries(BLOCKED)
+    skimmed(home)
+    shutil.rmtree(home.claude / "projects")
+    assert skimmed(home) == home.entries(BLOCKED) != []
+
+
+@settings(max_examples=25)
+@given(st.randoms(use_true_random=True))
+def test_a_skim_of_a_growing_tangle_lists_the_same_blocked_calls(tmp_path_factory, draw):
+    home = Home(tmp_path_factory.mktemp("skim"))
+    tangle(home, draw)
+    blocked = home.entries(BLOCKED)
+    replay(home, draw, skimmed)
+    assert skimmed(home) == blocked
+
+
+def test_a_skim_serves_only_a_first_question_about_blocked_calls(home, monkeypatch):
+    monkeypatch.setattr("hooktrail.service.sources.SKIM_BYTES", 1)
+    home.transcript().blocked()
+    chosen = [quickest_for(home.sources, parse(text)).is_skim for text in (BLOCKED, "-outcome:blocked", "by:hook")]
+    assert chosen == [True, False, False]
+    skimmed(home), home.entries()
+    assert not quickest_for(home.sources, parse(BLOCKED)).is_skim
+    assert not Path(skim_of(home.sources).index).exists()

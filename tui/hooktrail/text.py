@@ -27,7 +27,10 @@ def clip(text: str, limit: int) -> str:
 def one_line(text: str, limit: int = SUMMARY_CHARS) -> str:
     if len(text) <= limit and text.isprintable():
         return text
-    return clip(" ".join(text[: limit * 4].split()), limit)
+    line = " ".join(text[: limit + 40].split())
+    if len(line) <= limit:  # much of it was white space
+        line = " ".join(text[: limit * 4].split())
+    return clip(line, limit)
 
 
 def plural(count: int, noun: str, many: str = "") -> str:

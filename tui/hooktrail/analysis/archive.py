@@ -30,7 +30,7 @@ def kept_fields(entry: Entry, call_summary: str, private: list[str]) -> dict[str
     if "detail_json" in fields:
         fields["detail_json"] = msgspec.json.encode(mask_json(entry.detail, mask_secrets)).decode()
     if "message" in fields:
-        fields["message"] = mask_secrets(without_quoted(fields["message"], private))
+        fields["message"] = without_quoted(mask_secrets(fields["message"]), private)
     if entry.tool_use_id:
         fields["summary"] = call_summary
     elif entry.row_id is None:

@@ -102,7 +102,7 @@ def list_command(
     if follow:
         ask(sources(), lambda history: _follow(history, terms, count, show), progress, use_workers=True)
     else:
-        query(lambda history: _print_matches(history, terms, count, show))
+        query(lambda history: _print_matches(history, terms, count, show), only_lists=terms)
 
 
 def _print_sessions(found: list[Session], as_json: bool) -> None:

@@ -10,9 +10,10 @@ import click
 
 from hooktrail import __version__, log
 from hooktrail.cli.guard import BAD_SOURCE, warn
+from hooktrail.model.filter import Filter
 from hooktrail.model.sources import Sources
 from hooktrail.paths import absolute, touch_private
-from hooktrail.service.sources import locate
+from hooktrail.service.sources import locate, quickest_for
 
 if TYPE_CHECKING:
     from hooktrail.service.history import History
@@ -80,8 +81,11 @@ def _warnings(history: "History") -> list[str]:
     return found
 
 
-def query(work: Callable[["History"], T]) -> T:
-    """Does the work on the user's history. If a source could not be read, it says so and exits 3 afterwards."""
+def query(work: Callable[["History"], T], only_lists: Filter = ()) -> T:
+    """Does the work on the user's history. If a source could not be read, it says so and exits 3 afterwards.
+
+    `only_lists` is the filter of work that does nothing but list its matches.
+    """
     from hooktrail.cli.output import progress
     from hooktrail.service.history import ask
 
@@ -97,7 +101,7 @@ def query(work: Callable[["History"], T]) -> T:
                 warn(trouble)
         return result, history.troubles
 
-    result, troubles = ask(sources(), run, progress, use_workers=True)
+    result, troubles = ask(quickest_for(sources(), only_lists), run, progress, use_workers=True)
     if troubles:
         sys.exit(BAD_SOURCE)
     return result

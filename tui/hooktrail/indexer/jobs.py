@@ -28,3 +28,10 @@ def batches(jobs: list[Job], size: int = 8 << 20) -> Iterator[list[Job]]:
         room -= job.size
     if batch:
         yield batch
+
+
+def one_for_each_session(jobs: list[Job]) -> list[Job]:
+    paths: dict[str, list[str]] = {}
+    for job in jobs:
+        paths.setdefault(job.session_id, []).extend(job.paths)
+    return [Job(session_id, list(dict.fromkeys(listed))) for session_id, listed in paths.items()]

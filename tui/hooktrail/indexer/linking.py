@@ -78,7 +78,7 @@ def relink(index: Index, session_id: str, touched: dict[int, Event], since: int 
     near = events.by_anchors(index, session_id, dirty - near.keys()) | near
     entries = attached.pop(None, [])
     for anchor in dirty:
-        entries += _entries_on(session_id, near[anchor], anchor, attached.get(anchor, []))
+        entries += entries_on(session_id, near[anchor], anchor, attached.get(anchor, []))
     return Relinked(list(dirty), entries, None if until == LATEST else until + 1)
 
 
@@ -96,7 +96,7 @@ def _attribute(attributor: Attributor, rows: list[StoredRow], attached: dict[int
     return changed
 
 
-def _entries_on(session_id: str, event: Event, anchor: int, rows: list[Entry]) -> list[Entry]:
+def entries_on(session_id: str, event: Event, anchor: int, rows: list[Entry]) -> list[Entry]:
     if not (event.kind == "call" or rows or event.runs or event.result):
         return []
     if len(rows) > 1:

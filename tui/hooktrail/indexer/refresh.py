@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from hooktrail import log
 from hooktrail.indexer.backlog import changed_transcripts, survey_ledger, with_ledger_work
 from hooktrail.indexer.jobs import Job, batches
-from hooktrail.store.index import Index
+from hooktrail.model.sources import skim_of
+from hooktrail.store.index import Index, remove_index
 from hooktrail.store.sessions import behind_among
 from hooktrail.store.zones import add_zone
 from hooktrail.times import LATEST
@@ -20,15 +21,24 @@ BATCH_BYTES = 32 << 20  # each batch is one commit
 POOL_BYTES = 48 << 20  # less than this is read sooner than workers start
 
 
-def outcome_of(index: Index, jobs: list[Job], work: "Future[list[str]]") -> list[str]:
-    """What went wrong with a worker's jobs. If the worker itself failed, they are done here, and that is reported."""
+def do_jobs(index: Index, jobs: list[Job]) -> list[str]:
+    """Returns what went wrong with their sources. The reader is imported late: a current index needs none of it."""
+    if index.sources.is_skim:
+        from hooktrail.indexer.skim import skim
+
+        return skim(index, jobs)
     from hooktrail.indexer.steps import catch_up
 
+    return catch_up(index, jobs)
+
+
+def outcome_of(index: Index, jobs: list[Job], work: "Future[list[str]]") -> list[str]:
+    """What went wrong with a worker's jobs. If the worker itself failed, they are done here, and that is reported."""
     error = work.exception()
     if error is None:
         return work.result()
     trouble = log.failure("a worker process failed, so its work was done without it", error)
-    return [trouble, *catch_up(index, jobs)]
+    return [trouble, *do_jobs(index, jobs)]
 
 
 class Refresher:
@@ -51,6 +61,8 @@ class Refresher:
         jobs = changed_transcripts(self._index, self.troubles)
         self._run(with_ledger_work(self._index, jobs, LATEST))
         self._index.vacuum_if_marked()
+        if not self._index.sources.is_skim:
+            remove_index(skim_of(self._index.sources).index)
 
     def take_in_ledger(self, since: int) -> bool:
         """The sessions that only the ledger knows, if they reach this time. Returns whether there were any."""
@@ -68,8 +80,6 @@ class Refresher:
     def _run(self, jobs: list[Job]) -> None:
         if not jobs:
             return
-        from hooktrail.indexer.steps import catch_up  # a current index needs none of the reader
-
         jobs = jobs[::-1]  # written oldest first, the index's pages end up fuller
         total = sum(job.size for job in jobs)
         log.debug(f"{len(jobs)} sessions are behind, by about {total} bytes")
@@ -77,18 +87,17 @@ class Refresher:
             self._run_in_workers(jobs, total)
         else:
             for batch in batches(jobs):
-                self._note(catch_up(self._index, batch))
+                self._note(do_jobs(self._index, batch))
 
     def _run_in_workers(self, jobs: list[Job], total: int) -> None:
         from concurrent.futures import as_completed
 
-        from hooktrail.indexer.steps import catch_up
         from hooktrail.indexer.workers import Workers
 
         done = 0
         self._report(done, total)
         with closing(Workers(self._index.sources)) as workers:
-            given = {workers.submit(catch_up, batch): batch for batch in batches(jobs, min(total // 8, BATCH_BYTES))}
+            given = {workers.submit(do_jobs, batch): batch for batch in batches(jobs, min(total // 8, BATCH_BYTES))}
             for work in as_completed(given):
                 self._note(outcome_of(self._index, given[work], work))
                 done += sum(job.size for job in given[work])

@@ -11,7 +11,7 @@ from hooktrail.claude.reader import Reader
 from hooktrail.claude.tail import Cursor, ReplacedError, advance
 from hooktrail.errors import LedgerError
 from hooktrail.indexer.backlog import forget
-from hooktrail.indexer.jobs import Job
+from hooktrail.indexer.jobs import Job, one_for_each_session
 from hooktrail.indexer.linking import Relinked, reach, relink
 from hooktrail.indexer.restore import restore_archived
 from hooktrail.model.events import Event, combine, key_of
@@ -170,7 +170,7 @@ def _take_steps(index: Index, jobs: list[Job], troubles: list[str]) -> list[Job]
             troubles.append(f"cannot read {error.filename or job.paths[0]}: {error.strerror}")
     if steps:
         left += _store_steps(index, steps)
-    return _joined(left)
+    return one_for_each_session(left)
 
 
 def _store_steps(index: Index, steps: list[Step]) -> list[Job]:
@@ -184,14 +184,6 @@ def _store_steps(index: Index, steps: list[Step]) -> list[Job]:
             if not (can_store and step.is_last):
                 left.append(step.job)
     return left
-
-
-def _joined(jobs: list[Job]) -> list[Job]:
-    """One job a session."""
-    paths: dict[str, list[str]] = {}
-    for job in jobs:
-        paths.setdefault(job.session_id, []).extend(job.paths)
-    return [Job(session_id, list(dict.fromkeys(listed))) for session_id, listed in paths.items()]
 
 
 def catch_up(index: Index, jobs: list[Job]) -> list[str]:

@@ -36,7 +36,10 @@ class AllOf:
         self.parts = parts
 
     def holds(self, entry: Entry) -> bool:
-        return all(part.holds(entry) for part in self.parts)
+        for part in self.parts:  # noqa: SIM110  # three times as quick as `all`, and run for every ledger row
+            if not part.holds(entry):
+                return False
+        return True
 
 
 class AnyOf:
@@ -44,7 +47,10 @@ class AnyOf:
         self.parts = parts
 
     def holds(self, entry: Entry) -> bool:
-        return any(part.holds(entry) for part in self.parts)
+        for part in self.parts:  # noqa: SIM110
+            if part.holds(entry):
+                return True
+        return False
 
 
 Condition = Is | Has | Not | AllOf | AnyOf

@@ -10,7 +10,3 @@ class Status(Struct, frozen=True):
     total: int = 0
     troubles: list[str] = []
     is_settled: bool = False  # nothing is left to do
-
-    @property
-    def vitals(self) -> int:
-        return self.health_rev

@@ -2,7 +2,8 @@
 
 from hooktrail.analysis.archive import WORTH_KEEPING, kept_fields
 from hooktrail.claude.bodies import body_of
-from hooktrail.claude.private import bodies_in, first_line
+from hooktrail.claude.calls import gist
+from hooktrail.claude.private_text import first_line, private_texts
 from hooktrail.claude.runs import ORIGINAL_PROMPT
 from hooktrail.ledger.archive import store_archived
 from hooktrail.masking import mask_secrets, without_quoted
@@ -93,7 +94,7 @@ def _rules(history: History, calls: list[Call]) -> dict[str, ArchivedRule]:
 def _without_bodies(rule: ArchivedRule | None, private: list[str]) -> ArchivedRule | None:
     if rule is None or rule.deciding_part is None:
         return rule
-    return ArchivedRule(rule.rule, rule.rule_file, without_quoted(rule.deciding_part.partition("\n")[0], private))
+    return ArchivedRule(rule.rule, rule.rule_file, without_quoted(first_line(rule.deciding_part), private))
 
 
 def _title(history: History, one: Session) -> str:
@@ -107,7 +108,7 @@ def _title(history: History, one: Session) -> str:
 def _private_texts(history: History, one: Session, event: Event, body: Body, paths: dict[str, str]) -> list[str]:
     """What the event's hooks were sent that must not be stored."""
     if event.kind == "call":
-        return bodies_in(body.input)
+        return private_texts({"tool_input": body.input})
     earlier = [e for e in events.prompts_in(history.index, one.id, EARLIEST, event.ts_ms) if e.kind == "prompt"]
     texts = [body_of(prompt, paths).text for prompt in earlier[-1:]]
     texts += [as_text(record.get("content")).partition(ORIGINAL_PROMPT)[2] for record in body.raw]
@@ -117,7 +118,7 @@ def _private_texts(history: History, one: Session, event: Event, body: Body, pat
 def _summary(event: Event, body: Body, private: list[str]) -> str:
     if event.kind != "call":
         return event.text if event.kind == "hook" else ""
-    line = first_line(body.input, list(event.files))
+    line = first_line(gist(body.input, list(event.files)))
     if "command" not in body.input and not event.files:  # it may have been made from a plan or a question
         line = without_quoted(line, private)
     return one_line(mask_secrets(line))

@@ -4,9 +4,14 @@ import os
 from hashlib import blake2b
 
 from hooktrail.errors import InputError
-from hooktrail.model.sources import Sources
+from hooktrail.model.enums import Outcome
+from hooktrail.model.filter import Filter, Term
+from hooktrail.model.sources import Sources, skim_of
 from hooktrail.paths import absolute, default_claude_dirs, default_ledger
 from hooktrail.store.version import VERSION
+
+SKIM_BYTES = 100 << 20  # less than this is indexed in a second
+SKIMMED_FILE_BYTES = 512 << 20  # a skim holds a whole session's events in memory
 
 
 def locate(ledger: str | None = None, claude_dir: str | None = None, cache_dir: str | None = None) -> Sources:
@@ -37,3 +42,16 @@ def single_file(sources: Sources, file: str, cache_dir: str) -> Sources:
     agents = [path for path in beside if path.endswith(".jsonl") and path != file and session_of(path) == session_id]
     roots = (file, os.path.join(file.removesuffix(".jsonl"), "subagents"), *agents)
     return Sources(sources.ledger, sources.claude_dir, roots, os.path.join(cache_dir, "index.db"))
+
+
+def quickest_for(sources: Sources, terms: Filter) -> Sources:
+    """A first question about blocked calls alone does not wait for a whole index of a long history."""
+    needs_other_calls = any(term.key in ("entity", "after") for term in terms)
+    if needs_other_calls or Term("outcome", (Outcome.BLOCKED,)) not in terms or os.path.exists(sources.index):
+        return sources
+    if os.path.exists(skim_of(sources).index):
+        return skim_of(sources)
+    from hooktrail.claude.discover import walk
+
+    sizes = [stat.st_size for root in sources.roots for _, stat in walk(root, lambda _: None)]
+    return skim_of(sources) if sum(sizes) >= SKIM_BYTES and max(sizes) <= SKIMMED_FILE_BYTES else sources

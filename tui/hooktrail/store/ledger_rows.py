@@ -19,6 +19,7 @@ _LEDGER = "ledger.decisions INDEXED BY idx_decisions_session_ts"
 _SINCE = "session_id = ?1 AND ts_ms >= ?2"
 _FROM = f"FROM {_LEDGER} WHERE {_SINCE}"
 _COPY = f"INSERT OR IGNORE INTO entries SELECT {COLUMNS} FROM {ANY_LEDGER} WHERE NOT {IS_ARCHIVE_ROW}"
+_NOTE_ARCHIVE_ROWS = "INSERT OR IGNORE INTO new_archive_rows SELECT session_id, id"
 # Archive rows stand for a transcript. And the ledger's own index does not give an odd time's place among the others.
 _NEEDS_COPY = f"({IS_ARCHIVE_ROW} OR typeof(ts_ms) != 'integer')"
 _NOTABLE = (IS_PROBLEM, "refs_json IS NOT NULL", "parent_id IS NOT NULL", _NEEDS_COPY)
@@ -67,6 +68,14 @@ def copy_latest_rows(index: Index, session_id: str, since: int) -> None:
         index.all(f"{_COPY} AND row_id IN (SELECT id {_FROM} AND +id <= ?3)", session_id, since, mark.last_id)
 
 
+def take_archive_rows_alone(index: Index, session_id: str) -> None:
+    """For a skim, which stores the few other rows that it needs by itself. It needs the ledger and the write lock."""
+    index.all("INSERT OR IGNORE INTO sessions (id) VALUES (?)", session_id)
+    _start_copying(index, session_id)
+    index.all(f"{_NOTE_ARCHIVE_ROWS} {_FROM} AND {IS_ARCHIVE_ROW}", session_id, EARLIEST)
+    index.all("UPDATE sessions SET copy_from = NULL WHERE id = ?", session_id)
+
+
 def _start_copying(index: Index, session_id: str) -> None:
     noted = index.db.execute(
         f"DELETE FROM ledger_order WHERE (ts_ms, id) IN (SELECT ts_ms, id {_FROM})", (session_id, EARLIEST)
@@ -88,7 +97,7 @@ def _take_slice(index: Index, marked: _Marked, last_id: int) -> int:
     index.all("UPDATE sessions SET copy_from = ? WHERE id = ?", None if is_last else until + 1, session_id)
 
     if marked.is_copied:
-        index.all(f"INSERT OR IGNORE INTO new_archive_rows SELECT session_id, id {rows} AND {IS_ARCHIVE_ROW}", *values)
+        index.all(f"{_NOTE_ARCHIVE_ROWS} {rows} AND {IS_ARCHIVE_ROW}", *values)
         insert = f"{_COPY} AND row_id IN (SELECT id {rows})"
     else:
         index.all(f"{_NOTE_NOTABLE} AND {during}", session_id, marked.copy_from)

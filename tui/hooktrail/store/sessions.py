@@ -135,6 +135,12 @@ def recount(index: Index, session_id: str) -> None:
     )
 
 
+def empty_session(index: Index, session_id: str) -> None:
+    """Drops its events and entries, which are about to be made again."""
+    for table in ("events", "entries"):
+        index.all(f"DELETE FROM {table} WHERE session_id = ?", session_id)
+
+
 def delete_session(index: Index, session_id: str) -> list[int]:
     """Drops all that was read for it, and marks its ledger rows to be taken in again. Returns its events' anchors."""
     first_ms = index.one("SELECT min(ts_ms) FROM entries WHERE session_id = ?", session_id)
