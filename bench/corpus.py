@@ -26,12 +26,13 @@ class Shape:
     calls: int
     rows: int  # in the ledger; those beyond the calls' own are from sessions whose transcripts are gone
     session_calls: int = 0  # 0 draws each session's length from a heavy tail
+    newest_calls: int = 0  # 0 draws the newest session's length like the others
 
 
 SHAPES = {
-    "default": Shape(100_000, 1_000_000),
-    "tenth": Shape(10_000, 100_000),
-    "one-long-session": Shape(50_000, 0, 50_000),
+    "default": Shape(100_000, 1_000_000, newest_calls=3_800),
+    "tenth": Shape(10_000, 100_000, newest_calls=3_800),
+    "one-long-session": Shape(54_000, 0, 54_000),
     "tiny-sessions": Shape(40_000, 0, 2),
     "huge-ledger": Shape(2_000, 10_000_000),
     "one-small-session": Shape(60, 0, 60),
@@ -133,8 +134,10 @@ class Writer:
             toolUseResult=copy,
             permissionDecision={"decision": "reject" if denial else "accept", "source": source},
         )
-        corpus.blocked += bool(denial)
-        corpus.refused += fate == "refused"
+        if denial:
+            corpus.blocked += 1
+        if fate == "refused":
+            corpus.refused += 1
 
     def flush(self, db):
         db.executemany(INSERT, self.rows)
@@ -163,7 +166,8 @@ class Corpus:
 
     def _old_rows(self, count, end_ms):
         for number in range(count):
-            session = self.uuid() if number % 400 == 0 else session  # noqa: F821
+            if number % 400 == 0:
+                session = self.uuid()
             verdict = ("PreToolUse", "warn" if number % 50 else "block", "Bash", f"{self.random.getrandbits(256):064x}")
             yield (
                 end_ms - (count - number) * 5000,
@@ -182,9 +186,9 @@ class Corpus:
             await (await DecisionLog.open(self.ledger)).close()
 
         asyncio.run(create())
-        lengths = []
+        lengths = [shape.newest_calls] if shape.newest_calls else []
         while left := shape.calls - sum(lengths):
-            lengths.append(min(left, shape.session_calls or 1 + int(self.random.lognormvariate(4.5, 1.2))))
+            lengths.insert(0, min(left, shape.session_calls or 1 + int(self.random.lognormvariate(4.5, 1.2))))
         now = now_ms() - 1300 * shape.calls - 20_000 * len(lengths) - 600_000
         with closing(sqlite3.connect(self.ledger)) as db, db:
             db.execute("PRAGMA cache_size = -1000000")
