@@ -6,13 +6,13 @@ import sys
 def main() -> None:
     command, arguments = sys.argv[1:2], sys.argv[2:]
     if command == ["hook"] and arguments != ["--help"]:
-        from hooktrail.recorder.beat import run
+        from hooktrail.recorder import beat
 
-        run(arguments)
+        beat.run(arguments)
     elif command == ["wrap"] and arguments != ["--help"]:
-        from hooktrail.recorder.wrap import run
+        from hooktrail.recorder import wrap
 
-        run(arguments)
+        wrap.run(arguments)
     else:
         from hooktrail.cli.guard import guarded
 

@@ -1,60 +1,14 @@
-"""Finds transcript files, and the session that each belongs to."""
+"""Tells from a transcript's path, or else its lines, which session it belongs to."""
 
 import os
 import re
-from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from hooktrail.claude.lines import salvage
 from hooktrail.claude.settings import SettingsFile, repository_of
-from hooktrail.text import well_formed
 from hooktrail.values import as_text
 
-MAX_DEPTH = 8
 _SESSION_FILE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl")
-
-
-def walk(root: str, complain: Callable[[str], None]) -> Iterator[tuple[str, os.stat_result]]:
-    """Every transcript under `root`, which may be a file. A symlink is followed once, so a loop ends."""
-    if not os.path.isdir(root):
-        if os.path.isfile(root):
-            yield root, os.stat(root)
-        return
-    folders, linked = [(root, 0)], {os.path.realpath(root)}
-    while folders:
-        folder, depth = folders.pop()
-        try:
-            handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)  # so that each stat need not walk the path again
-        except OSError as error:
-            if not isinstance(error, FileNotFoundError):
-                complain(f"cannot read {folder}: {error.strerror}")
-            continue
-        try:
-            for entry in list(os.scandir(handle)):
-                path = f"{folder}/{entry.name}"
-                try:
-                    if is_transcript(path):
-                        if entry.is_file():
-                            yield path, entry.stat()
-                    elif depth < MAX_DEPTH and entry.is_dir() and (not entry.is_symlink() or _is_new(path, linked)):
-                        folders.append((path, depth + 1))
-                except OSError:
-                    continue  # gone since the listing, or a link to itself
-        finally:
-            os.close(handle)
-
-
-def _is_new(link: str, linked: set[str]) -> bool:
-    target = os.path.realpath(link)
-    if any((target + "/").startswith(seen + "/") or seen.startswith(target.rstrip("/") + "/") for seen in linked):
-        return False
-    linked.add(target)
-    return True
-
-
-def is_transcript(path: str) -> bool:
-    """A name that is not valid text is none of the client's."""
-    return path.endswith(".jsonl") and (path.isascii() or well_formed(path) == path)
 
 
 def folder_name(project: str) -> str:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from hooktrail.claude.discover import session_of, walk
+from hooktrail.claude.scan import scan, stamp_of_file
 from hooktrail.errors import LedgerError
 from hooktrail.indexer.jobs import LEDGER_SESSION_COST, SESSION_COST, Job
-from hooktrail.store import files
+from hooktrail.store import known_files
 from hooktrail.store.forks import settle_forks, shared_anchors
 from hooktrail.store.index import Index
 from hooktrail.store.ledger_mark import survey
@@ -30,59 +30,61 @@ def survey_ledger(index: Index, troubles: list[str], first: str | None = None, m
 
 def forget(index: Index, session_ids: Iterable[str]) -> None:
     """Drops all that was read for these sessions."""
+    from hooktrail.store.files import add_guest
+
     with index.writing():
         for session_id in session_ids:
-            hosts = [path for path, cursor in files.cursors(index, session_id).items() if cursor.is_guest]
+            hosts = [file.path for file in known_files.session_files(index, session_id) if file.is_guest]
             anchors = delete_session(index, session_id)
             for path in filter(os.path.exists, hosts):
-                files.add_guest(index, session_id, path)
+                add_guest(index, session_id, path)
             settle_forks(index, shared_anchors(index, session_id, anchors))
-
-
-def _stats(paths: Iterable[str]) -> dict[str, os.stat_result]:
-    found = {}
-    for path in paths:
-        with suppress(OSError):
-            if os.path.isfile(path):
-                found[path] = os.stat(path)
-    return found
 
 
 def changed_transcripts(index: Index, troubles: list[str], paths: set[str] | None = None) -> dict[str, Job]:
     """Looks at these paths, or at every transcript. A session that lost a file is forgotten, to be read again."""
-    stamps = files.stamps(index, paths)
+    known = known_files.stamps(index, paths)
+    present: dict[str, int] = {}
     if paths is None:
-        present = {path: stat for root in index.sources.roots for path, stat in walk(root, troubles.append)}
+        for root in index.sources.roots:
+            present |= scan(root, troubles.append)
     else:
-        present = _stats(paths)
-    changed = {
-        path: stat
-        for path, stat in present.items()
-        if stamps.pop(path, None) != files.stamp(stat.st_ino, stat.st_size, stat.st_mtime_ns)
-    }
-    gone = list(stamps)
-    if bereft := {file.session_id for file in files.known_files(index, gone)}:
-        changed |= _stats(path for session_id in bereft for path in files.cursors(index, session_id))
-        forget(index, bereft)
+        present = {path: stamp for path in paths if (stamp := stamp_of_file(path)) is not None}
+
+    changed: set[str] = set()
+    gone: set[str] = set()
+    if present != known:
+        changed = {path for path, stamp in present.items() if known.get(path) != stamp}
+        gone = known.keys() - present.keys()
+    if gone:
+        affected = {file.session_id for file in known_files.among(index, gone)}
+        changed |= {
+            file.path for session_id in affected for file in known_files.session_files(index, session_id)
+        } - gone
+        forget(index, affected)
     if gone or paths is None:
         remove_stale_siblings(index, present, has_emptied=False)
-    return _jobs_for(index, changed, troubles)
+    return _jobs_for(index, changed, troubles) if changed else {}
 
 
-def _jobs_for(index: Index, changed: dict[str, os.stat_result], troubles: list[str]) -> dict[str, Job]:
-    readers = files.known_files(index, changed)
-    for path in changed.keys() - {file.path for file in readers if not file.is_guest}:
+def _jobs_for(index: Index, changed: set[str], troubles: list[str]) -> dict[str, Job]:
+    from hooktrail.claude.discover import session_of
+
+    readers = known_files.among(index, changed)
+    for path in changed - {file.path for file in readers if not file.is_guest}:
         try:
             if session_id := session_of(path):
-                readers.append(files.KnownFile(path, session_id))
+                readers.append(known_files.KnownFile(path, session_id))
         except OSError as error:
             troubles.append(f"cannot read {path}: {error.strerror}")
     jobs: dict[str, Job] = {}
     for path, session_id, size, _ in readers:
-        job = jobs.setdefault(session_id, Job(session_id, size=SESSION_COST))
-        job.paths.append(path)
-        job.size += abs(changed[path].st_size - size)
-        job.last_ms = max(job.last_ms, changed[path].st_mtime_ns // 1_000_000)
+        with suppress(OSError):  # it has just gone, and the next scan forgets it
+            stat = os.stat(path)
+            job = jobs.setdefault(session_id, Job(session_id, size=SESSION_COST))
+            job.paths.append(path)
+            job.size += abs(stat.st_size - size)
+            job.last_ms = max(job.last_ms, stat.st_mtime_ns // 1_000_000)
     return jobs
 
 

@@ -22,8 +22,8 @@ from hooktrail.indexer.troubles import skipped_lines
 from hooktrail.indexer.work_queue import WorkQueue
 from hooktrail.model.status import Status
 from hooktrail.store.changes import current_rev
-from hooktrail.store.files import recent_paths
 from hooktrail.store.index import Index
+from hooktrail.store.known_files import recent_paths
 from hooktrail.times import EARLIEST, HOUR, LATEST
 
 if TYPE_CHECKING:  # these are imported after the first session is on screen

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from hooktrail.analysis.archive import restored_entries, restored_event
+from hooktrail.analysis.unarchive import restored_entries, restored_event
 from hooktrail.model.archive import Archived
 from hooktrail.model.entry import Entry
 from hooktrail.model.events import Event, key_of

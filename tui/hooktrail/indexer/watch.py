@@ -7,7 +7,7 @@ from contextlib import suppress
 from watchdog import events
 from watchdog.observers import Observer
 
-from hooktrail.claude.discover import is_transcript
+from hooktrail.claude.scan import is_transcript
 from hooktrail.indexer.messages import Changed
 from hooktrail.model.sources import Sources
 

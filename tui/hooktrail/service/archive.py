@@ -14,7 +14,7 @@ from hooktrail.model.events import Body, Event, key_of
 from hooktrail.model.session import Session
 from hooktrail.service.history import History
 from hooktrail.store import events, sessions
-from hooktrail.store.archive import anchors_worth_keeping, archived_ids
+from hooktrail.store.archive import anchors_where, archived_ids
 from hooktrail.store.entries import Entries
 from hooktrail.store.files import cursors
 from hooktrail.text import one_line
@@ -33,7 +33,7 @@ def archive(history: History, session_id: str | None = None) -> int:
 
 
 def _unarchived(history: History, one: Session) -> list[Archived]:
-    anchors = anchors_worth_keeping(history.index, one.id)
+    anchors = anchors_where(history.index, one.id, WORTH_KEEPING)
     if not anchors:
         return []
     present = archived_ids(history.index, one.id)

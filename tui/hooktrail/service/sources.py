@@ -3,6 +3,7 @@
 import os
 from hashlib import blake2b
 
+from hooktrail.claude.scan import scan
 from hooktrail.errors import InputError
 from hooktrail.model.enums import Outcome
 from hooktrail.model.filter import Filter, Term
@@ -51,7 +52,8 @@ def quickest_for(sources: Sources, terms: Filter) -> Sources:
         return sources
     if os.path.exists(skim_of(sources).index):
         return skim_of(sources)
-    from hooktrail.claude.discover import walk
-
-    sizes = [stat.st_size for root in sources.roots for _, stat in walk(root, lambda _: None)]
+    try:
+        sizes = [os.path.getsize(path) for root in sources.roots for path in scan(root, lambda _: None)]
+    except OSError:
+        return sources
     return skim_of(sources) if sum(sizes) >= SKIM_BYTES and max(sizes) <= SKIMMED_FILE_BYTES else sources

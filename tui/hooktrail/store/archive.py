@@ -2,18 +2,18 @@
 
 import msgspec
 
-from hooktrail.analysis.archive import WORTH_KEEPING
 from hooktrail.ledger.statements import ARCHIVED_IDS
 from hooktrail.model.archive import Archived
+from hooktrail.model.condition import Condition
 from hooktrail.model.session import Session
 from hooktrail.store.index import Index
 from hooktrail.store.sessions import recount
 from hooktrail.store.sql import LISTED, as_json, sql_of
 
 
-def anchors_worth_keeping(index: Index, session_id: str) -> list[int]:
+def anchors_where(index: Index, session_id: str, condition: Condition) -> list[int]:
     query = f"""SELECT DISTINCT anchor FROM entries WHERE session_id = ? AND anchor IS NOT NULL AND made_in IS NULL
-        AND {sql_of(WORTH_KEEPING)}"""
+        AND {sql_of(condition)}"""
     return [anchor for (anchor,) in index.all(query, session_id)]
 
 
