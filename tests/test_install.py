@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 import hooktrail
 from hooktrail.claude.installed import installed_original, is_doubled, is_unsafe_form, unwrapped, wrapped
-from hooktrail.recorder.launcher import LauncherFault, launcher_fault
+from hooktrail.model.launcher import LauncherFault
+from hooktrail.recorder.launcher import launcher_fault
 from recording import GUARD, commands, payload, shell
 from support import HOOKTRAIL, eventually, wired
 from terminal import Terminal

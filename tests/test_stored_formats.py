@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 import hooktrail
-from hooktrail.recorder.launcher import LauncherFault, launcher_fault
+from hooktrail.model.launcher import LauncherFault
+from hooktrail.recorder.launcher import launcher_fault
 from recording import commands, payload, shell
 
 TRACE_V1 = (

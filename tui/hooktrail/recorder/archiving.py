@@ -5,8 +5,8 @@ import sys
 
 from hooktrail.paths import default_claude_dirs
 
-# It is not as nice as can be, or a build that keeps every core busy would starve it. It waits, because the client writes
-# a turn's last lines a moment after it has called the hook.
+# It is not as nice as can be, or a build that keeps every core busy would starve it. It waits, because the client
+# writes a turn's last lines a moment after it has called the hook.
 _CODE = """
 import os, sys, time
 os.nice(10)

@@ -5,10 +5,10 @@ from difflib import unified_diff
 from typing import Any
 
 from hooktrail.claude.settings import Scope, SettingsFile
+from hooktrail.claude.settings_values import Path
 from hooktrail.errors import InputError
 from hooktrail.paths import write_atomically
 from hooktrail.recorder import json_text
-from hooktrail.recorder.json_text import Path
 
 _BYTE_ORDER_MARK = "\ufeff"
 
