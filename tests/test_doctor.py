@@ -112,6 +112,18 @@ def test_an_if_that_might_match(home, condition):
     assert names(home) == []
 
 
+def test_keys_at_the_wrong_level(home):
+    entry = {"type": "command", "command": "true", "matcher": "Bash"}
+    home.settings({"hooks": {"PermissionRequest": [{"if": "Bash(ls)", "hooks": [entry]}]}})
+    assert [finding.message.split("`")[1] for finding in findings(home)] == ["if", "matcher"]
+
+
+@pytest.mark.parametrize("matcher", ['tool == "Bash" && tool_input.command matches "rm"', "Bash:git commit"])
+def test_a_matcher_cannot_test_the_input(home, matcher):
+    home.settings(wired("PreToolUse", "true", matcher))
+    assert "an `if`" in only(home, "bad-matcher").message
+
+
 def test_a_matcher_that_backtracks_is_reported_and_not_waited_for(home):
     home.settings(wired("PreToolUse", "true", "(.*)*Edit"))
     assert "takes too long" in only(home, "bad-matcher").message

@@ -182,6 +182,11 @@ def test_slow_hook(home, durations, is_async, is_slow):
         ("sh -c 'echo a/b.py'", None),
         ("echo see/this.py", None),
         ("(true)", None),
+        ("# a comment\ntrue", None),
+        ("PATH=/opt/tools elsewhere", None),
+        ("sh -ec 'a/b'", None),
+        ("sh https://example.com/a.sh", None),
+        ("sh .claude/hooks/gone", "does not exist"),
     ],
 )
 def test_missing_command(home, command, problem):

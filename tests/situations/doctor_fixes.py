@@ -33,7 +33,12 @@ claude(bash("cd src"), bash("tool no"))
 afresh(hook(**json.loads("{" + pasted("hook-crashed") + "}")))
 guards(bash("cd src"))
 
-put("shop/.claude/hooks/guard.py", "import sys\nif 'tool no' in sys.stdin.read():\n    print('not allowed', file=sys.stderr)\n    sys.exit(2)\n")
+IN_PYTHON = """import sys
+if "tool no" in sys.stdin.read():
+    print("not allowed", file=sys.stderr)
+    sys.exit(2)
+"""
+put("shop/.claude/hooks/guard.py", IN_PYTHON)
 afresh(hook("python3 .claude/hooks/guard.py"))
 claude(bash("cd src"), bash("tool a"))
 afresh(hook(**json.loads("{" + pasted("hook-broken") + "}")))

@@ -80,6 +80,8 @@ def _why_never_found(matcher: str, known: list[str]) -> NeverMatches | None:
     if rule and rule[1] in TOOLS and not rule.group().startswith(f"{rule[1]}(?"):
         why = "it is a permission rule, but a matcher sees only the tool's name"
         return NeverMatches(why, meant=rule[1], meant_condition=matcher)
+    if re.search(r"==|tool_input", matcher) or matcher.partition(":")[0] in TOOLS:
+        return NeverMatches("a matcher sees only the tool's name; to test its input, give the hook an `if`")
     if error := pattern(matcher).error:
         return NeverMatches(f"it is not a valid regular expression in JavaScript ({error})")
     if "mcp" not in matcher and (in_any_case := pattern(matcher, "i").found_in(known)):

@@ -5,12 +5,12 @@ import re
 
 from msgspec import Struct
 
-from hooktrail.claude.commands import needs, script_of, words_of
+from hooktrail.claude.commands import needs, program_of, script_of, words_of
 from hooktrail.model.verdict import Breakage
 
-_SHELL_WORDS = """. : [ [[ alias break case cd command declare echo eval exec exit export false for function if kill
-    local printf pwd read return set shift source test time trap true type ulimit umask unset until wait
-    while""".split()  # noqa: SIM905
+_SHELL_WORDS = """. : [ [[ alias break builtin case cd command declare echo eval exec exit export false for function
+    hash if kill local printf pwd read readonly return set shift source test time trap true type ulimit umask unset
+    until wait while""".split()  # noqa: SIM905
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _STARTS_UNQUOTED = re.compile(r"(?:[\w.-]+ +)*\$\{?CLAUDE_PROJECT_DIR\b")
 
@@ -73,17 +73,33 @@ def _file_problem(path: str, must_run: bool, command: str, search_path: str | No
     return None
 
 
+def _is_looked_up(word: str, command: str) -> bool:
+    """Whether the shell looks for this first word on the PATH that the hook starts with."""
+    return word not in _SHELL_WORDS and not word.startswith("#") and "PATH=" not in command
+
+
+def _is_surely_a_file(path: str, command: str, project: str) -> bool:
+    """An interpreter's argument with a slash may also be a package, an address or code."""
+    if ":" in path:
+        return False
+    relative = path.removeprefix(project + "/")
+    is_bare = relative != path and any(word.rstrip("/") == relative for word in words_of(command))
+    return not is_bare or relative.startswith(".") or bool(os.path.splitext(path)[1])
+
+
 def _problem(command: str, project: str, plugin_root: str, search_path: str | None) -> tuple[Breakage, str] | None:
-    if " " in project and _STARTS_UNQUOTED.match(command):
+    if " " in project and _STARTS_UNQUOTED.match(command) and "CLAUDE_PROJECT_DIR" in program_of(command):
         return Breakage.UNQUOTED_SPACE, project
     for path, must_run in needs(command, project, plugin_root):
         if "\0" in path:
             return Breakage.MISSING_FILE, path
-        if "/" in path:
-            if problem := _file_problem(path, must_run, command, search_path):
-                return problem
-        elif path not in _SHELL_WORDS and not _is_on_path(path, search_path):
-            return Breakage.MISSING_COMMAND, path
+        if "/" not in path:
+            if _is_looked_up(path, command) and not _is_on_path(path, search_path):
+                return Breakage.MISSING_COMMAND, path
+        elif (must_run or _is_surely_a_file(path, command, project)) and (
+            problem := _file_problem(path, must_run, command, search_path)
+        ):
+            return problem
     return None
 
 

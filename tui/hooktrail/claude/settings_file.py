@@ -14,6 +14,7 @@ from hooktrail.values import as_list, as_object, as_text
 
 MAX_BYTES = 16 << 20
 MAX_SETTINGS_BYTES = 2 << 20  # the client's own limit
+_ENTRY_KEYS = ["if", "timeout", "async", "onFailure"]
 _FIRST_TO_SKIP_A_HOOK = (2, 1, 111)  # 2.1.110 ignores the whole file for any hook that it cannot load
 
 
@@ -164,6 +165,16 @@ class Hook:
         """Its `if`."""
         condition = self.entry.get("if")
         return condition if isinstance(condition, str) else ""
+
+    @property
+    def stray_keys(self) -> list[str]:
+        """Keys that the client does not read, being in the entry and not in its matcher's object, or the reverse."""
+        groups = as_list(as_object(self.file.data.get("hooks")).get(self.event))
+        group = as_object(groups[int(self.path[2])]) if self.path and groups else {}
+        stray = [key for key in _ENTRY_KEYS if key in group and key not in self.entry]
+        if self.entry.get("matcher") and not self.matcher:
+            stray.append("matcher")
+        return stray
 
     @property
     def is_async(self) -> bool:

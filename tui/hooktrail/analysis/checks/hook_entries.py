@@ -51,6 +51,17 @@ def bad_conditions(inspection: Inspection) -> Iterator[Finding]:
 
 
 @settings_check
+def keys_at_the_wrong_level(inspection: Inspection) -> Iterator[Finding]:
+    for one in inspection.hooks:
+        for key in one.hook.stray_keys:
+            place = (
+                "out, beside the list of `hooks`" if key == "matcher" else "into the hook's entry, beside its `type`"
+            )
+            message = f"the client does not read the `{key}` of {one.name}, which is at the wrong level"
+            yield _about(BAD_SETTINGS, one, message, f"Move it {place}.")
+
+
+@settings_check
 def timeouts_in_milliseconds(inspection: Inspection) -> Iterator[Finding]:
     """A long time-out that was meant, such as 1800, 3600 or 86400, is not a round number of milliseconds."""
     for one in inspection.hooks:
