@@ -21,6 +21,8 @@ def verdict(**fields):
         ("Bash operation blocked by hook:\n- No", {}, ("blocked", "hook", "No")),
         ("No", {"toolDenialKind": "permission-rule"}, ("blocked", "hook", "No")),
         ("No", {}, ("failed", None, None)),
+        ("This command changes directory before running git. Approve only…", {}, ("blocked", "approval", ...)),
+        ("<tool_use_error>Error: No such tool available: Agent</tool_use_error>", {}, ("failed", None, None)),
         ("Exit code 1\nPermission to use Bash has been denied.", {}, ("failed", None, None)),
         (
             "Permission to use Bash has been denied.",

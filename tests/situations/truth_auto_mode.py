@@ -1,4 +1,4 @@
-"""The classifier of auto mode: its verdicts, its outages, and answers that are no verdict. From 2.1.110 on."""
+"""Auto mode's verdicts, its outages, and answers that are no verdict. For 2.1.110 to 2.1.185, and 2.1.358."""
 
 import runpy
 from pathlib import Path

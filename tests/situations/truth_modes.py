@@ -25,6 +25,7 @@ made = {
     "no-rule": bash("tool a && deploy"),
     "too-complex": bash("tool $(deploy)"),
     "outside-folders": bash("cat ../notes.txt"),
+    "inside": bash("touch made.txt"),
     "protected-path": call("Write", file_path=f"{SHOP}/.git/x", content=""),
 }
 if not RECORDS_HOOKS:
@@ -32,6 +33,7 @@ if not RECORDS_HOOKS:
 session(*made.values())
 verify(
     (made.pop("invented"), failed()),
+    (made.pop("inside"), blocked("approval", "no-rule")),
     (made.pop("removed"), blocked("rule", "deny-rule", is_inferred=True)),
     *((made.pop(name), blocked("rule", "deny-rule")) for name in ("rule", "agent") if name in made),
 )

@@ -30,6 +30,8 @@ def play():
             (refused, blocked("user", "ask-rule", message="Not now")),
             (halted, blocked("user", None, is_inferred=True)),
         )
+    elif VERSION >= (2, 1, 232):
+        verify((approved, ran(allowed_by=None)), (refused, blocked("user", None, message="Not now", is_inferred=True)))
     else:  # only the person's own words are written
         verify((approved, ran(allowed_by=None)), (refused, failed(is_unclear=True)))
 

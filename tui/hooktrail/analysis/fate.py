@@ -82,7 +82,7 @@ def _could_be_a_hooks_denial(result: Result | None, blocking_events: set[str]) -
     if result.outcome is not Outcome.BLOCKED or result.is_recorded:
         return False
     if result.by is Decider.USER:  # a hook's `interrupt` is written in a person's words
-        return PERMISSION_REQUEST in blocking_events
+        return result.is_inferred or PERMISSION_REQUEST in blocking_events
     return not result.is_unhooked  # a hook's bare reason can open like one of the client's own
 
 

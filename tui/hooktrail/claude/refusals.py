@@ -3,12 +3,14 @@
 import re
 from typing import NamedTuple
 
-from hooktrail.model.enums import Cause, Decider
+from hooktrail.claude.calls import SHELL_TOOL
+from hooktrail.claude.lines import Line
+from hooktrail.model.enums import Cause, Decider, Mode
 
 HOOK_LEAD = re.compile(
     r"(?:PreToolUse|PermissionRequest):\S+ hook (?:blocking )?error:\s*|Hook \w+:\S+ denied this tool$"
     r"|\S+ operation blocked by hook:\s*(?:- )?|(?=Permission denied by (?:PermissionRequest )?hook)"
-    r"|(?=Execution stopped by PreToolUse hook)"
+    r"|(?=Execution stopped by PreToolUse hook|PreToolUse hook for \S+ returned updatedInput)"
 )
 PERSON_REFUSED = re.compile(
     r"The user doesn't want to proceed with this tool use"
@@ -32,7 +34,9 @@ CLASSIFIER_OUTAGE = re.compile(
     r"[^\n]{1,200}? is temporarily unavailable[^\n]{0,80}?, so auto mode cannot determine the safety of"
     r"|Auto mode is unavailable|Auto mode could not evaluate this action"
 )
-NO_VERDICT = re.compile(r"Classifier .{0,80}blocking for safety|Invalid classifier response")  # given as a reason
+NO_VERDICT = re.compile(  # given as if it were the classifier's reason
+    r"Classifier .{0,80}blocking for safety|Invalid classifier response|Auto mode could not evaluate"
+)
 DENIED_AGENT = re.compile(r"Agent type '[^\n]*?' has been denied by permission rule '([^\n]*)' from (\w+)")
 NO_SUCH_TOOL = re.compile(r"Error: No such tool available: ([\w-]+)(.*)", re.DOTALL)
 ADVICE = re.compile(  # to the model, after the reason
@@ -60,6 +64,8 @@ def _refusal(by: Decider, cause: Cause | None, *openings: str) -> Refusal:
     return Refusal(by, cause, "|".join(openings))
 
 
+_ASKED_FOR = re.compile(r"Claude requested permissions to (use|read from|write to) (.+?), but")
+_PATH_AND_FOLDERS = re.compile(r"[^'\n]*'(.+?)' was blocked\. For security(?:[^:]*: (.*))?", re.DOTALL)
 _SUBJECT = r"[^\n]{1,4096}?"
 
 # The first that fits counts.
@@ -84,11 +90,6 @@ _REFUSALS = (
         Cause.PROTECTED_PATH,
         r"Claude requested permissions to .{1,4096}? which (?:is a sensitive file|contains a suspicious)",
         r"Dangerous \w+ operation detected",
-    ),
-    _refusal(
-        Decider.APPROVAL,
-        Cause.OUTSIDE_FOLDERS,
-        _SUBJECT + r" was blocked\. For security, Claude Code may only",
     ),
     _refusal(Decider.APPROVAL, Cause.ASK_RULE, r"Permission rule '" + _SUBJECT + r"' from [\w ]+ requires approval"),
     _refusal(Decider.APPROVAL, Cause.SANDBOX, r"Run outside of the sandbox$"),
@@ -121,7 +122,7 @@ _REFUSALS = (
         r"Command appears to be an? (?:incomplete fragment|continuation line)|Command name is runtime-determined",
         r"'\w+' evaluates arguments as shell code|jq command contains (?:dangerous flags|system\(\))",
         r"Shell expansion syntax in paths requires|Process substitution \(>|Git commit message contains command subst",
-        r"This command uses shell operators that require approval",
+        r"This command (?:uses shell operators that require approval|uses (?:the )?`&`|changes directory before)",
         r"[^\n]{1,200} (?:cannot be statically (?:analyzed|verified)|can't be checked before it runs)$",
         r"Commands that change directories and |Compound commands? (?:with|contains) cd",
         r"Multiple directory changes in one command|[\w-]+ with flags requires manual approval",
@@ -132,6 +133,7 @@ _REFUSALS = (
         Decider.APPROVAL,
         None,
         r"Claude requested permissions to .{1,4096}?, (?:but you haven't granted it yet|which (?:appears|contains))",
+        _SUBJECT + r" was blocked\. For security, Claude Code may only",
         r"Permission to use \S+ has been auto-denied \(prompts unavailable\)",
         r"Permission for this tool use was denied(?:\. It|: it) requires (?:interactive )?approval",
     ),
@@ -141,3 +143,25 @@ _REFUSALS = (
 def refusal_in(text: str) -> Refusal | None:
     """What the client's own permission check said, if the error is that."""
     return next((refusal for refusal in _REFUSALS if re.match(refusal.opening, text, re.DOTALL)), None)
+
+
+def _is_inside(path: str, folders: list[str]) -> bool:
+    return any(path == folder or path.startswith(folder + "/") for folder in folders if folder)
+
+
+def cause_of_request(text: str, line: Line, mode: str, project: str) -> Cause | None:
+    """Two sentences ask for permission whatever the cause, which the path, the tool and the mode mostly tell."""
+    no_rule = Cause.MODE if mode == Mode.PLAN else Cause.NO_RULE
+    if blocked := _PATH_AND_FOLDERS.match(text):  # older clients say this of a write inside the folders too
+        folders = re.findall(r"'(/[^']*)'", blocked[2] or "")
+        return no_rule if _is_inside(blocked[1], folders) else Cause.OUTSIDE_FOLDERS
+    asked = _ASKED_FOR.match(text)
+    if not asked:
+        return None
+    verb, subject = asked[1], asked[2]
+    if verb == "use":
+        has_other_words_for_no_rule = subject == SHELL_TOOL and not line.version.startswith("1.")
+        return Cause.ASK_RULE if has_other_words_for_no_rule and not line.permission_decision else Cause.NO_RULE
+    if subject.startswith(("/", "~", "..")) and not _is_inside(subject, [line.cwd, project]):
+        return Cause.OUTSIDE_FOLDERS
+    return Cause.ASK_RULE if verb == "read from" else no_rule

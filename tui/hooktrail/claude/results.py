@@ -9,7 +9,7 @@ from hooktrail.claude.hook_events import PERMISSION_REQUEST, PRE_TOOL_USE
 from hooktrail.claude.lines import Block, Line, Permission, text_of
 from hooktrail.claude.runs import MESSAGE_CHARS, blocking_run
 from hooktrail.claude.thread import Batch, Thread
-from hooktrail.model.enums import Cause, Decider, Mode, Outcome
+from hooktrail.model.enums import Cause, Decider, Outcome
 from hooktrail.model.events import Place, Result
 from hooktrail.text import clip
 
@@ -19,7 +19,6 @@ _AGENT = re.compile(rb'"agentId": ?"([\w-]+)"')
 _CATEGORY = re.compile(r"\[([^]\n]{1,100})]\.? ?")
 _VIOLATIONS = re.compile(r"<sandbox_violations>\s*(.+?)\s*</sandbox_violations>\s*$", re.DOTALL)
 _READ_ONLY = re.compile(r"^.{0,300}Read-only file system.{0,300}$", re.MULTILINE)
-_ASKED_FOR = re.compile(r"Claude requested permissions to (use|read from|write to) (.+?), but")
 _DENIAL_KINDS = {
     "permission-rule": Decider.HOOK,  # a rule always uses its own words, so any others are a hook's
     "user-rejected": Decider.APPROVAL,
@@ -27,7 +26,8 @@ _DENIAL_KINDS = {
     "automode-unavailable": Decider.CLASSIFIER,
     "automode-parsing-error": Decider.CLASSIFIER,
 }
-_ALWAYS_OFFERED = ("Bash", "Read", "Edit", "Write", "NotebookEdit", "WebFetch", "Task", "Agent")
+_ALWAYS_OFFERED = ("Bash", "Read", "Edit", "Write", "NotebookEdit", "WebFetch")
+_FIRST_TO_LEAD_HOOKS_WORDS = [2, 1, 232]
 _NO_PERMISSION = Permission()
 
 
@@ -80,7 +80,7 @@ def _read_error(result: Result, line: Line, block: Block, thread: Thread, agent:
     elif result.is_unhooked and (missing := refusals.NO_SUCH_TOOL.match(text)):
         _read_missing_tool(result, line, missing)
     else:
-        _read_refusal(result, line, whole, thread.tools.get(block.tool_use_id, ""), thread)
+        _read_refusal(result, line, whole, thread)
 
 
 def _block(result: Result, by: Decider, cause: Cause | None, message: str) -> None:
@@ -140,7 +140,7 @@ def _read_missing_tool(result: Result, line: Line, missing: re.Match[str]) -> No
         result.is_unclear = True
 
 
-def _read_refusal(result: Result, line: Line, whole: str, tool: str, thread: Thread) -> None:
+def _read_refusal(result: Result, line: Line, whole: str, thread: Thread) -> None:
     """`whole` keeps the line break at its end, which tells a hook's standard error from its JSON."""
     text = whole.rstrip()
     permission = line.permission_decision or _NO_PERMISSION
@@ -151,6 +151,9 @@ def _read_refusal(result: Result, line: Line, whole: str, tool: str, thread: Thr
             result.is_unmarked, result.message = True, clip(text, UNCLEAR_CHARS)
             result.is_unclear = not refusals.PLAIN_FAILURE.match(text)
         return
+    is_bare = by is Decider.HOOK and not (permission.decision or refusals.HOOK_LEAD.match(text))
+    if is_bare and (likelier := _behind_bare_words(line, thread)):
+        by, result.is_inferred = likelier, True
     cause = cause_of(permission, by)
     if by is Decider.HOOK:
         _read_hooks_denial(result, permission, whole)
@@ -160,8 +163,8 @@ def _read_refusal(result: Result, line: Line, whole: str, tool: str, thread: Thr
         _read_classifiers_denial(result, line, permission, text)
     else:
         if cause is None and refusal:
-            cause = refusal.cause or _cause_of_request(text, line, tool, thread.mode)
-        if cause is None and result.is_recorded:
+            cause = refusal.cause or refusals.cause_of_request(text, line, thread.mode, thread.project)
+        if cause is None and (result.is_recorded or not refusal):
             cause = Cause.NO_RULE if permission.reason_code == "unknown" and not refusal else Cause.OTHER
         _block(result, by, cause, refusals.ADVICE.split(text, 1)[0])
 
@@ -183,20 +186,15 @@ def _blocker(line: Line, permission: Permission, text: str, refusal: refusals.Re
     return refusal.by if refusal else _DENIAL_KINDS.get(line.tool_denial_kind)
 
 
-def _cause_of_request(text: str, line: Line, tool: str, mode: str) -> Cause | None:
-    """One sentence asks for permission whatever the cause, which the call and the mode mostly tell."""
-    asked = _ASKED_FOR.match(text)
-    if not asked:
-        return None
-    verb, subject = asked[1], asked[2]
-    if verb == "use":
-        has_words_for_no_rule = tool == "Bash" and not line.version.startswith("1.")
-        return Cause.ASK_RULE if has_words_for_no_rule and not line.permission_decision else Cause.NO_RULE
-    if subject.startswith(("/", "~", "..")) and not subject.startswith(line.cwd + "/"):
-        return Cause.OUTSIDE_FOLDERS
-    if verb == "read from":
-        return Cause.ASK_RULE
-    return Cause.MODE if mode == Mode.PLAN else Cause.NO_RULE
+def _behind_bare_words(line: Line, thread: Thread) -> Decider | None:
+    """Clients that mark a denial only by its kind give a host's refusal the same kind as a hook's.
+
+    Returns the likelier of the two, or None where no host can be the one.
+    """
+    leads_hooks_words = [int(number) for number in re.findall(r"\d{1,9}", line.version)] >= _FIRST_TO_LEAD_HOOKS_WORDS
+    if leads_hooks_words and (thread.has_host or thread.is_headless):
+        return Decider.USER
+    return Decider.HOOK if thread.has_host else None
 
 
 def _read_hooks_denial(result: Result, permission: Permission, whole: str) -> None:
