@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hooktrail.analysis.rules.groups import CallGroups, search_text
+from hooktrail.analysis.rules.groups import CallGroups, new_group
 from hooktrail.analysis.rules.safety import objection_to
 from hooktrail.claude.permissions.engine import Engine
 from hooktrail.model.permission import Behavior, Rule, RuleSet
-from hooktrail.model.rules import CallGroup, RuleChange
+from hooktrail.model.rules import RuleChange
 from hooktrail.service.rules import RuleAudit
 from hooktrail.service.rules_edit import typed_rule
 from hooktrail.service.rules_place import project_around, rules_place
@@ -191,6 +191,16 @@ def test_every_kind_of_refusal_counts_however_old(home):
     assert [row["rule"] for row in home.json("rules", "suggest", "--since", "1d")] == ["Bash(four)"]
 
 
+def test_a_refusal_counts_after_its_transcript_is_gone(home):
+    old = home.transcript()
+    refused(old, "deploy web --force")
+    home.run("archive")
+    old.path.unlink()
+    home.drop_index()
+    approved(home.transcript(), "deploy web -q", "deploy web -v")
+    assert {row["rule"] for row in home.json("rules", "suggest")} == {"Bash(deploy web -q)", "Bash(deploy web -v)"}
+
+
 def test_a_refused_command_line_taints_only_its_unusual_part(home):
     session = home.transcript()
     approved(session, "tsc", "eslint")
@@ -206,6 +216,7 @@ def test_a_refused_command_line_taints_only_its_unusual_part(home):
         *((f"Bash({pattern})", "arbitrary-code") for pattern in ("sh x.sh", "python3 -m pytest *", "npx tsc", "npm *")),
         *((f"Bash({pattern})", "arbitrary-code") for pattern in ("A=1 /usr/bin/sudo ls", "uv run x", "npm run *")),
         *((f"Bash({pattern})", "too-wide") for pattern in ("git *", "git push origin *", "rm *", "gh pr *")),
+        *((f"Bash({pattern})", "arbitrary-code") for pattern in ("A='b c' sh x", "'python3' x", "pypy3 x", "''")),
         ("mcp__ide__executeCode", "arbitrary-code"),
         ("Read(~/.ssh/**)", "too-wide"),
         ("Edit(//Users/ann/work/**)", "too-wide"),
@@ -268,7 +279,7 @@ RULES = ["Bash(git *)", "Bash(git push:*)", "Bash(* | *)", "Bash", "Edit(src/**)
 def test_a_call_that_is_not_judged_again_could_not_have_changed(words, text, behavior):
     tool_input = {"command": " ".join(words)}
     rule = Rule(text, Behavior(behavior))
-    group = CallGroup("/p", "Bash", tool_input, "/p", "", search_text("/p", tool_input.values()), [])
+    group = new_group("/p", "Bash", tool_input, "/p")
     was, now = (Engine(RuleSet(rules, "/p", "/h")).decide("Bash", tool_input).verdict for rules in ((), (rule,)))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("hooktrail.analysis.rules.groups.MAX_SEARCHED_FOR_LINKS", 0)

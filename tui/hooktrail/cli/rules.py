@@ -48,10 +48,10 @@ def _place(scope: str | None = None) -> "RulesPlace":
     return rules_place(sources().claude_dir, project_around(current_folder()), scope)
 
 
-def _audit(history: "History", place: "RulesPlace", since_ms: int) -> "RuleAudit":
+def _audit(history: "History", place: "RulesPlace", since_ms: int, will_suggest: bool = False) -> "RuleAudit":
     from hooktrail.service.rules import RuleAudit
 
-    return RuleAudit(history, place.project, since_ms)
+    return RuleAudit(history, place.project, since_ms, will_suggest)
 
 
 def _since_ms(since: str | None) -> int:
@@ -118,7 +118,7 @@ def suggest(since: str | None, scope: str | None, limit: int, as_json: bool) -> 
     here, since_ms = _place(scope), _since_ms(since)
 
     def work(history: "History") -> None:
-        audit = _audit(history, here, since_ms)
+        audit = _audit(history, here, since_ms, will_suggest=True)
         place = _with_a_history(audit, here, scope)
         suggestions = audit.suggestions(place, limit)
         if as_json:

@@ -15,7 +15,7 @@ from hooktrail.model.permission import Behavior, Rule
 from hooktrail.model.rules import ChangedCalls, Flaw, NoSuggestion, RuleChange, RuleUse, Suggestion
 from hooktrail.present.folders import short_path
 from hooktrail.present.lines import Line, Span, fit, flat
-from hooktrail.text import plural
+from hooktrail.text import SUMMARY_CHARS, clip, plural
 from hooktrail.times import local
 
 _MARKS: dict[Behavior, Span] = {
@@ -45,7 +45,7 @@ NO_SUGGESTION = {
     NoSuggestion.ALREADY_ALLOWED: "Today's rules already allow this call.",
     NoSuggestion.STRICTER_RULE: "An ask or a deny rule matches this call, and would win over any allow rule.",
     NoSuggestion.NO_RULE_HELPS: "The client asks about a call like this whatever the rules allow.",
-    NoSuggestion.REFUSED: "A rule for this call would cover one that was refused.",
+    NoSuggestion.REFUSED: "A rule for this call would cover one that was refused, or may have been.",
     NoSuggestion.ARBITRARY_CODE: "A rule for this call would let the agent run any code.",
     NoSuggestion.TOO_WIDE: "The only rules that fit this call would allow far more than it.",
     NoSuggestion.SECRET: "A rule for this call would keep a secret in your settings.",
@@ -55,6 +55,7 @@ _MARK_WIDTH, _HITS_WIDTH, _AGE_WIDTH = 8, 7, 8
 _NOTE_WIDTH, _MIN_RULE_WIDTH = 20, 16
 _FIGURES_WIDTH = _MARK_WIDTH + _HITS_WIDTH + _AGE_WIDTH + 2
 LISTED_CALLS = 8
+QUOTED_CHARS = 100
 
 masked_summary = lru_cache(maxsize=None)(mask_secrets)
 
@@ -64,12 +65,12 @@ def mark(behavior: Behavior, width: int = 0) -> Span:
     return text.ljust(width), colour
 
 
-def call_text(call: Call) -> str:
-    return flat(f"{tool_label(call.tool)}  {masked_summary(call.summary)}")
+def call_text(call: Call, limit: int = QUOTED_CHARS) -> str:
+    return flat(clip(f"{tool_label(call.tool)}  {masked_summary(call.summary)}", limit))
 
 
 def call_line(call: Call) -> Line:
-    return [(local(call.ts_ms, "%m-%d %H:%M  "), "dim"), (call_text(call), "")]
+    return [(local(call.ts_ms, "%m-%d %H:%M  "), "dim"), (call_text(call, SUMMARY_CHARS), "")]
 
 
 def rule_column_width(longest: int, width: int) -> int:
@@ -151,15 +152,15 @@ def suggestion_line(suggestion: Suggestion, rule_width: int) -> Line:
 
 def suggestion_details(suggestion: Suggestion, limit: int = LISTED_CALLS) -> list[Line]:
     lines = [[(_rules_text(suggestion), "bold"), (f"  {_saving(suggestion)}", "cyan")]]
-    lines += counted_calls(suggestion.saved, limit)
     if suggestion.estimated:
-        note = f"  The client did not record whether it asked about {suggestion.estimated:,}; today's rules would."
+        note = f"For {suggestion.estimated:,} of them the client did not record a prompt: today's rules would ask."
         lines.append([(note, "dim")])
+    lines += counted_calls(suggestion.saved, limit)
     if suggestion.also_allowed:
-        lines.append([(f"  It would also allow {plural(len(suggestion.also_allowed), 'other past call')}:", "yellow")])
+        lines.append([(f"It would also allow {plural(len(suggestion.also_allowed), 'other past call')}:", "yellow")])
         lines += counted_calls(suggestion.also_allowed, limit)
     else:
-        lines.append([("  It would allow nothing else in the history.", "dim")])
+        lines.append([("It would allow nothing else in the history.", "dim")])
     return lines
 
 

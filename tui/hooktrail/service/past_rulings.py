@@ -42,10 +42,12 @@ def past_rulings(history: History, calls: Sequence[Call]) -> list[PastRuling]:
         tool_input = input_for_rules(history, call)
         ruling = engine.decide(call.tool, tool_input, call.cwd, mode)
         fate = fate_of(call.event, [entry for entry in own_entries if entry.row_id is not None])
-        is_invalid = bool(missing_argument(call.tool, tool_input))
+        agreement = agreement_of(ruling, fate, result)
+        if missing_argument(call.tool, tool_input) and agreement != Agreement.NOT_REACHED:
+            agreement = Agreement.DIFFERS  # its transcript has changed, so the ruling is about nothing
         past = PastRuling(
             ruling=ruling,
-            agreement=Agreement.NOT_REACHED if is_invalid else agreement_of(ruling, fate, result),
+            agreement=agreement,
             copied_ms=copied_ms,
             command=subject_of(BASH, tool_input) if call.tool == BASH else "",
             is_rewritten=is_rewritten(call.event),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from hooktrail.analysis.rules.groups import CallGroups
+from hooktrail.analysis.rules.groups import CallGroups, made_since
 from hooktrail.analysis.rules.judge import Judge, ProjectSettings
 from hooktrail.analysis.rules.refusals import Refusals
 from hooktrail.analysis.rules.suggestions import Suggester
@@ -29,12 +29,14 @@ class RuleAudit:
     A `place` names the file that new rules would go in. The calls of every project that reads that file count.
     """
 
-    def __init__(self, history: History, project: str, since_ms: int = EARLIEST) -> None:
+    def __init__(self, history: History, project: str, since_ms: int = EARLIEST, will_suggest: bool = True) -> None:
+        if will_suggest:
+            history.complete()  # the archive holds the refusals of sessions whose transcripts are gone
         claude_dir = history.sources.claude_dir
         self.project = project
         self._wiring = Wiring(claude_dir, project)
-        recent, self._of_all_time = call_groups(history, since_ms)
-        self._groups = CallGroups(recent)
+        self._of_all_time = call_groups(history)
+        self._groups = CallGroups(list(made_since(self._of_all_time, since_ms)))
         others = {group.project for group in self._of_all_time} - {project}
         settings = {other: _settings_of(Wiring(claude_dir, other)) for other in others}
         settings[project] = _settings_of(self._wiring, needs_trust=True)

@@ -3,17 +3,15 @@
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
-from hooktrail.analysis.rules.groups import search_text
+from hooktrail.analysis.rules.groups import new_group
 from hooktrail.claude.calls import without_bodies
 from hooktrail.claude.rewrites import final_input, is_rewritten
 from hooktrail.model.call import Call
 from hooktrail.model.rules import CallGroup
 from hooktrail.service.calls import bodies, calls, judged_input
 from hooktrail.service.history import History
-from hooktrail.store.refusals import refusers_by_call
-from hooktrail.times import EARLIEST
+from hooktrail.store.refusals import Refusal, refusals_by_call
 
 
 def input_for_rules(history: History, call: Call) -> dict[str, Any]:
@@ -22,21 +20,9 @@ def input_for_rules(history: History, call: Call) -> dict[str, Any]:
     return judged_input(history, call)
 
 
-def call_groups(history: History, since_ms: int) -> tuple[list[CallGroup], list[CallGroup]]:
-    """The distinct calls since then, and those of all time. A refusal marks its group in both."""
-    every = _grouped(history)
-    if since_ms == EARLIEST:
-        return every, every
-    recent = [
-        replace(group, calls=[call for call in group.calls if call.ts_ms >= since_ms])
-        for group in every
-        if group.last_ms >= since_ms
-    ]
-    return recent, every
-
-
-def _grouped(history: History) -> list[CallGroup]:
-    refusers = refusers_by_call(history.index)
+def call_groups(history: History) -> list[CallGroup]:
+    """The distinct calls of every project. A refusal whose transcript is gone has a group with no calls."""
+    refusals = refusals_by_call(history.index)
     session_modes: dict[str, str] = {}
     groups: dict[tuple[object, ...], CallGroup] = {}
     for call in calls(history, ()):
@@ -50,12 +36,20 @@ def _grouped(history: History) -> list[CallGroup]:
         key = (call.project, event.tool, written, event.cwd, mode)
         group = groups.get(key)
         if group is None:
-            tool_input = msgspec.json.decode(written)
-            text = search_text(call.cwd, tool_input.values())
-            group = groups[key] = CallGroup(call.project, call.tool, tool_input, call.cwd, mode, text, [])
+            group = groups[key] = new_group(call.project, call.tool, msgspec.json.decode(written), call.cwd, mode)
         group.calls.append(call)
-        if event.id in refusers:
-            group.refused_by, group.may_be_refused = refusers[event.id], True
+        if event.id in refusals:
+            group.refused_by = refusals.pop(event.id).by
+            group.may_be_refused = True
         elif event.result and event.result.is_unclear:
             group.may_be_refused = True
-    return list(groups.values())
+    return [*groups.values(), *map(_group_from_summary, refusals.values())]
+
+
+def _group_from_summary(refusal: Refusal) -> CallGroup:
+    """The summary is the command, the path or the address, whichever the tool takes."""
+    tool_input = dict.fromkeys(("command", "file_path", "url"), refusal.summary)
+    group = new_group(refusal.project, refusal.tool, tool_input, cwd=refusal.project)
+    group.refused_by = refusal.by
+    group.may_be_refused = True
+    return group

@@ -2,7 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from msgspec.structs import replace
 
 from hooktrail.claude.permissions import lists
 from hooktrail.claude.permissions.compare import could_match
@@ -30,9 +33,19 @@ _CAN_WRITE = re.compile(rf">|\b(?:{_WRITING_PROGRAMS})\b")
 _WILDCARD_CLASS = re.compile(r"\[.*?]")
 
 
-def search_text(cwd: str, tool_input: Iterable[object]) -> str:
-    text = " ".join([cwd, *map(str, tool_input)]).lower()
-    return text.replace('"', "").replace("'", "").replace("\\", "")
+def new_group(project: str, tool: str, tool_input: dict[str, Any], cwd: str, mode: str = "") -> CallGroup:
+    text = " ".join([cwd, *tool_input, *map(str, tool_input.values())]).lower()
+    unquoted = text.replace('"', "").replace("'", "").replace("\\", "")
+    return CallGroup(project, tool, tool_input, cwd, mode, search_text=unquoted, calls=[])
+
+
+def made_since(groups: Iterable[CallGroup], since_ms: int) -> Iterator[CallGroup]:
+    """Without their earlier calls. A refusal marks its group however old it is."""
+    for group in groups:
+        if group.calls and group.calls[0].event.ts_ms >= since_ms:
+            yield group
+        elif recent := [call for call in group.calls if call.ts_ms >= since_ms]:
+            yield replace(group, calls=recent)
 
 
 class CallGroups:

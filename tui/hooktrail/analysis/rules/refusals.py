@@ -7,7 +7,7 @@ from functools import cached_property
 
 from hooktrail.analysis.rules.groups import CallGroups
 from hooktrail.analysis.rules.judge import Judge
-from hooktrail.analysis.rules.safety import command_words
+from hooktrail.analysis.rules.safety import command_words, unquoted
 from hooktrail.claude.permissions.command_rules import CommandPattern
 from hooktrail.claude.permissions.engine import Engine
 from hooktrail.claude.permissions.syntax import BASH, parse_rule
@@ -16,7 +16,8 @@ from hooktrail.model.enums import Cause, Mode
 from hooktrail.model.permission import Behavior, Reason, Rule
 from hooktrail.model.rules import CallGroup
 
-_QUOTING = re.compile(r"""["'\\]""")
+_MAX_WORDS = 200  # more than any suggested rule has
+
 _REDIRECTION = re.compile(r"\d*[<>]+&? *[^\s;&|()`]*")
 _SEPARATOR = re.compile(r"[;&|()`\n]")
 _HARMLESS = (Reason.READ_ONLY, Reason.WORKING_FOLDER)
@@ -65,7 +66,7 @@ class Refusals:
                 words = _plain_words(piece)
                 for at, word in enumerate(words):
                     if word.rpartition("/")[2] == program:
-                        yield [program, *words[at + 1 :]]
+                        yield [program, *words[at + 1 : at + _MAX_WORDS]]
 
     def _suspected_parts(self, group: CallGroup) -> list[str]:
         """The parts that the refusal may have been about. `npm test && deploy` says nothing against a usual `npm test`.
@@ -88,7 +89,7 @@ class Refusals:
 
 
 def _plain_words(text: str) -> list[str]:
-    return [word.removeprefix("./").rstrip("/") or word for word in _QUOTING.sub("", text).split()]
+    return [word.removeprefix("./").rstrip("/") or word for word in unquoted(text).split()]
 
 
 def _operands(words: list[str]) -> list[str]:

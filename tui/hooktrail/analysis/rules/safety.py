@@ -23,15 +23,20 @@ _LACKS_A_SUBCOMMAND = re.compile(
     r"|(?:aws|az|gcloud|gh)(?: \S+)?"
 )
 _TOOL_THAT_RUNS_CODE = re.compile(r"exec|eval|bash|shell|script|terminal|monitor|repl(?![a-z])|run_?(?:code|command)")
+_ASSIGNMENTS = re.compile(r"""^(?:\s*\w+=(?:"[^"]*"|'[^']*'|\S)*)+""")
+_OTHER_INTERPRETER = re.compile(r"(?:i?python|pypy|node|nodejs|ruby|perl|php|lua)[\d.]*|py|irb|java|jshell|julia|R")
 _OUTSIDE_FOLDER = re.compile(r"(?:~|//(?:home|Users)/[^/]+|/)(/.*)\*\*")
 _HIDDEN_FOLDER = re.compile(r"/\.[^/]+/")
 
 
+def unquoted(text: str) -> str:
+    return re.sub(r"""["'\\]""", "", text)
+
+
 def command_words(content: str) -> list[str]:
     """The words of a command pattern before its wildcard, from the program's bare name on."""
-    words = CommandPattern.of(content).pieces[0].split()
-    while words and re.match(r"\w+=", words[0]):
-        words.pop(0)
+    command = _ASSIGNMENTS.sub("", CommandPattern.of(content).pieces[0])
+    words = unquoted(command).split()
     return [words[0].rpartition("/")[2], *words[1:]] if words else []
 
 
@@ -67,6 +72,8 @@ def objection_to(rule: Rule) -> NoSuggestion | None:
 
 def _starts_an_interpreter(words: list[str]) -> bool:
     """Even with fixed arguments: the agent can rewrite the script that they name."""
+    if not words or _OTHER_INTERPRETER.fullmatch(words[0]):
+        return True
     beginnings = (" ".join(words[:length]) for length in range(1, min(len(words), 3) + 1))
     return any(allows_arbitrary_code(write_rule(BASH, f"{beginning} *")) for beginning in beginnings)
 

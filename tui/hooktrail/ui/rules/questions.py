@@ -16,6 +16,7 @@ from hooktrail.service.rules_place import RulesPlace
 if TYPE_CHECKING:
     from hooktrail.service.rules import RuleAudit
 
+LISTED_SUGGESTIONS = 6
 LISTED_CHANGES = 40
 FIRST_REPORT_SECONDS, REPORT_SECONDS = 0.02, 0.3
 
@@ -37,7 +38,7 @@ def survey(history: History, place: RulesPlace, call: Call | None, is_whole: boo
 
     started = time.monotonic()
     audit = RuleAudit(history, place.project)
-    suggestions = audit.suggestions(place) if is_whole else []
+    suggestions = audit.suggestions(place, LISTED_SUGGESTIONS) if is_whole else []
     for_call = audit.suggestion_for(place, call) if call and is_whole else None
     if isinstance(for_call, Suggestion) and all(one.rules != for_call.rules for one in suggestions):
         suggestions.insert(0, for_call)

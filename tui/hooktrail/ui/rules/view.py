@@ -30,7 +30,7 @@ from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.view import Changes
 
 SCOPES = (Scope.LOCAL, Scope.PROJECT, Scope.USER)
-LISTED_CALLS = 12
+LISTED_CALLS = 5
 REST_SECONDS = 2  # between two readings of a changing history, and longer where a reading is slow
 REST_PER_SECOND_OF_WORK = 20
 
