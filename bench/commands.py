@@ -9,7 +9,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from measure import HOOKTRAIL, build_index, drop_index, medians, report, run, totals
+from corpus import Corpus, Writer
+from hooktrail.clock import now_ms
+from measure import HOOKTRAIL, build_index, drop_index, medians, report, run, size_of, totals
 from terminal import environment, family, megabytes
 
 BLOCKED = [HOOKTRAIL, "list", "--json", "--limit", "0", "outcome:blocked", "since:45d"]
@@ -30,9 +32,11 @@ def blocked_calls(home, peers):
         return seconds
 
     # The peer takes gigabytes of memory, which a virtual machine is slow to hand over the first time.
-    cold, warm, peer = medians(lambda: ours(True), lambda: ours(False), lambda: min(theirs(), theirs()), rounds=5)
-    report("`list` of blocked calls, index current", warm, "cc-transcript", peer, 0.1)
-    report("the same with no index", cold, "cc-transcript", peer, 2)
+    cold, peer = medians(lambda: ours(True), lambda: min(theirs(), theirs()), rounds=5)
+    build_index(home)
+    (warm,) = medians(lambda: ours(False))
+    report("`list` of blocked calls, no index", cold, "cc-transcript", peer, 0.7)
+    report("the same, index current", warm, "cc-transcript", peer, 0.05)
 
 
 def indexing(home, tenth):
@@ -49,6 +53,39 @@ def indexing(home, tenth):
             peak = max(peak, *(megabytes(pid, "VmHWM") for pid in family(process.pid)))
             time.sleep(0.1)
     report("the largest process while indexing", peak, "limit", 300, 1, "MB")
+    build_index(home)
+    sources = size_of(home / ".claude/projects") + size_of(home / ".cc-transcript")
+    report("the index on disk", size_of(home / ".cache"), "its sources", sources, 0.1, "MB")
+
+
+def _write_subagents(home, count):
+    """One session in which each call starts a subagent that makes a call of its own."""
+    corpus = Corpus(home, seed=count)
+    main = Writer(corpus, now_ms() - 10_000 * count)
+    for number in range(count):
+        call_id, brief = f"toolu_{number:024}", corpus.sentence(8)
+        main.line("assistant", [{"type": "tool_use", "id": call_id, "name": "Agent", "input": {"prompt": brief}}])
+        agent = Writer(corpus, main.now + 10)
+        agent.id, agent.cwd = main.id, main.cwd
+        agent.path = main.path.with_suffix("") / f"subagents/agent-a{number}.jsonl"
+        agent.path.parent.mkdir(parents=True, exist_ok=True)
+        agent.line("user", brief)
+        agent.call("ls")
+        agent.lines = [line | {"isSidechain": True, "agentId": f"a{number}"} for line in agent.lines]
+        agent.write_lines()
+        main.now = agent.now + 10
+        result = {"type": "tool_result", "tool_use_id": call_id, "content": "Done."}
+        main.line("user", [result], toolUseResult={"agentId": f"a{number}"})
+    main.write_lines()
+    return main.id
+
+
+def subagents():
+    with tempfile.TemporaryDirectory() as few, tempfile.TemporaryDirectory() as many:
+        sessions = {few: _write_subagents(few, 1000), many: _write_subagents(many, 5000)}
+        trials = [lambda home=home: run([HOOKTRAIL, "chain", sessions[home]], home)[0] for home in (few, many)]
+        small, large = medians(*trials, rounds=3)
+    report("`chain` of 5,000 subagents", large, "1,000 of them", small, 5)
 
 
 def library(home, peers):
@@ -64,7 +101,8 @@ def library(home, peers):
     for name, target in {"attribute_tool": 1, "attribute_nearest": 0.5, "append": 1, "append_many": 0.05}.items():
         assert len({figures.get(name + " answers") for pair in rounds for figures in pair}) == 1
         ours, theirs = (sorted(pair[side][name] for pair in rounds)[1] for side in (0, 1))
-        report(f"`{name}`" + ", a row" * name.startswith("append"), ours, "cc-transcript", theirs, target)
+        what = f"`{name}`, a row" if name.startswith("append") else f"`{name}`"
+        report(what, ours, "cc-transcript", theirs, target)
 
 
 def recorder():
@@ -129,6 +167,10 @@ def first_pages(home):
         "heartbeats": ["heartbeats"],
         "hooks": ["hooks"],
         "doctor": ["doctor"],
+        "check": ["check", "git status && npm test"],
+        "payload": ["payload", call["id"]],
+        "rules": ["rules"],
+        "report --since 1h": ["report", "--since", "1h"],
     }
     floor = [sys.executable, "-c", "import click, msgspec, platformdirs, sqlite3, hashlib, rich.cells; print()"]
     trials = {name: ([HOOKTRAIL, *words], floor) for name, words in commands.items()}

@@ -141,9 +141,13 @@ class Writer:
 
     def flush(self, db):
         db.executemany(INSERT, self.rows)
+        self.rows = []
+        self.write_lines()
+
+    def write_lines(self):
         with self.path.open("ab") as file:
             file.write(msgspec.json.Encoder().encode_lines(self.lines))
-        self.lines, self.rows = [], []
+        self.lines = []
 
 
 class Corpus:

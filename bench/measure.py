@@ -36,6 +36,11 @@ def totals(home):
     return json.loads((home / "totals.json").read_text())
 
 
+def size_of(folder):
+    """In megabytes."""
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
 def drop_index(home):
     for cache in (".cache", "Library/Caches"):
         shutil.rmtree(home / cache, ignore_errors=True)
@@ -44,13 +49,15 @@ def drop_index(home):
 def build_index(home):
     """With all that the viewer would add in the background."""
     run([HOOKTRAIL, "hooks"], home)
-    run([HOOKTRAIL, "list", "nosuchword"], home)
+    run([HOOKTRAIL, "list", "nosuchword", "after:retried"], home)
 
 
 def _shown(value, unit):
     if unit != "s":
-        return f"{value:.3g} {unit}"
-    return f"{value:.2f} s" if value >= 1 else f"{value * 1e3:.3g} ms" if value >= 1e-3 else f"{value * 1e6:.3g} µs"
+        return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+    if value >= 1:
+        return f"{value:.2f} s"
+    return f"{value * 1e3:.3g} ms" if value >= 1e-3 else f"{value * 1e6:.3g} µs"
 
 
 def heading(title):

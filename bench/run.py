@@ -1,7 +1,7 @@
 """Prints each speed figure beside its peer or floor, as Markdown. Linux only.
 
-It writes its corpora (13 GB with their indexes) into FOLDER and installs the peers there, each in an
-    environment of its own.
+It writes its corpora (9 GB with their indexes) into FOLDER and installs the peers there, each in an environment of
+its own.
 """
 
 import argparse
@@ -13,11 +13,15 @@ import sys
 from pathlib import Path
 
 import commands
+import replaying
 import screens
 from corpus import SHAPES, home_for
 from measure import heading
 
-PARTS = ("start", "live", "keys", "burst", "soak", "list", "indexing", "library", "recorder", "wide")
+PARTS = (
+    *("start", "live", "keys", "burst", "soak", "deletion"),
+    *("list", "indexing", "subagents", "rules", "replay", "library", "recorder", "wide"),
+)
 
 
 def _peers(folder, python):
@@ -58,13 +62,16 @@ def main():
     )
     heading("The default corpus")
     parts = {
-        "start": lambda: screens.start_up(home, tenth),
+        "start": lambda: screens.start_up(home, tenth, home_for(folder, "one-long-session")),
         "live": lambda: screens.latency(home, home_for(folder, "one-long-session"), peers),
         "keys": lambda: screens.keys(home),
         "burst": lambda: screens.burst(tenth),
         "soak": lambda: screens.soak(home_for(folder, "one-small-session")),
         "list": lambda: commands.blocked_calls(home, peers),
         "indexing": lambda: commands.indexing(home, tenth),
+        "deletion": lambda: screens.deletion(home),
+        "subagents": commands.subagents,
+        "replay": replaying.replay,
         "library": lambda: commands.library(home, peers),
         "recorder": commands.recorder,
         "wide": lambda: _wide({name: home_for(folder, name) for name in options.shapes}),

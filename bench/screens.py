@@ -12,7 +12,7 @@ from threading import Event, Thread
 from corpus import NEWEST, Corpus, Writer
 from hooktrail.clock import now_ms
 from measure import HOOKTRAIL, build_index, drop_index, medians, p95, report, totals
-from terminal import Terminal, cpu_seconds, megabytes
+from terminal import Terminal, cpu_seconds, megabytes, written_megabytes
 
 EMPTY_APP = f"""
 from textual.app import App
@@ -34,12 +34,14 @@ def _start(command, home, is_cold=False):
     return seconds
 
 
-def start_up(home, tenth):
+def start_up(home, tenth, long_home):
     def empty():
         return _start([sys.executable, "-c", EMPTY_APP], home)
 
     cold, floor = medians(lambda: _start([HOOKTRAIL], home, is_cold=True), empty, rounds=11)
-    report("newest decision on screen, no index", cold, "an empty Textual app", floor, 1.5)
+    report("newest decision on screen, no index, a session of 35 MB", cold, "an empty Textual app", floor, 1.5)
+    cold, floor = medians(lambda: _start([HOOKTRAIL], long_home, is_cold=True), empty, rounds=11)
+    report("the same, a session of 500 MB", cold, "an empty Textual app", floor, 1.5)
     build_index(home), build_index(tenth)
     warm, small, floor = medians(
         lambda: _start([HOOKTRAIL], home), lambda: _start([HOOKTRAIL], tenth), empty, rounds=11
@@ -117,13 +119,13 @@ def latency(home, long_home, peers):
             with _busy([Writer(corpus, now_ms()) for _ in range(19)], db, calls_a_second=19):
                 terminal.type("s\r")
                 ours["with 20 sessions live, a line"] = _delays(terminal, _append(writer, db, False))
-        ours["in a session of 50,000 calls, a line"] = _latency_in(long_home)
+        ours["in a session of 54,000 calls, a line"] = _latency_in(long_home)
         log.write_text(NEWEST + "\n")
         with Terminal([str(peers / "toolong/bin/tl"), str(log)], home) as terminal, log.open("a", buffering=1) as file:
             terminal.seen(NEWEST), terminal.rest(1)
             theirs = _delays(terminal, lambda word: file.write(word + "\n"))
     for name, seconds in ours.items():
-        report(f"{name} reaches the screen, p95", seconds, "toolong", theirs, 0.5)
+        report(f"{name} reaches the screen, p95", seconds, "toolong", theirs, 0.25)
 
 
 @contextmanager
@@ -203,7 +205,7 @@ def keys(home):
         report("a filter's first page, the slowest of five", max(firsts), "limit", 0.1, 1)
         terminal.type("\x1b"), terminal.rest(4)
         family = terminal.family()
-        report("the viewer and its keeper, on all entries", sum(map(megabytes, family)), "limit", 150, 1, "MB")
+        report("the viewer and its indexer, on all entries", sum(map(megabytes, family)), "limit", 150, 1, "MB")
         before = sum(map(cpu_seconds, family))
         terminal.rest(30)
         report("idle CPU", (sum(map(cpu_seconds, family)) - before) / 30 * 100, "limit", 1, 1, "%")
@@ -248,6 +250,29 @@ def soak(home):
             )
 
 
+def deletion(home):
+    """A tenth of the transcripts go, one at a time, as in the client's daily clean-up."""
+    build_index(home)
+    size = size_of(home / ".cache")
+    paths = sorted((home / ".claude/projects").glob("*/*.jsonl"), key=lambda path: path.stat().st_mtime)
+    doomed = paths[: len(paths) // 10]
+    try:
+        with Terminal([HOOKTRAIL], home) as terminal:
+            terminal.seen(NEWEST), terminal.rest(3)
+            before = written_megabytes(terminal.process.pid)
+            for path in doomed:
+                path.rename(path.with_suffix(".gone"))
+                terminal.rest(0.01)
+            keys_meanwhile = p95(_steps(terminal, 100))
+            terminal.rest(5)
+            written = written_megabytes(terminal.process.pid) - before
+    finally:
+        for path in (home / ".claude/projects").glob("*/*.gone"):
+            path.rename(path.with_suffix(".jsonl"))
+    report("written when a tenth of the transcripts are deleted", written, "the index", size, 2, "MB")
+    report("a key meanwhile, p95", keys_meanwhile, "two frames", 0.033, 1)
+
+
 def views(home):
     """How long each view takes to open for the first time, with the index current."""
     times = {}
@@ -256,6 +281,7 @@ def views(home):
         ("Chain", "3", "❯"),
         ("Heartbeats", "4", "not wired"),
         ("Hooks", "5", "rule_"),
+        ("Rules", "6", "uggest"),
     ):
 
         def opened(key=key, text=text):

@@ -109,6 +109,11 @@ def cpu_seconds(pid):
     return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
+def written_megabytes(pid):
+    """By the process and its descendants, with those that have ended."""
+    return sum(psutil.Process(one).io_counters().write_chars for one in family(pid)) / 1e6
+
+
 def is_running(pid):
     """A process that has ended but has not been collected is not."""
     with suppress(psutil.NoSuchProcess):

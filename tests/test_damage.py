@@ -2,6 +2,7 @@
 
 import json
 import os
+import pkgutil
 import resource
 import sqlite3
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 
 from hooktrail.claude.tail import MAX_LINE_BYTES
 from hooktrail.indexer.troubles import skipped_lines
-from support import HOOKTRAIL, HOUR_AGO
+from support import HOOKTRAIL, HOUR_AGO, ROOT
 
 
 def encoded(record):
@@ -31,16 +32,17 @@ def skips(home):
 
 def as_nobody(home, code):
     """Permissions do not bind root, so root becomes nobody once everything is imported."""
-    prelude = (
-        "import os, sys, hooktrail.cli.listing, hooktrail.cli.main, hooktrail.present.entries, "
-        "hooktrail.__main__ as m, gettext, locale\n"
-    )
+    prelude = "import os, sys, hooktrail.__main__ as m\n"
     if os.geteuid() == 0:
         for folder in home.path.parents:
             if "pytest-" in str(folder):
                 folder.chmod(folder.stat().st_mode | 0o011)
         subprocess.run(["chown", "-R", "65534", home.path], check=True)
-        prelude += "import platformdirs.unix, hooktrail.store.schema, hooktrail.indexer.steps; os.setuid(65534)\n"
+        prelude += "import gettext, locale, platformdirs.unix\n"
+        for layer in ("cli", "indexer", "present", "store"):
+            for module in pkgutil.iter_modules([f"{ROOT}/tui/hooktrail/{layer}"]):
+                prelude += f"import hooktrail.{layer}.{module.name}\n"
+        prelude += "os.setuid(65534)\n"
     return subprocess.run([sys.executable, "-c", prelude + code], capture_output=True, text=True, timeout=60)
 
 
@@ -307,7 +309,7 @@ def test_a_full_disk_is_an_error_and_loses_nothing(home):
 
     assert (
         "cannot use the ledger"
-        in home.run("record", "--tool", "x", "--rationale", "x" * 100_000, status=3, preexec_fn=fill).stderr
+        in home.run("record", "--tool", "x", "--rationale", "x " * 32_000, status=3, preexec_fn=fill).stderr
     )
     assert "cannot use the index" in home.run("list", status=3, preexec_fn=fill).stderr
     assert (summaries(home), home.sql("PRAGMA integrity_check")) == (["Careful."], [("ok",)])

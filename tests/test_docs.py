@@ -28,7 +28,7 @@ def test_a_command_prints_what_is_shown(home, text):
         command, *shown = example.splitlines()
         done = home.run(*shlex.split(command), status=1 if command.startswith("doctor") else 0)
         printed = [" ".join(line.split()) for line in done.stdout.replace(str(home.path), "~").splitlines()]
-        assert printed
+        assert [line for line in shown if line != "…"], f"`{command}` shows no output"
         assert [line for line in shown if line != "…" and " ".join(line.split()) not in printed] == []
 
 
