@@ -30,8 +30,9 @@ from hooktrail.ui.widgets.sheet import Question, Sheet
 from hooktrail.ui.widgets.view import View
 
 FIRST_STATUS_SECONDS = 0.15  # the first frame waits this long for the newest session
-SESSIONS_SECONDS = 0.15  # the list of sessions waits this long, so that new rows are drawn first
+SESSIONS_SECONDS = 0.25  # the list of sessions waits this long, so that new rows are drawn first
 TICK_SECONDS = 0.5
+GC_THRESHOLD = 10_000  # at the usual 700, collections took 3 ms a frame, and now and then 50 ms
 WAITING_CHECKUP_SECONDS = 3  # a client that is killed while it waits writes nothing
 
 
@@ -94,6 +95,7 @@ class Hooktrail(OrderlyApp):
 
     def _after_first_frame(self) -> None:
         gc.freeze()
+        gc.set_threshold(GC_THRESHOLD)
         gc.enable()
         self.watch(self, "theme", self._save_theme, init=False)
         self.set_timer(0.06, self.if_running(self._tick))

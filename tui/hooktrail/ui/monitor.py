@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from operator import attrgetter
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from hooktrail.claude.running import has_ended
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 FIRST_SESSIONS = 60  # are read before the first frame
 FEW_SESSIONS = 25  # can be read one by one between two frames
 FEWEST_CHECKED, MOST_CHECKED = 20, 200
+REST_FACTOR, LONGEST_REST_SECONDS = 50, 1.0  # a checkup slows the drawing while it runs, so it rests in between
 
 
 class Monitor:
@@ -39,6 +41,8 @@ class Monitor:
         self.waiting: dict[str, Waiting] = {}  # by session
         self.badges: Counter[str | None] = Counter()  # each session's findings that have not been dismissed
         self.needs_checkup = True
+        self._checkup_started = 0.0
+        self._next_checkup = 0.0
         self._needs_sessions = True
         self._by_id: dict[str, Session] = {}
         self._changed: set[str] = set()
@@ -116,8 +120,9 @@ class Monitor:
         if self._needs_sessions and not self._data.worker("sessions").is_busy:
             self._needs_sessions = False
             self._data.worker("sessions").ask(sessions, self._listed)
-        if self.needs_checkup and not self._data.worker("health").is_busy:
+        if self.needs_checkup and not self._data.worker("health").is_busy and monotonic() >= self._next_checkup:
             self.needs_checkup = False
+            self._checkup_started = monotonic()
             self._data.worker("health").ask(lambda history: _check(history, selected), self._checked)
 
     def _listed(self, found: list[Session]) -> None:
@@ -125,6 +130,8 @@ class Monitor:
         self._updated()
 
     def _checked(self, checkup: "Checkup") -> None:
+        took = monotonic() - self._checkup_started
+        self._next_checkup = monotonic() + min(REST_FACTOR * took, LONGEST_REST_SECONDS)
         self.checkup = checkup
         self.waiting = {health.session.id: health.waiting for health in checkup.sessions if health.waiting}
         self.count_badges()

@@ -1,7 +1,7 @@
 """A pane that draws only the lines on screen."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from rich.segment import Segment
 from rich.style import Style
@@ -30,6 +30,11 @@ class _Look(NamedTuple):
     plain: Style
     cursor: Style
     thumb: Style
+
+
+class _Frame(NamedTuple):
+    key: object
+    strips: list[Strip]
 
 
 @lru_cache(maxsize=512)
@@ -66,6 +71,7 @@ class Scroller(Part, can_focus=True):
         self._is_dragging = False
         self._is_redraw_due = False
         self._drawn: dict[int, _ScreenRow] = {}
+        self._frame: _Frame | None = None
         self._look = _Look(0, Style(), Style(), Style())  # these two are worked out once for each frame
         self._thumb_rows = range(0)
         self.set_title(title)
@@ -131,21 +137,36 @@ class Scroller(Part, can_focus=True):
         elif stale:
             self.refresh(*(Region(0, y, width, 1) for y in stale))
 
+    def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
+        self._frame = None
+        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
+
+    def notify_style_update(self) -> None:
+        self._frame = None
+        super().notify_style_update()
+
     def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual asks every pane for all its lines whenever one pane has changed."""
+        key = (crop, self.size, self.app.theme)
+        if self._frame is None or self._frame.key != key:
+            self._frame = _Frame(key, self._render_frame(crop))
+        return self._frame.strips
+
+    def _render_frame(self, crop: Region) -> list[Strip]:
         """Rows with no border beside them skip Textual's own pass, which would copy each and lose what it remembers."""
         plain = self.rich_style
         cursor = plain + Style(bgcolor=self.get_component_rich_style("scroller--cursor").bgcolor)
         thumb = plain + Style(color=self.get_component_rich_style("scroller--bar").color)
         self._look = _Look(self.size.width, plain, cursor, thumb)
         self._thumb_rows = self._thumb()
-        top, right, _, left = self.gutter
-        if left or right or crop.y < top:
+        top, right, bottom, left = self.gutter
+        if left or right or bottom or crop != self.outer_size.region or not self.size.height:
             return super().render_lines(crop)
-        strips = [self.render_line(y - top) for y in crop.line_range]
+        rows = [self.render_line(y) for y in range(self.size.height)]
         _, background = self.background_colors
         for line_filter in self.get_line_filters():
-            strips = [one.apply_filter(line_filter, background) for one in strips]
-        return [one.crop(crop.x, crop.right) for one in strips]
+            rows = [row.apply_filter(line_filter, background) for row in rows]
+        return super().render_lines(Region(0, 0, crop.width, top)) + rows
 
     def render_line(self, y: int) -> Strip:
         row = self._screen_row(y, self._look.width, self._thumb_rows)
