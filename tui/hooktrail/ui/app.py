@@ -4,6 +4,7 @@ import gc
 from collections.abc import Callable, Iterable
 
 from textual.app import ComposeResult, SystemCommand
+from textual.reactive import Reactive
 from textual.screen import Screen
 
 from hooktrail.errors import HooktrailError
@@ -43,6 +44,9 @@ class Hooktrail(OrderlyApp):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (ROOMY_WIDTH, "-medium"), (140, "-wide")]
     BINDINGS = APP_KEYS
 
+    ansi_theme_dark = Reactive(colours.DARK, init=False)  # assigning them would parse the stylesheet again
+    ansi_theme_light = Reactive(colours.LIGHT, init=False)
+
     def __init__(self, sources: Sources, indexer: LiveIndexer, session_id: str | None = None) -> None:
         super().__init__()
         self.session_id = session_id
@@ -59,7 +63,6 @@ class Hooktrail(OrderlyApp):
         self._seconds_unchecked = 0.0
         self._are_sessions_due = False
         self._are_bars_due = False
-        self.ansi_theme_dark, self.ansi_theme_light = colours.DARK, colours.LIGHT
         if (theme := self.preferences.text("theme", self.theme)) in self.available_themes:
             self.theme = theme
 

@@ -12,6 +12,7 @@ from textual.binding import Binding
 from textual.keys import format_key
 
 from hooktrail.clock import now_ms
+from hooktrail.model.enums import Mode
 from hooktrail.present.lines import Line, flat
 from hooktrail.present.marks import mode_label
 from hooktrail.times import span
@@ -19,6 +20,7 @@ from hooktrail.ui.registry import VIEWS
 from hooktrail.ui.widgets.bar import Bar, Item, width_of
 
 ROOMY_WIDTH = 104
+_FIRST_HINTS = ("escape", "enter", *(view.jump.key for view in VIEWS.values() if view.jump and view.jump.is_prominent))
 _KEY_NAMES = {"escape": "Esc", "enter": "Enter", "tab": "Tab", "space": "Space"}
 
 
@@ -43,7 +45,7 @@ class TopBar(_ActionBar):
         width = self.app.size.width
         tabs = self._tabs(view_name, is_roomy=width >= ROOMY_WIDTH)
         signs = self._signs(is_brief=False)
-        if width_of(tabs + signs) > width:
+        if width_of(tabs + signs) >= width:
             signs = self._signs(is_brief=True)
         self.show(tabs, signs)
 
@@ -71,7 +73,10 @@ class TopBar(_ActionBar):
             percent = monitor.status.done * 100 // monitor.status.total
             return [*items, ([(f"indexing {percent}% ", "cyan")], None)]
         if shown and shown.mode:
-            items.append(([(flat(mode_label(shown.mode)) + gap, "")], None))
+            mode = flat(mode_label(shown.mode))
+            if is_brief:
+                mode = mode.removesuffix(" mode")
+            items.append(([(mode + gap, "bold red" if shown.mode == Mode.BYPASS_PERMISSIONS else "")], None))
         watched = [shown] if shown else monitor.sessions[:20]
         if any(one.is_live for one in watched):
             symbol, word, style = "● ", "live ", "green"
@@ -124,7 +129,8 @@ class KeyHints(_ActionBar):
         bindings = list(by_action.values())
         if is_typing:
             bindings = [binding for binding in bindings if binding.key in ("escape", "tab")]
-        return sorted(bindings, key=lambda binding: binding.key != "escape")  # the way back always has room
+        first = [binding for key in _FIRST_HINTS for binding in bindings if binding.key == key]
+        return first + [binding for binding in bindings if binding.key not in _FIRST_HINTS]
 
     def _hint(self, binding: Binding) -> Item:
         line = [(f" {key_name(binding.key)} ", "bold blue"), (binding.description + " ", "")]

@@ -17,6 +17,7 @@ class Jump(NamedTuple):
     hint: str
     tooltip: str
     applies_to: Callable[[Entry], bool] = lambda entry: True
+    is_prominent: bool = False  # its hint comes before those of the view in front
 
 
 class ViewSpec(NamedTuple):
@@ -76,7 +77,13 @@ VIEWS = {
             "Rules",
             key="6",
             class_path="hooktrail.ui.rules.view:RulesView",
-            jump=Jump("p", "suggest rule", "Suggest a rule that would save this prompt", applies_to=_may_have_asked),
+            jump=Jump(
+                "p",
+                "suggest rule",
+                "Suggest a rule that would save this prompt",
+                applies_to=_may_have_asked,
+                is_prominent=True,
+            ),
         ),
         ViewSpec(
             "replay",
