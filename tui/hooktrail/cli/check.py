@@ -55,9 +55,10 @@ def _questions(command: str | None, tool: str | None, tool_input: str | None) ->
     if not tool:
         raise click.UsageError("Give a command in quotes, or --tool and --input, or - to read hook payloads.")
     try:
-        return [Question(tool, _json_object(tool_input or "{}"))]
+        arguments = _json_object(tool_input or "{}")
     except InputError as error:
         raise InputError(f"--input: {error}") from error
+    return [Question(tool, arguments)]
 
 
 @click.command("check", cls=Command, example="check 'npm test && git push'")

@@ -55,7 +55,10 @@ class RuleSet:
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """One simple command of a command line, or the path, address or name that another tool was given."""
+    """One simple command of a command line, or the path, address or name that another tool was given.
+
+    A file of a command that a rule allows, or that makes it ask, is a further part with the same text.
+    """
 
     text: str
     span: tuple[int, int] | None  # where it is in the command line
@@ -81,4 +84,4 @@ class Ruling:
 
     @property
     def deciding(self) -> Part | None:
-        return next((part for part in self.parts if part.text == self.deciding_part), None)
+        return next((part for part in self.parts if (part.text, part.rule) == (self.deciding_part, self.rule)), None)

@@ -65,7 +65,8 @@ def clause(part: Part) -> str:
 def _worth_telling(ruling: Ruling) -> list[Part]:
     """A denial needs no other part. In a long command, those that stop it come first."""
     denied = [part for part in ruling.parts if part.verdict == Behavior.DENY]
-    parts = denied or list(ruling.parts)
+    asking = {part.span for part in ruling.parts if part.verdict == Behavior.ASK}
+    parts = denied or [part for part in ruling.parts if part.reason != Reason.READ_ONLY or part.span not in asking]
     if len(parts) > LISTED_PARTS:
         parts.sort(key=lambda part: part.verdict == Behavior.ALLOW)
     return parts

@@ -7,14 +7,14 @@ from hooktrail.claude.permissions.engine import Engine
 from hooktrail.claude.permissions.path_rules import is_within
 from hooktrail.claude.permissions.sources import rule_set
 from hooktrail.claude.permissions.spelling import MAX_COMMAND_CHARS
-from hooktrail.claude.permissions.syntax import BASH
+from hooktrail.claude.permissions.syntax import BASH, why_malformed
 from hooktrail.claude.permissions.tools import missing_argument
 from hooktrail.claude.settings import Wiring
 from hooktrail.errors import InputError
 from hooktrail.masking import mask_secrets
 from hooktrail.model.permission import Ruling
 from hooktrail.text import clip, well_formed
-from hooktrail.values import as_text
+from hooktrail.values import as_object, as_text
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Question:
     def __post_init__(self) -> None:
         if not self.tool:
             raise InputError("the call names no tool")
+        if reason := why_malformed(self.tool):
+            raise InputError(f"{self.tool!r} is not a tool: {reason}")
         if argument := missing_argument(self.tool, self.tool_input):
             raise InputError(f'a call to {self.tool} needs text under "{argument}" in its input')
 
@@ -67,7 +69,7 @@ def check_call(claude_dir: str, project: str, tool: str, tool_input: Mapping[str
 
 
 def caveats(claude_dir: str, project: str) -> list[str]:
-    """Why rules that the user has written may play no part in the answer."""
+    """Why the answers may not be what the user's rules lead them to expect."""
     wiring = Wiring(claude_dir, project)
     found = [
         f"the client ignores {file.path}, so its rules do not count: `hooktrail doctor` says why"
@@ -77,6 +79,8 @@ def caveats(claude_dir: str, project: str) -> list[str]:
     in_force = {rule.text for rule in rule_set(wiring).rules}
     if not wiring.is_trusted and any(text not in in_force for text, _ in wiring.rules("allow")):
         found.append("this folder is not trusted yet in Claude Code, so the project's allow rules do not count")
+    if any(as_object(file.data.get("sandbox")).get("enabled") is True for file in wiring.applied):
+        found.append("the sandbox is on, and may run a command without the prompt that is shown here")
     return found
 
 

@@ -40,9 +40,11 @@ class CommandLine:
         is_allowed = all(part.verdict == Behavior.ALLOW for part in parts)
         if script.misreading:
             return [self._obstructed(script.misreading), *parts]
+        # The client first judges each piece of a pipeline without its redirections.
+        are_pieces_allowed = script.has_pipe and all(part.verdict == Behavior.ALLOW or part.is_write for part in parts)
+        if script.background and (is_allowed or are_pieces_allowed) and not script.obstacle:
+            return [*parts, self._obstructed(script.background)]
         if is_allowed and not script.obstacle:
-            if script.background:
-                return [*parts, self._obstructed(script.background)]
             parts = self._last_checks(parts)
         if rule := self._policy.allow.for_whole_tool(BASH):
             return [_under_rule_for_all(rule, part) for part in parts]
@@ -66,7 +68,11 @@ class CommandLine:
     def _judge_by_patterns(self) -> list[Part]:
         script = self._script
         outcomes = self._judge_commands()
-        parts = [_part(command, outcome.judgement) for command, outcome in zip(script.commands, outcomes, strict=True)]
+        parts = [
+            _part(command, judgement)
+            for command, outcome in zip(script.commands, outcomes, strict=True)
+            for judgement in (outcome.judgement, *outcome.lesser)
+        ]
         if script.obstacle:
             parts = [self._obstructed(script.obstacle), *filter(_is_stopped_by_a_rule, parts)]
         elif script.subshell:
@@ -84,7 +90,7 @@ class CommandLine:
 
     def _restricting_the_whole(self, *, by_wildcard: bool) -> Rule | None:
         """A wildcard sees the operators only where the line would ask for more than the lack of a rule."""
-        if [self._line] == self._script.outline and self._script.is_plain:  # one command, which has been judged
+        if [self._line] == [command.text for command in self._script.commands]:  # one command, which has been judged
             return None
         for rules in (self._policy.deny.commands, self._policy.ask.commands):
             if not rules:
@@ -152,7 +158,7 @@ class CommandLine:
         """Before a pipe, a rule may spell out the `2>&1` too."""
         if not self._script.source.startswith(" 2>&1 |", command.span[1]):
             return None
-        rule = self._policy.allow.commands.spelling_out(command.text + " 2>&1", or_as_prefix=True)
+        rule = self._policy.allow.commands.spelling_out(command.text + " 2>&1")
         return Outcome(by_rule(rule)) if rule else None
 
     def _last_checks(self, parts: list[Part]) -> list[Part]:

@@ -23,6 +23,7 @@ class FileCheck:
     def __init__(self, policy: Policy, folder: Folder) -> None:
         self._policy = policy
         self._folder = folder
+        self.grants: list[Judgement] = []  # for the files that only a rule allows
 
     def of_redirects(self, command: Command) -> Iterator[Judgement]:
         for redirect in command.redirects:
@@ -81,9 +82,7 @@ class FileCheck:
         if wildcard := _WILDCARD.search(path):
             path = os.path.dirname(path[: wildcard.start()])
         yield from self._denials(self._policy.deny.reads, path)
-        judgement = self._policy.judge_reading(self._absolute(path))
-        if judgement.verdict != Behavior.ALLOW:
-            yield judgement
+        yield from self._unless_allowed(self._policy.judge_reading(self._absolute(path)))
 
     def _writing(self, path: str) -> Iterator[Judgement]:
         """Deny rules aside."""
@@ -92,9 +91,13 @@ class FileCheck:
             return
         if self._folder.perhaps:
             yield too_complex("a `cd` in a command that changes files")
-        judgement = self._policy.judge_place_of_write(self._absolute(path))
+        yield from self._unless_allowed(self._policy.judge_place_of_write(self._absolute(path)))
+
+    def _unless_allowed(self, judgement: Judgement) -> Iterator[Judgement]:
         if judgement.verdict != Behavior.ALLOW:
             yield judgement
+        elif judgement.rule:
+            self.grants.append(judgement)
 
     def _changing(self, words: Words, paths: list[str]) -> Iterator[Judgement]:
         program = words[0]

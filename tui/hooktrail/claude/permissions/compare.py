@@ -106,10 +106,8 @@ def allows_arbitrary_code(text: str) -> bool:
 
 
 def _leaves_the_code_open(words: tuple[str, ...]) -> bool:
-    if not words:
-        return True
     for runner in _RUN_ANY_CODE:
-        if runner[: len(words)] == words and len(runner) == len(words):
+        if runner[: len(words)] == words:
             return True
         if words[: len(runner)] == runner:
             rest = [word for word in words[len(runner) :] if not re.fullmatch(r"-.*|[\d.]+[smh]?|['\"]", word)]

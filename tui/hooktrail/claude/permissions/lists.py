@@ -1,12 +1,12 @@
 """The client's lists, read from the TOML files beside this one. They are what Claude Code 2.1.358 was seen to do."""
 
 import tomllib
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 
 def load(name: str) -> dict[str, Any]:
-    return tomllib.loads(files(__package__).joinpath(name).read_text(encoding="utf-8"))
+    return tomllib.loads(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 
 
 _LISTS = load("lists.toml")

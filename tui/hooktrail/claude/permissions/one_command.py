@@ -31,6 +31,7 @@ _GRAVEST_FIRST = (
 class Outcome(NamedTuple):
     judgement: Judgement
     is_objection: bool = False  # there is more against it than that no rule covers its program
+    lesser: tuple[Judgement, ...] = ()  # what else bears on it, such as a rule that allows one of its files
 
 
 def restricting_rule(policy: Policy, command: Command) -> Rule | None:
@@ -57,12 +58,13 @@ def judge_command(policy: Policy, command: Command, folder: Folder) -> Outcome:
         return Outcome(by_rule(restricting), is_objection=True)
     # For a change inside the working folders, it is enough that a rule allows the program that makes it.
     firm = on_redirects + [one for one in on_arguments if one.reason not in (Reason.NO_RULE, Reason.MODE)]
+    firm = sorted(dict.fromkeys(firm), key=lambda one: _GRAVEST_FIRST.index(one.reason))
+    on_the_program = _allowance(policy, command) or Judgement(Behavior.ASK, Reason.NO_RULE)
     if firm:
-        return Outcome(min(firm, key=lambda one: _GRAVEST_FIRST.index(one.reason)), is_objection=True)
-    if allowed := _allowance(policy, command):
-        return Outcome(allowed)
-    is_objection = bool(on_arguments) or (words[:1] == ("sed",) and not sed.only_reads(words[1:]))
-    return Outcome(Judgement(Behavior.ASK, Reason.NO_RULE), is_objection)
+        return Outcome(firm[0], is_objection=True, lesser=(*firm[1:], on_the_program, *check.grants))
+    might_write = bool(on_arguments) or (words[:1] == ("sed",) and not sed.only_reads(words[1:]))
+    is_objection = might_write and on_the_program.verdict == Behavior.ASK
+    return Outcome(on_the_program, is_objection, lesser=tuple(check.grants))
 
 
 def _allowance(policy: Policy, command: Command) -> Judgement | None:

@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING, NamedTuple
 
 from hooktrail.model.permission import Behavior, Rule, RuleSet
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -25,6 +26,7 @@ def rooted(rule: Rule, content: str, rule_set: RuleSet) -> tuple[str, str]:
         root, pattern = rule_set.claude_dir or os.path.join(rule_set.home, ".claude"), content
     else:
         root, pattern = rule_set.project, content.removeprefix("./")
+    pattern = re.sub("//+", "/", pattern)
     folder = pattern.removesuffix("/**")
     if folder == pattern or not folder:
         return root, pattern
@@ -34,7 +36,9 @@ def rooted(rule: Rule, content: str, rule_set: RuleSet) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=4096)
-def _compiled(pattern: str) -> GitIgnoreSpec | None:
+def _compiled(pattern: str) -> "GitIgnoreSpec | None":
+    from pathspec import GitIgnoreSpec
+
     try:
         return GitIgnoreSpec.from_lines([pattern.lower()], backend="simple")
     except (ValueError, re.error):  # such as a backslash at the end

@@ -74,7 +74,7 @@ class _Reader:
         self._read(root)
         if root.has_error:
             self._give_up(root, "a syntax error")
-            self._script.outline = [self._script.source]
+            self._script.outline = [self._script.source.partition("<<")[0]]
         if self._words.assigned_use:
             self._script.assigned_variable = Obstacle("a variable", self._span(self._words.assigned_use))
         if found := _INDENTED_END_MARKER.search(self._script.source):

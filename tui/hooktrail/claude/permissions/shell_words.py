@@ -95,7 +95,7 @@ class WordReader:
             value += _unescaped(source[position : child.start_byte - node.start_byte + padding].decode())
             value += self._inside_quotes(child)
             position = child.end_byte - node.start_byte
-        value += _unescaped(source[position:-1].decode())
+        value += _unescaped(source[position:].removesuffix(b'"').decode())
         if value and not value.strip(UNKNOWN):
             self._give_up(node, "a variable" if "$(" not in text else "a nested command")
         return value

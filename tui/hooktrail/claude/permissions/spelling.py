@@ -42,4 +42,4 @@ def find_obstacle(line: str) -> Obstacle | None:
 
 def is_plain(line: str) -> bool:
     """Whether it is only ordinary words, quotes and redirections, joined on one line by `&&`, `||`, `;` and `|`."""
-    return _PLAIN_LINE.fullmatch(line.strip()) is not None
+    return _PLAIN_LINE.fullmatch(line) is not None

@@ -68,6 +68,8 @@ def why_malformed(text: str, behavior: str = "") -> str:
     tool, content = _split(text)
     if not tool:
         return "it names no tool"
+    if content is not None and tool != tool.strip():
+        return f"no space may come before or after the tool's name: write {tool.strip()}({content})"
     if any(character.isspace() for character in tool):
         return f"a tool's name has no spaces: for a command, write Bash({text.strip()})"
     if tool.startswith(MCP_PREFIX):
@@ -106,6 +108,8 @@ def why_never_consulted(text: str, behavior: str = "") -> str:
         return f"only Read and Edit rules take a path: write {write_rule(consulted, rule.content)}"
     if rule.tool in (READ, EDIT) and rule.content.startswith("../"):
         return "a path cannot climb out of the project: start it with // or ~/"
+    if rule.tool == WEB_FETCH and re.search(r"[/:]", rule.content.removeprefix(DOMAIN_PREFIX)):
+        return "a host is matched without its port and its path"
     if rule.tool == BASH and rule.content.endswith(":*") and "*" in rule.content[:-2]:
         return f"before :*, a * is only a star: write {write_rule(BASH, rule.content[:-2] + ' *')}"
     return ""

@@ -28,12 +28,15 @@ from hooktrail.values import as_text
 _FREE_TOOLS = lists.words("tools", "free")
 _NEED_A_PERSON = lists.words("tools", "need_a_person")
 _FREE_SITES = lists.words("web", "free")
-_SUBJECT_KEYS = {BASH: "command", WEB_FETCH: "url", SKILL: "skill", "WebSearch": "query"}
+_SUBJECT_KEYS = {WEB_FETCH: "url", SKILL: "skill", "WebSearch": "query"}
 _REQUIRED = {BASH: "command", WEB_FETCH: "url", "Read": "file_path", "Edit": "file_path", "Write": "file_path"}
 
 
 def subject_of(tool: str, tool_input: Mapping[str, object]) -> str:
     """The one argument that the patterns of this tool's rules are matched against."""
+    if tool == BASH:  # a line break at its end counts
+        command = tool_input.get("command")
+        return command.lstrip() if isinstance(command, str) else ""
     if tool in _SUBJECT_KEYS:
         return as_text(tool_input.get(_SUBJECT_KEYS[tool]))
     if tool in FILE_TOOLS:
@@ -56,9 +59,17 @@ def host_of(url: str) -> str:
         return ""
 
 
+def _host_matches(pattern: str, host: str) -> bool:
+    """A wildcard stays between two dots, unless it is all of the first label."""
+    wanted, labels = pattern.split("."), host.split(".")
+    if wanted[0] == "*" and len(labels) > len(wanted):
+        labels = labels[-len(wanted) :]
+    return len(labels) == len(wanted) and all(map(fnmatchcase, labels, wanted))
+
+
 def content_matches(tool: str, content: str, subject: str) -> bool:
     if tool == WEB_FETCH:
-        return fnmatchcase(host_of(subject), content.removeprefix(DOMAIN_PREFIX).lower())
+        return _host_matches(content.removeprefix(DOMAIN_PREFIX).lower().rstrip("."), host_of(subject))
     if tool == SKILL:
         name, wanted = subject.removeprefix("/"), content.removeprefix("/")
         return name == wanted or (wanted.endswith((":*", " *")) and name.startswith(wanted[:-2]))
