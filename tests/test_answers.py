@@ -1,6 +1,7 @@
 """A hook's answer is read as the client reads it, and a bad answer is explained."""
 
 import json
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -151,3 +152,34 @@ def test_the_errors_of_real_shells(tmp_path, command, script, breakage, subject)
 def test_a_script_for_bash_under_sh():
     verdict = read_answer(PRE, 0, "", "/hooks/h.sh: 2: [[: not found", hook={"command": "sh /hooks/h.sh"})
     assert (verdict.breakage, verdict.action) == (Breakage.NEEDS_BASH, Action.NOTE)
+
+
+def test_any_output_gives_a_verdict():
+    rng = random.Random(1)
+    pieces = [
+        "{",
+        "}",
+        "[",
+        '"',
+        ": ",
+        "\n",
+        " ",
+        "\r",
+        "/h",
+        "sh: 1: ",
+        ": not found",
+        "null",
+        "\ud800",
+        DENY,
+        "blocked",
+    ]
+    pieces += ['{"decision": ', '{"hookSpecificOutput": ', '{"async":true}', "Traceback (most recent call last)"]
+
+    def text():
+        return "".join(rng.choice(pieces) * rng.choice([1, 1, 1, 400]) for _ in range(rng.randrange(6)))
+
+    for _ in range(500):
+        event, exit_code = rng.choice([PRE, "PermissionRequest", "Stop", "SessionStart", ""]), rng.choice([0, 1, 2, -9])
+        verdict = read_answer(event, exit_code, text(), text(), hook={"command": text()})
+        assert (verdict.effect is Effect.BLOCK) == (verdict.action is Action.BLOCK)
+        assert (verdict.effect is Effect.IGNORED) == (verdict.mistake is not None)

@@ -1,11 +1,10 @@
-"""A person answers prompts, at a terminal and through a hosting program, and the refused call's siblings are cancelled."""
+"""A person answers prompts, at a terminal and through a hosting program. A refused call's siblings are cancelled."""
 
 import runpy
+import time
 from pathlib import Path
 
 globals().update(runpy.run_path(str(Path(__file__).parent / "tools/stage.py"), globals()))
-
-import time
 
 SKIPPED = {"outcome": "interrupted", "blocked_by": None}
 

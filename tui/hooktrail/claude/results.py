@@ -17,7 +17,7 @@ UNCLEAR_CHARS = 1000  # kept of an error that may turn out to be a hook's reason
 
 _AGENT = re.compile(rb'"agentId": ?"([\w-]+)"')
 _CATEGORY = re.compile(r"\[([^]\n]{1,100})]\.? ?")
-_VIOLATIONS = re.compile(r"<sandbox_violations>\s*(.+?)\s*</sandbox_violations>\s*$", re.DOTALL)
+_VIOLATIONS = re.compile(r"<sandbox_violations>(.+?)</sandbox_violations>\s*$", re.DOTALL)
 _READ_ONLY = re.compile(r"^.{0,300}Read-only file system.{0,300}$", re.MULTILINE)
 _DENIAL_KINDS = {
     "permission-rule": Decider.HOOK,  # a rule always uses its own words, so any others are a hook's
@@ -118,7 +118,7 @@ def _read_sandbox(result: Result, line: Line, text: str) -> None:
     """The command ran, and the sandbox denied it something. On Linux a denied write is not reported as a violation."""
     ending = text[-MESSAGE_CHARS:]
     if violations := _VIOLATIONS.search(ending):
-        result.cause, result.message = Cause.SANDBOX, violations[1]
+        result.cause, result.message = Cause.SANDBOX, violations[1].strip()
     elif line.sandbox_violations:
         denied = (" ".join(map(str, violation.values())) for violation in line.sandbox_violations)
         result.cause, result.message = Cause.SANDBOX, clip("; ".join(denied), MESSAGE_CHARS)
