@@ -136,6 +136,14 @@ def test_a_call_is_one_row_of_the_stream_and_is_found_by_any_of_its_entries(home
     assert stream_rows(home, "elsewhere") == [["alone"]]
 
 
+def test_hooks_share_a_row_only_if_they_ran_on_one_occasion(home):
+    session = home.transcript()
+    session.reply()
+    for kind in ("first", "second", "first"):
+        session.row(action="note", event="Notification", kind=kind)
+    assert stream_rows(home, session.id) == [["first", "second"], ["first"]]
+
+
 def test_blocks_are_found_by_what_the_agent_did_next(home):
     session = home.transcript()
     session.blocked(tool="Write", file_path="frozen/a.sql", content="x")
