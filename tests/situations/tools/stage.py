@@ -7,7 +7,6 @@ import json
 import os
 import runpy
 import select
-import shutil
 import subprocess
 import threading
 import time
