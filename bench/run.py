@@ -14,6 +14,7 @@ from pathlib import Path
 
 import commands
 import replaying
+import rules
 import screens
 from corpus import SHAPES, home_for
 from measure import heading
@@ -71,6 +72,7 @@ def main():
         "indexing": lambda: commands.indexing(home, tenth),
         "deletion": lambda: screens.deletion(home),
         "subagents": commands.subagents,
+        "rules": lambda: rules.rules(home, peers),
         "replay": replaying.replay,
         "library": lambda: commands.library(home, peers),
         "recorder": commands.recorder,
