@@ -188,3 +188,8 @@ def test_a_time_of_day_alone_is_todays_and_a_month_is_thirty_days():
 def test_an_ambiguous_or_impossible_time_is_refused(text, cause):
     with pytest.raises(ValueError, match=cause):
         parse_time(text)
+
+
+def test_a_value_with_curled_quotes_can_be_typed():
+    for value in ("say “no”", "“x”"):
+        assert parse(f"hook:{quoted(value)}")[0].values == (value,)

@@ -24,7 +24,9 @@ class FilterError(InputError):
 
 def quoted(value: str) -> str:
     """The value as it must be typed."""
-    return value if re.fullmatch(r'[^\s",]+', value) else '"' + re.sub(r'(["\\])', r"\\\1", value) + '"'
+    if re.fullmatch(r'[^\s",“”]+', value):
+        return value
+    return '"' + re.sub(r'(["\\])', r"\\\1", value) + '"'
 
 
 def _unquoted(value: str) -> str:
@@ -90,7 +92,9 @@ def _term_of(token: str) -> Term | None:
 def parse(text: str) -> Filter:
     if len(text) > MAX_CHARS:
         raise FilterError(f"a filter can be at most {MAX_CHARS} characters long")
-    terms = tuple(filter(None, map(_term_of, _TOKEN.findall(text.replace("“", '"').replace("”", '"')))))
+    if '"' not in text:  # some keyboards and editors curl the quotes that are typed
+        text = text.replace("“", '"').replace("”", '"')
+    terms = tuple(filter(None, map(_term_of, _TOKEN.findall(text))))
     if sum(len(one.values) for one in terms) > MAX_VALUES:
         raise FilterError(f"a filter can hold at most {MAX_VALUES} values")
     return terms
