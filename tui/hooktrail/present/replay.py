@@ -69,11 +69,12 @@ def noun_of(plan: "Plan") -> str:
 
 
 def question_lines(plans: Sequence["Plan"]) -> list[Line]:
-    """Which commands will run, and how many times."""
-    lines: list[Line] = []
+    """Which commands will run, and how many times. Several plans are about the same call."""
+    runs = plural(len(plans[0].trials), "time")
+    calls = plural(plans[0].call_count, f"past {noun_of(plans[0])}")
+    commands = "this command" if len(plans) == 1 else "each of these commands"
+    lines: list[Line] = [[(f"This runs {commands} {runs}, for {calls}:", "")]]
     for plan in plans:
-        calls = plural(plan.call_count, f"past {noun_of(plan)}")
-        lines.append([(f"This runs the following command {plural(len(plan.trials), 'time')}, for {calls}:", "")])
         lines += [[("  " + line, "bold")] for line in plan.hook.command.split("\n")]
     return [*lines, [(f"No {noun_of(plans[0])} is carried out, but whatever else the hook does will happen.", "dim")]]
 

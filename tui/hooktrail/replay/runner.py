@@ -18,7 +18,8 @@ T = TypeVar("T")
 
 LEDGER_VARIABLE = "CAPT_HOOK_DECISIONS_DB"
 TICK_SECONDS = 0.05
-MAX_HANGING = 32
+MAX_EXTRA_WORKERS = 32
+QUICK_SECONDS = 0.02
 HANG_SECONDS = 1
 HANG_FACTOR = 10  # times the median run
 
@@ -69,7 +70,7 @@ class Runner(Generic[T]):
         """What has finished, several times a second. A run that was cut short by `stop` is not among them."""
         with tempfile.TemporaryDirectory(prefix="hooktrail-replay-", ignore_cleanup_errors=True) as scratch:
             try:
-                with ThreadPoolExecutor(cores() + MAX_HANGING, "replay") as pool:
+                with ThreadPoolExecutor(cores() + MAX_EXTRA_WORKERS, "replay") as pool:
                     yield from self._supervise(pool, _scratch_variables(scratch))
             finally:
                 _kill_strays(scratch)
@@ -99,7 +100,9 @@ class Runner(Generic[T]):
         usual_seconds = statistics.median(self._recent_ms.copy() or [1000]) / 1000
         limit = max(HANG_SECONDS, HANG_FACTOR * usual_seconds)
         hanging = sum(process.seconds > limit for process in self._running.copy())
-        return cores() + min(hanging, MAX_HANGING)
+        if usual_seconds < QUICK_SECONDS:  # a core would idle for a good part of each run, while the next one starts
+            return cores() + min(hanging + 1, MAX_EXTRA_WORKERS)
+        return cores() + min(hanging, MAX_EXTRA_WORKERS)
 
     def _take_finished(self) -> list[tuple[T, Ending]]:
         return [self._finished.popleft() for _ in range(len(self._finished))]
