@@ -4,6 +4,7 @@ The expected values are what the real client did. `tests/situations/doctor_setti
 """
 
 import json
+import os
 import subprocess
 import sys
 
@@ -194,3 +195,10 @@ def test_an_if_on_a_command(home, condition, command, holds):
 def test_an_if_on_a_path_names_its_tool_exactly(home, condition, holds):
     tool_input = {"file_path": f"{home.project}/src/n.py"}
     assert condition_holds(condition, "Write", tool_input, str(home.project), str(home.project)) == holds
+
+
+def test_a_named_pipe_in_place_of_settings_is_not_waited_for(home):
+    path = home.settings("")
+    path.unlink()
+    os.mkfifo(path)
+    assert commands(home) == []

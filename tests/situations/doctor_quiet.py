@@ -7,14 +7,19 @@ talkative = {
     "context.sh": says(additionalContext="Error: none found"),
     "blocks.sh": "true",
 }
-before = [hook(guard(name, {"tool no": "echo 'x.py: No such file or directory' >&2; exit 2", "tool": code}), "Bash")
-          for name, code in talkative.items()]
+before = [
+    hook(guard(name, {"tool no": "echo 'x.py: No such file or directory' >&2; exit 2", "tool": code}), "Bash")
+    for name, code in talkative.items()
+]
 linter = guard("lint.sh", {"tool a": "echo 'src/cart.py:1: SyntaxError: invalid syntax' >&2; exit 2"})
-settings(permissions={"allow": ["Bash(tool *)"], "deny": ["Read(./.env)"]}, hooks={
-    "PreToolUse": [*before, hook("cat >/dev/null", "mcp__.*|[^]ash", timeout=3600, **{"if": "Bash(tool *)"})],
-    "PostToolUse": [hook(linter), hook(guard("late.sh", {"tool": "echo done"}), **{"async": True})],
-    "SessionStart": [hook("echo hello", "startup|resume")],
-})
+settings(
+    permissions={"allow": ["Bash(tool *)"], "deny": ["Read(./.env)"]},
+    hooks={
+        "PreToolUse": [*before, hook("cat >/dev/null", "mcp__.*|[^]ash", timeout=3600, **{"if": "Bash(tool *)"})],
+        "PostToolUse": [hook(linter), hook(guard("late.sh", {"tool": "echo done"}), **{"async": True})],
+        "SessionStart": [hook("echo hello", "startup|resume")],
+    },
+)
 put("shop/.env", "A=1\n")
 
 for recorder in ("uninstall", "install"):

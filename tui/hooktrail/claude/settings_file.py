@@ -31,6 +31,11 @@ class Scope(StrEnum):
 EDITABLE_SCOPES = (Scope.USER, Scope.PROJECT, Scope.LOCAL)
 
 
+def _without_waiting(path: str, flags: int) -> int:
+    """A named pipe in a file's place would block for ever."""
+    return os.open(path, flags | os.O_NONBLOCK)
+
+
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"invalid JSON: it holds {name}")
 
@@ -60,9 +65,9 @@ class SettingsFile:
             self.error = str(getattr(error, "strerror", error))
 
     def _read(self) -> None:
-        with open(self.path, "rb") as file:
+        with open(self.path, "rb", opener=_without_waiting) as file:
             self.changed_ms = os.fstat(file.fileno()).st_mtime_ns // 1_000_000
-            self.raw = file.read(MAX_BYTES + 1)
+            self.raw = file.read(MAX_BYTES + 1) or b""
         if len(self.raw) > MAX_BYTES:
             raise ValueError(f"it is over {MAX_BYTES >> 20} MB")
         self.data = self._parse(self.text)

@@ -15,7 +15,6 @@ from hooktrail.model.finding import Finding
 from hooktrail.model.health import Checkup, Diagnosis, Health, Seen, SessionSummary
 from hooktrail.model.session import Session
 from hooktrail.service.checked_sessions import (
-    chosen_sessions,
     named_session,
     summarise_since,
     summarise_these,
@@ -27,7 +26,7 @@ from hooktrail.store import summaries
 from hooktrail.store.beats import beats_of, last_beat_by_project
 from hooktrail.times import DAY, LATEST, SECOND
 
-__all__ = ["RECENT_MS", "checkup", "chosen_sessions", "diagnose", "diagnose_session", "matrix", "with_beats_only"]
+__all__ = ["RECENT_MS", "checkup", "diagnose", "diagnose_session", "matrix", "with_beats_only"]
 
 RECENT_MS = 7 * DAY
 GRACE_MS = 10 * SECOND  # for a beat that is still on its way
@@ -50,6 +49,7 @@ class _Examiner:
         self._reported: set[tuple[str, str]] = set()
         self._summaries: dict[str, SessionSummary] = {}
         self._beats: dict[str, dict[str, Seen]] = {}
+        self._is_proven: dict[str, bool] = {}
         self._due_from_ms = LATEST
 
     def read(self, chosen: list[Session]) -> None:
@@ -81,15 +81,19 @@ class _Examiner:
         found = self.project(folder).dispatchers.values()
         return {hook.file.path: wired_ms for dispatchers in found for hook, wired_ms in dispatchers}
 
+    def _beats_under_its_settings(self, project: str) -> bool:
+        """Whether any session has beaten under a file that wires a dispatcher in this project."""
+        if project not in self._is_proven:
+            self._is_proven[project] = any(
+                last_ms >= wired_ms and path in self._dispatcher_files(folder)
+                for path, wired_ms in self._dispatcher_files(project).items()
+                for folder, last_ms in self._last_beats.items()
+            )
+        return self._is_proven[project]
+
     def _may_have_skipped_settings(self, one: Session) -> bool:
-        """A headless run with no beat at all, while another session has beaten under the same file."""
-        if not self._summary(one).is_headless or self._beats.get(one.id):
-            return False
-        return any(
-            last_ms >= wired_ms and path in self._dispatcher_files(folder)
-            for path, wired_ms in self._dispatcher_files(one.project).items()
-            for folder, last_ms in self._last_beats.items()
-        )
+        is_suspect = self._summary(one).is_headless and not self._beats.get(one.id)
+        return is_suspect and self._beats_under_its_settings(one.project)
 
     def _observed(self, one: Session, events: list[str]) -> list[Observed]:
         summary, beats = self._summary(one), self._beats.get(one.id, {})

@@ -65,8 +65,7 @@ class Project:
             return None
         from hooktrail.recorder.launcher import launcher_fault
 
-        fault = launcher_fault()
-        return LauncherFault[fault.name] if fault else None
+        return launcher_fault()
 
     @cached_property
     def flaws(self) -> list[Finding]:

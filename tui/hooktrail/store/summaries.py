@@ -1,5 +1,6 @@
 """Each session's summary and tallies, and what they are worked out from."""
 
+import zlib
 from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
@@ -46,6 +47,18 @@ class ProjectInUse(NamedTuple):
     session_count: int
     last_ms: int
     newest_session: str
+
+
+def _packed(tallies: list[Tally]) -> bytes:
+    """Uncompressed, their times would be a twentieth of the index."""
+    return zlib.compress(msgspec.msgpack.encode(tallies), 1)
+
+
+def _unpacked(blob: bytes) -> list[Tally]:
+    try:
+        return _decode_tallies(zlib.decompress(blob))
+    except zlib.error as error:
+        raise msgspec.DecodeError(str(error)) from error  # which has the index rebuilt
 
 
 def _bits(events: Iterable[str]) -> int:
@@ -102,7 +115,7 @@ def save_summary(index: Index, made: Summarised) -> None:
         one.last_ms,
         bool(made.summary.cases),
         _bits(made.unbeaten_events),
-        msgspec.msgpack.encode(made.tallies),
+        _packed(made.tallies),
         msgspec.msgpack.encode(made.summary),
     )
     index.all("DELETE FROM batch_totals WHERE batch = ?", number // BATCH_SIZE)
@@ -150,7 +163,7 @@ def latest_ms(index: Index) -> int:
 
 
 def _tallies(index: Index, query: str, *values: object) -> list[Tally]:
-    return [tally for (blob,) in index.all(query, *values) for tally in _decode_tallies(blob)]
+    return [tally for (blob,) in index.all(query, *values) for tally in _unpacked(blob)]
 
 
 def tallies_of(index: Index, session_ids: list[str]) -> list[Tally]:
@@ -175,7 +188,7 @@ def has_been_quiet(index: Index, batch: int, since: int) -> bool:
 
 def save_total(index: Index, batch: int, tallies: list[Tally]) -> None:
     earliest_ms = index.one(f"SELECT coalesce(min(last_ms), 0) FROM summaries WHERE {_IN_BATCH}", batch)
-    index.insert("batch_totals", [(batch, earliest_ms, msgspec.msgpack.encode(tallies))])
+    index.insert("batch_totals", [(batch, earliest_ms, _packed(tallies))])
 
 
 def tallies_since(index: Index, since: int) -> list[Tally]:

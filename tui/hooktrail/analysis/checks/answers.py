@@ -182,5 +182,6 @@ class HookTimedOut(EntryCheck):
         fix = "Make the hook faster, or raise its `timeout`, which is in seconds."
         can_fail_closed = case.last.hook_type not in (HookType.PROMPT, HookType.AGENT)
         if can_fail_closed and case.last.event in GATE_EVENTS and case.last.action != Action.BLOCK:
-            fix = with_paste(f"{fix} To block a call when it fails, add to its entry:", setting("onFailure", "block"))
+            fail_closed = "To have a recent client block the call instead, add to its entry:"
+            fix = with_paste(f"{fix} {fail_closed}", setting("onFailure", "block"))
         return _and_try_it(fix, case, hook)
