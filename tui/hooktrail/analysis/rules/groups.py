@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,7 +17,6 @@ from hooktrail.claude.permissions.syntax import (
     EDITING_TOOLS,
     FILE_TOOLS,
     READ,
-    ParsedRule,
     current_name,
     parse_rule,
     why_malformed,
@@ -27,10 +27,15 @@ from hooktrail.model.rules import CallGroup
 # A symbolic link lets a call reach a denied path without naming it. Up to this many calls, all are judged to find out.
 MAX_SEARCHED_FOR_LINKS = 1000
 
-_CAN_REACH_ANY_PATH = re.compile(r"[*?$]|\b(?:cd|pushd) ")
-_WRITING_PROGRAMS = "|".join(sorted(lists.words("operands", "written") | lists.words("programs", "editing")))
-_CAN_WRITE = re.compile(rf">|\b(?:{_WRITING_PROGRAMS})\b")
+_UNSPELLED_PATH_SIGNS = ("*", "?", "[", "$", "cd ", "pushd ")
+_WRITING_PROGRAMS = lists.words("operands", "written") | lists.words("programs", "editing")
+_WORD = re.compile(r"\w+")
 _WILDCARD_CLASS = re.compile(r"\[.*?]")
+
+
+class _Where(NamedTuple):
+    tool: str  # as a rule names it
+    projects: frozenset[str]
 
 
 def new_group(project: str, tool: str, tool_input: dict[str, Any], cwd: str, mode: str = "") -> CallGroup:
@@ -49,67 +54,68 @@ def made_since(groups: Iterable[CallGroup], since_ms: int) -> Iterator[CallGroup
 
 
 class CallGroups:
+    """Rules come in hundreds and share their tools and first words, so each step of the search is remembered."""
+
     def __init__(self, groups: list[CallGroup]) -> None:
         self.all = groups
         self._by_project: dict[str, dict[str, list[CallGroup]]] = defaultdict(lambda: defaultdict(list))
         for group in groups:
             self._by_project[group.project][group.tool].append(group)
+        self._for_tool = cache(self._find_for_tool)
+        self._with_word = cache(self._find_with_word)
+        self._open_ended = cache(self._find_open_ended)
 
     def within(self, projects: Collection[str]) -> list[CallGroup]:
         return [group for group in self.all if group.project in projects]
 
-    def touched_by(self, rule: Rule, projects: Collection[str]) -> list[CallGroup]:
-        """At least those in these projects that the rule matches."""
+    def touched_by(self, rule: Rule, projects: Iterable[str]) -> list[CallGroup]:
+        """At least those in these projects that the rule matches. One may come twice."""
         if why_malformed(rule.text, rule.behavior):
             return []
         parsed = parse_rule(rule.text)
-        groups = self._for_tool(parsed, projects)
+        where = _Where(parsed.tool, frozenset(projects))
         if parsed.content is None:
-            return groups
-        if parsed.tool == EDIT:
-            groups = _for_an_edit_rule(groups, parsed.content)
+            return self._for_tool(where)
         if parsed.tool in (READ, EDIT):
-            return _naming_the_path(groups, parsed.content, rule.behavior)
-        if parsed.tool != BASH:
-            return groups
-        if not parsed.parameter or parsed.content.endswith(":*"):
-            for word in re.findall(r"\w+", parsed.content.lower())[:2]:
-                groups = [group for group in groups if word in group.search_text or "$home" in group.search_text]
+            return self._naming_the_path(where, parsed.content, rule.behavior)
+        if parsed.tool != BASH or (parsed.parameter and not parsed.content.endswith(":*")):
+            return self._for_tool(where)
+        first_word = next(iter(_WORD.findall(parsed.content.lower())), "")
         test = could_match(rule.text)
+        groups = self._with_word(where, first_word) + self._with_word(where, "$home")
         return [group for group in groups if test(group.tool, group.tool_input)]
 
-    def _for_tool(self, rule: ParsedRule, projects: Collection[str]) -> list[CallGroup]:
+    def _naming_the_path(self, where: _Where, pattern: str, behavior: Behavior) -> list[CallGroup]:
+        if behavior != Behavior.ALLOW and len(self._for_tool(where)) <= MAX_SEARCHED_FOR_LINKS:
+            return self._for_tool(where)
+        words = re.findall(r"[\w.-]+", _WILDCARD_CLASS.sub("*", pattern.lower()))
+        last_word = next((word for word in reversed(words) if word.strip(".")), "")
+        groups = self._with_word(where, last_word) + self._open_ended(where)
+        if where.tool == EDIT and not pattern.startswith(("/", "~")):  # outside the project it also allows reading
+            return [group for group in groups if _may_write(group)]
+        return groups
+
+    def _find_for_tool(self, where: _Where) -> list[CallGroup]:
         found = []
-        for project in projects:
+        for project in sorted(where.projects):
             for tool, groups in self._by_project.get(project, {}).items():
                 uses_files = tool == BASH or tool in FILE_TOOLS
-                if names_tool(rule.tool, current_name(tool)) or (uses_files and rule.tool in (READ, EDIT)):
+                if names_tool(where.tool, current_name(tool)) or (uses_files and where.tool in (READ, EDIT)):
                     found += groups
         return found
 
+    def _find_with_word(self, where: _Where, word: str) -> list[CallGroup]:
+        return [group for group in self._for_tool(where) if word in group.search_text]
 
-def _for_an_edit_rule(groups: list[CallGroup], pattern: str) -> list[CallGroup]:
-    """It bears on what is written. Outside the project it also allows reading."""
-    if pattern.startswith(("/", "~")):
-        return groups
-    return [
-        group
-        for group in groups
-        if group.tool in EDITING_TOOLS or (group.tool == BASH and _CAN_WRITE.search(group.search_text))
-    ]
-
-
-def _naming_the_path(groups: list[CallGroup], pattern: str, behavior: Behavior) -> list[CallGroup]:
-    if behavior != Behavior.ALLOW and len(groups) <= MAX_SEARCHED_FOR_LINKS:
-        return groups
-    words = re.findall(r"[\w.-]+", _WILDCARD_CLASS.sub("*", pattern.lower()))
-    last_word = next((word for word in reversed(words) if word.strip(".")), "")
-    return [
-        group
-        for group in groups
-        if last_word in group.search_text or "~" in group.search_text or _may_reach_any_path(group)
-    ]
+    def _find_open_ended(self, where: _Where) -> list[CallGroup]:
+        """Those that can reach a path without spelling it out."""
+        found = list(self._with_word(where, "~"))
+        for sign in _UNSPELLED_PATH_SIGNS:
+            found += self._with_word(_Where(BASH, where.projects), sign)
+        return list(dict.fromkeys(found))
 
 
-def _may_reach_any_path(group: CallGroup) -> bool:
-    return group.tool == BASH and _CAN_REACH_ANY_PATH.search(group.search_text) is not None
+def _may_write(group: CallGroup) -> bool:
+    if group.tool == BASH:
+        return ">" in group.search_text or not _WRITING_PROGRAMS.isdisjoint(_WORD.findall(group.search_text))
+    return group.tool in EDITING_TOOLS

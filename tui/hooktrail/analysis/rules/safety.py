@@ -52,9 +52,13 @@ def is_too_broad(rule: Rule) -> bool:
 
 
 def objection_to(rule: Rule) -> NoSuggestion | None:
+    if objection := _objection_to_its_reach(rule):
+        return objection
+    return NoSuggestion.SECRET if masked_rule(rule.text) != rule.text else None
+
+
+def _objection_to_its_reach(rule: Rule) -> NoSuggestion | None:
     parsed = parse_rule(rule.text)
-    if masked_rule(rule.text) != rule.text:
-        return NoSuggestion.SECRET
     if parsed.content is None:
         name = parsed.tool.rpartition("__")[2] if parsed.tool.startswith(MCP_PREFIX) else parsed.tool
         return NoSuggestion.ARBITRARY_CODE if _TOOL_THAT_RUNS_CODE.search(name.lower()) else None
@@ -63,7 +67,7 @@ def objection_to(rule: Rule) -> NoSuggestion | None:
     if parsed.tool != BASH:
         return None
     words = command_words(parsed.content)
-    if is_too_broad(rule) or is_set_aside_in_auto_mode(rule) or _starts_an_interpreter(words):
+    if _starts_an_interpreter(words) or is_too_broad(rule) or is_set_aside_in_auto_mode(rule):
         return NoSuggestion.ARBITRARY_CODE
     if not CommandPattern.of(parsed.content).is_exact and _leaves_too_much_open(words):
         return NoSuggestion.TOO_WIDE
