@@ -5,11 +5,13 @@ import re
 from hooktrail.claude.permissions import lists
 from hooktrail.claude.permissions.command_rules import CommandPattern
 from hooktrail.claude.permissions.compare import allows_arbitrary_code, is_set_aside_in_auto_mode
-from hooktrail.claude.permissions.syntax import BASH, EDIT, MCP_PREFIX, READ, parse_rule, write_rule
+from hooktrail.claude.permissions.syntax import BASH, EDIT, MCP_PREFIX, READ, parse_rule
+from hooktrail.claude.permissions.wrappers import WRAPPERS
 from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.model.permission import Rule
 from hooktrail.model.rules import NoSuggestion
 
+_INTERPRETERS = frozenset((*lists.words("programs", "interpreters"), *WRAPPERS))
 _RUNNERS = lists.phrases("programs", "runners")
 # Other arguments would let these destroy something, send it away, or run a command. They get an exact rule or none.
 _NEVER_OPEN = re.compile(
@@ -40,17 +42,6 @@ def command_words(content: str) -> list[str]:
     return [words[0].rpartition("/")[2], *words[1:]] if words else []
 
 
-def is_too_broad(rule: Rule) -> bool:
-    """Whether the rule leaves open which code runs, as `Bash(python *)` does, and `Bash(uv *)` through `uv run`."""
-    if allows_arbitrary_code(rule.text):
-        return True
-    parsed = parse_rule(rule.text)
-    if parsed.tool != BASH or parsed.content is None or CommandPattern.of(parsed.content).prefix is None:
-        return False
-    words = tuple(command_words(parsed.content))
-    return any(runner[: len(words)] == words for runner in _RUNNERS)
-
-
 def objection_to(rule: Rule) -> NoSuggestion | None:
     if objection := _objection_to_its_reach(rule):
         return objection
@@ -67,7 +58,7 @@ def _objection_to_its_reach(rule: Rule) -> NoSuggestion | None:
     if parsed.tool != BASH:
         return None
     words = command_words(parsed.content)
-    if _starts_an_interpreter(words) or is_too_broad(rule) or is_set_aside_in_auto_mode(rule):
+    if _starts_an_interpreter(words) or allows_arbitrary_code(rule.text) or is_set_aside_in_auto_mode(rule):
         return NoSuggestion.ARBITRARY_CODE
     if not CommandPattern.of(parsed.content).is_exact and _leaves_too_much_open(words):
         return NoSuggestion.TOO_WIDE
@@ -76,10 +67,10 @@ def _objection_to_its_reach(rule: Rule) -> NoSuggestion | None:
 
 def _starts_an_interpreter(words: list[str]) -> bool:
     """Even with fixed arguments: the agent can rewrite the script that they name."""
-    if not words or _OTHER_INTERPRETER.fullmatch(words[0]):
+    if not words or words[0] in _INTERPRETERS or _OTHER_INTERPRETER.fullmatch(words[0]):
         return True
-    beginnings = (" ".join(words[:length]) for length in range(1, min(len(words), 3) + 1))
-    return any(allows_arbitrary_code(write_rule(BASH, f"{beginning} *")) for beginning in beginnings)
+    named = tuple(word for word in words if not word.startswith("-"))
+    return any(named[: len(runner)] == runner for runner in _RUNNERS)
 
 
 def _leaves_too_much_open(words: list[str]) -> bool:

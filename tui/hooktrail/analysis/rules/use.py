@@ -7,8 +7,8 @@ from hooktrail.analysis.rules.groups import CallGroups
 from hooktrail.analysis.rules.judge import Judge
 from hooktrail.analysis.rules.overlaps import Overlaps, is_exception
 from hooktrail.analysis.rules.prompts import was_judged
-from hooktrail.analysis.rules.safety import is_too_broad
 from hooktrail.analysis.rules.written import flaws_as_written
+from hooktrail.claude.permissions.compare import allows_arbitrary_code
 from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.model.call import Call
 from hooktrail.model.permission import Behavior, Rule
@@ -87,7 +87,7 @@ def _with_equal_claims(
 
 def flaws_among_others(rule: Rule, overlaps: Overlaps, is_repeat: bool = False) -> list[RuleFlaw]:
     flaws = []
-    if rule.behavior == Behavior.ALLOW and is_too_broad(rule):
+    if rule.behavior == Behavior.ALLOW and allows_arbitrary_code(rule.text):
         flaws.append(_flaw(rule, Flaw.TOO_BROAD, "it lets the agent run any code without asking"))
     if winner := overlaps.shadowing(rule):
         reason = f"the {winner.behavior} rule {masked_rule(winner.text)} in the {winner.scope} settings always wins"
