@@ -3,9 +3,9 @@
 import os
 
 import msgspec
+from msgspec import Struct
 
 from hooktrail.claude.calls import PATH_KEYS, SPAWNING_TOOLS, expand, files_of, gist, without_bodies
-from hooktrail.claude.lines import Block
 from hooktrail.ledger.quick_digest import quick_digest
 from hooktrail.model.events import Event, key_of
 from hooktrail.text import one_line
@@ -16,20 +16,40 @@ SHORT_INPUT_BYTES = 500
 _encode = msgspec.json.Encoder().encode
 
 
-def describe_call(call: Event, block: Block, cwd: str, project: str, is_repaired: bool) -> None:
-    tool, arguments = block.name or "unknown", as_object(block.input)
-    files = files_of(tool, arguments, cwd, project)
-    call.tool, call.files, call.text = tool, tuple(files), one_line(gist(arguments, files))
-    if cwd != project:
-        call.cwd = cwd
+class Written(Struct, gc=False):
+    """A call as its line has it."""
+
+    input: object
+    cwd: str
+    project: str
+    is_repaired: bool  # the line was damaged
+
+
+def describe_call(call: Event, written: Written) -> None:
+    add_digests(call, written)
+    add_summary(call, written)
+
+
+def add_digests(call: Event, written: Written) -> None:
+    """What attribution needs."""
+    tool, arguments = call.tool or "", as_object(written.input)
+    if not (written.is_repaired and "\ufffd" in str(arguments)):
+        call.digest_bytes = quick_digest(tool, written.input)
+    for key in PATH_KEYS:
+        if key in arguments:
+            call.expanded_digest = _expanded_digest(tool, arguments, key, written.cwd) or call.expanded_digest
+
+
+def add_summary(call: Event, written: Written) -> None:
+    """What is shown, and what rules judge."""
+    tool, arguments = call.tool or "", as_object(written.input)
+    files = files_of(tool, arguments, written.cwd, written.project)
+    call.files, call.text = tuple(files), one_line(gist(arguments, files))
+    if written.cwd != written.project:
+        call.cwd = written.cwd
     short_input = _encode(without_bodies(arguments))
     if len(short_input) <= SHORT_INPUT_BYTES:
         call.short_input = short_input
-    if not (is_repaired and "\ufffd" in str(arguments)):
-        call.digest_bytes = quick_digest(tool, block.input)
-    for key in PATH_KEYS:
-        if key in arguments:
-            call.expanded_digest = _expanded_digest(tool, arguments, key, cwd) or call.expanded_digest
     if tool in SPAWNING_TOOLS:
         call.brief = key_of(as_text(arguments.get("prompt")))
 

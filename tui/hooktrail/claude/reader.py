@@ -2,9 +2,10 @@
 
 import os
 import re
+from collections.abc import Callable
 
 from hooktrail.claude import runs
-from hooktrail.claude.call_events import describe_call
+from hooktrail.claude.call_events import Written, describe_call
 from hooktrail.claude.hook_attachments import from_attachment
 from hooktrail.claude.hook_events import (
     POST_TOOL_USE_FAILURE,
@@ -23,6 +24,7 @@ from hooktrail.model.events import Event, Kind, Place, Run, add_runs, combine, k
 from hooktrail.text import one_line
 from hooktrail.values import as_text
 
+Describe = Callable[[Event, Written], None]
 REPLY_CHARS = 120  # the index keeps this much, and the rest is read from the file
 
 _READ_TYPES = {"assistant", "user", "attachment", "progress", "system", "call-started", "custom-title", "ai-title"}
@@ -35,7 +37,16 @@ _CONTEXT_BLOCKS = ("<ide_", "<system-reminder>")
 class Reader:
     """Adds what each line says to `events`. An event that began in an earlier read comes out as an `orphan` part."""
 
-    def __init__(self, session_id: str, file: str, folder: str, thread: Thread, events: dict[str, Event]) -> None:
+    def __init__(
+        self,
+        session_id: str,
+        file: str,
+        folder: str,
+        thread: Thread,
+        events: dict[str, Event],
+        describe: Describe = describe_call,
+    ) -> None:
+        self._describe = describe
         self.session_id, self.file, self.thread, self.events = session_id, file, thread, events
         self.folder = os.path.basename(folder)
 
@@ -119,9 +130,10 @@ class Reader:
     def _call(self, block: Block) -> None:
         thread = self.thread
         call = self._event(block.id, "call")
-        describe_call(call, block, self.line.cwd or thread.project, thread.project, self.line.is_repaired)
-        call.mode = thread.mode
-        remember(thread.tools, call.id, call.tool or "")
+        call.tool, call.mode = block.name or "unknown", thread.mode
+        cwd = self.line.cwd or thread.project
+        self._describe(call, Written(block.input, cwd, thread.project, self.line.is_repaired))
+        remember(thread.tools, call.id, call.tool)
         thread.last_reply.pop(self.agent, None)
         self._add(call)
 

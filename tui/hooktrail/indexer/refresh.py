@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 Progress = Callable[[int, int], None]  # is given how much is done, and how much there is
-BATCH_BYTES = 32 << 20  # each batch is one commit
-POOL_BYTES = 48 << 20  # less than this is read sooner than workers start
+BATCH_BYTES = 12 << 20  # each batch is one commit
+POOL_BYTES = 32 << 20  # less than this is read sooner than workers start
 
 
 def do_jobs(index: Index, jobs: list[Job]) -> list[str]:
@@ -90,18 +90,23 @@ class Refresher:
                 self._note(do_jobs(self._index, batch))
 
     def _run_in_workers(self, jobs: list[Job], total: int) -> None:
-        from concurrent.futures import as_completed
+        """This process works too, and is at it before the others have started."""
+        from hooktrail.indexer.workers import Workers, core_count
 
-        from hooktrail.indexer.workers import Workers
-
+        self._index.prepare_for_bulk_writes()
+        self._report(0, total)
         done = 0
-        self._report(done, total)
-        with closing(Workers(self._index.sources)) as workers:
-            given = {workers.submit(do_jobs, batch): batch for batch in batches(jobs, min(total // 8, BATCH_BYTES))}
-            for work in as_completed(given):
-                self._note(outcome_of(self._index, given[work], work))
-                done += sum(job.size for job in given[work])
+        with closing(Workers(self._index.sources, count=max(core_count() - 1, 1))) as workers:
+            given = [(batch, workers.submit(do_jobs, batch)) for batch in batches(jobs, BATCH_BYTES)]
+            for batch, work in given[1:]:
+                if work.cancel():  # no worker has it yet
+                    self._note(do_jobs(self._index, batch))
+                done += sum(job.size for job in batch)
                 self._report(done, total)
+            for batch, work in given:
+                if not work.cancelled():
+                    self._note(outcome_of(self._index, batch, work))
+        self._report(total, total)
 
     def _report(self, done: int, total: int) -> None:
         if self._progress:

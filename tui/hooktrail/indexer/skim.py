@@ -6,10 +6,10 @@ session cannot be continued: one that has changed is read again.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 
 from hooktrail.analysis.attribution import Attributor
 from hooktrail.analysis.kinds import stops_call
+from hooktrail.claude.call_events import Written, add_digests, describe_call
 from hooktrail.claude.discover import is_subagent_file
 from hooktrail.claude.tail import Cursor
 from hooktrail.errors import LedgerError
@@ -67,29 +67,44 @@ def _skim_once(index: Index, jobs: list[Job], has_ledger: bool, troubles: list[s
     return one_for_each_session(guests)
 
 
-def _step(job: Job, files: dict[str, Cursor], rows: list[Entry]) -> Step:
+def _read(session_id: str, files: dict[str, Cursor], needs_digests: bool) -> dict[str, Event]:
+    """Whether a call ran is known only from a later line, so calls are described at the end."""
     parts: dict[str, Event] = {}
+    written: list[tuple[Event, Written]] = []
     for path in sorted(files, key=is_subagent_file):
-        read_on(job.session_id, path, files[path], parts, LATEST // 2)
+        read_on(session_id, path, files[path], parts, LATEST // 2, lambda *pair: written.append(pair))
+    for call, source in written:
+        if _may_be_blocked(call):
+            describe_call(call, source)
+        elif needs_digests:
+            add_digests(call, source)
+    return parts
 
+
+def _step(job: Job, files: dict[str, Cursor], rows: list[Entry]) -> Step:
+    parts = _read(job.session_id, files, needs_digests=bool(rows))
     entries: list[Entry] = []
     attached: dict[str, list[Entry]] = defaultdict(list)
     attributor = Attributor(parts.values() if rows else ())
     for row in rows:
-        if link := attributor.link(row):
+        link = attributor.link(row)
+        if link:
             row.attribution = link.grade
             attached[link.event.id].append(row)
         elif stops_call(row):
             entries.append(row)
 
-    kept = {key_of(name): event for name, event in parts.items() if _may_be_blocked(event, attached.get(name, ()))}
+    names = [name for name, event in parts.items() if _may_be_blocked(event)]
+    # A row can also name an event that is no call. Nothing then overrules what the row says.
+    names += [name for name in attached if parts[name].kind != "call" and any(map(stops_call, attached[name]))]
+    kept = {key_of(name): parts[name] for name in names}
     for anchor, event in kept.items():
         entries += entries_on(job.session_id, event, anchor, attached[event.id])
     change = Relinked(list(kept), entries, None)
     return Step(job, None, is_first=True, files=files, read=list(files), touched=kept, change=change, is_last=True)
 
 
-def _may_be_blocked(event: Event, rows: Sequence[Entry]) -> bool:
+def _may_be_blocked(event: Event) -> bool:
     if event.result:
         return event.result.outcome is not Outcome.RAN
-    return event.kind == "call" or any(map(stops_call, rows))
+    return event.kind == "call"

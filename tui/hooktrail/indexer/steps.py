@@ -6,8 +6,9 @@ and a live session take the same steps.
 
 from msgspec import Struct
 
+from hooktrail.claude.call_events import describe_call
 from hooktrail.claude.discover import home_folder, is_subagent_file, main_checkout
-from hooktrail.claude.reader import Reader
+from hooktrail.claude.reader import Describe, Reader
 from hooktrail.claude.tail import Cursor, ReplacedError, advance
 from hooktrail.errors import LedgerError
 from hooktrail.indexer.backlog import forget
@@ -40,9 +41,11 @@ class Step(Struct):
     is_last: bool
 
 
-def read_on(session_id: str, path: str, cursor: Cursor, parts: dict[str, Event], budget: int) -> int:
+def read_on(
+    session_id: str, path: str, cursor: Cursor, parts: dict[str, Event], budget: int, describe: Describe = describe_call
+) -> int:
     """Adds the parts of events that the file's next lines hold. Returns what is left of the budget of bytes."""
-    reader = Reader(session_id, events.file_name(path), home_folder(path), cursor.thread, parts)
+    reader = Reader(session_id, events.file_name(path), home_folder(path), cursor.thread, parts, describe)
     return advance(path, cursor, reader, budget)
 
 

@@ -26,10 +26,10 @@ class WorkQueue:
             self.waiting |= {job.session_id: job for job in batch}
 
     def _submit(self, batch: list[Job]) -> None:
-        from hooktrail.indexer.workers import Workers
+        from hooktrail.indexer.workers import Workers, core_count
 
         if self._workers is None:
-            self._workers = Workers(self._sources, niceness=10)
+            self._workers = Workers(self._sources, core_count(), niceness=10)
         self._workers.submit(catch_up, batch).add_done_callback(lambda work: self._report(Done(batch, work)))
 
     def remove(self, jobs: list[Job]) -> None:

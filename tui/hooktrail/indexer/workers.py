@@ -15,9 +15,14 @@ from hooktrail.model.sources import Sources
 from hooktrail.store.index import Index
 
 T = TypeVar("T")
-MAX_WORKERS = 4
+MAX_CORES = 4
 
 _index: Index  # a worker's own
+
+
+def core_count() -> int:
+    """How many to use. More would only wait for their turn to write."""
+    return min(os.cpu_count() or 1, MAX_CORES)
 
 
 def _exit_with_parent() -> None:
@@ -58,11 +63,10 @@ def _safe_path() -> Iterator[None]:
 class Workers:
     """They are new interpreters, not forks: a fork would believe that it holds its parent's SQLite locks."""
 
-    def __init__(self, sources: Sources, niceness: int = 0, count: int = MAX_WORKERS) -> None:
+    def __init__(self, sources: Sources, count: int, niceness: int = 0) -> None:
         self._started: set[multiprocessing.process.BaseProcess] = set()
-        size, context = min(os.cpu_count() or 1, count), multiprocessing.get_context("spawn")
         with _safe_path():
-            self._pool = ProcessPoolExecutor(size, context, _start, (sources, niceness))
+            self._pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start, (sources, niceness))
 
     def submit(self, work: Callable[..., T], *arguments: object) -> Future[T]:
         """Calls `work` with a worker's index and the arguments. The future holds any failure, even to start."""
