@@ -1,20 +1,19 @@
-"""`show`, `attribute`, `chain` and `report`."""
+"""`show`, `attribute` and `chain`."""
 
 from contextlib import suppress
 
 import click
 
-from hooktrail.cli.output import pages, print_json, print_lines, print_text, width
+from hooktrail.cli.output import pages, print_json, print_lines, width
+from hooktrail.cli.reporting import report_command as report_command
 from hooktrail.cli.shared import Command, json_option, query
 from hooktrail.clock import parse_duration
 from hooktrail.errors import InputError
 from hooktrail.model.entry import Entry
-from hooktrail.model.ids import is_entry_id
-from hooktrail.model.session import Session
 from hooktrail.model.tree import Node
 from hooktrail.service.entries import find_entry
 from hooktrail.service.history import History
-from hooktrail.service.sessions import find_session, session
+from hooktrail.service.targets import entry_or_session
 from hooktrail.text import well_formed
 
 
@@ -68,25 +67,13 @@ def attribute_command(name: str, window: str, kind: str | None, as_json: bool) -
     query(show)
 
 
-def _entry_or_session(history: History, typed: str) -> Entry | Session:
-    """`d42` can start a session's id too. The entry wins; `session:d42` names the session."""
-    if not is_entry_id(typed):
-        return find_session(history, typed)
-    try:
-        return find_entry(history, typed)
-    except InputError:
-        with suppress(InputError):
-            return find_session(history, typed)
-        raise
-
-
 def _tree_for(history: History, typed: str) -> list[Node]:
     from hooktrail.service.trees import SessionTree, branch_at, entity_tree
 
     if ":" in typed and not typed.lower().startswith(("decision:", "session:")):
         return entity_tree(history, typed)
     try:
-        found = _entry_or_session(history, typed)
+        found = entry_or_session(history, typed)
     except InputError:
         with suppress(InputError):  # an entity can have any name
             return entity_tree(history, typed)
@@ -114,22 +101,3 @@ def chain_command(target: str, as_json: bool) -> None:
                 print_lines(map(row_line, page))
 
     query(show)
-
-
-@click.command("report", cls=Command, example="report d42 > bug.md")
-@click.argument("target", metavar="ID|SESSION")
-@click.option("--no-mask", is_flag=True, help="Leave secrets and the home folder as they are.")
-def report_command(target: str, no_mask: bool) -> None:
-    """Write Markdown for a bug report, with secrets masked."""
-    from hooktrail.present.report import bug_report
-    from hooktrail.service.report import gather
-
-    def write(history: History) -> None:
-        found = _entry_or_session(history, target)
-        if isinstance(found, Entry):
-            gathered = gather(history, session(history, found.session_id), found)
-        else:
-            gathered = gather(history, found)
-        print_text(bug_report(gathered, is_masked=not no_mask))
-
-    query(write)

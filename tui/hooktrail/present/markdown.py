@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from hooktrail.masking import mask, mask_json
 from hooktrail.text import clip, one_line, visible
@@ -30,9 +30,9 @@ class Markdown:
         # What is cut here lies far beyond anything that is shown, so no secret loses the end that gives it away.
         return mask(text[: 4 * MAX_CHARS]) if self.is_masked else text
 
-    def code(self, text: str) -> str:
-        """Outside text as a code span, to put in a heading, a sentence or a cell."""
-        text = visible(one_line(self._hide(text), MAX_SPAN_CHARS)) or " "
+    def code(self, text: str, limit: int = MAX_SPAN_CHARS) -> str:
+        """Outside text as a code span, to put in a heading, a sentence or a list."""
+        text = visible(one_line(self._hide(text), limit)) or " "
         if "`" not in text:
             return f"`{text}`"
         ticks = _ticks(text, 1)
@@ -47,6 +47,14 @@ class Markdown:
     def bullets(self, items: Iterable[str]) -> None:
         if listed := "\n".join(f"- {item}" for item in items):
             self._parts.append(listed)
+
+    def table(self, head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+        """Of a label and figures, lined up so that it reads well unrendered too. It takes no outside text."""
+        cells = [head, *rows]
+        label_width, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+        lines = [[label.ljust(label_width), *map(str.rjust, figures, widths)] for label, *figures in cells]
+        lines.insert(1, ["-" * label_width, *("-" * (width - 1) + ":" for width in widths)])
+        self._parts.append("\n".join(f"| {' | '.join(line)} |" for line in lines))
 
     def facts(self, facts: Mapping[str, str | None]) -> None:
         """The values are outside text. Empty ones are left out."""

@@ -1,0 +1,65 @@
+"""`report`: on an entry, a session or a period."""
+
+import click
+
+from hooktrail.cli.filter_command import FilterCommand
+from hooktrail.cli.output import print_json, print_text
+from hooktrail.cli.shared import query
+from hooktrail.errors import InputError
+from hooktrail.model.entry import Entry
+from hooktrail.model.filter import Filter
+from hooktrail.service.filter import from_options, from_words
+from hooktrail.service.history import History
+from hooktrail.service.sessions import session
+from hooktrail.service.targets import entry_or_session
+
+
+def _names_a_target(words: tuple[str, ...]) -> bool:
+    """Whether this is an entry's or a session's id, and not a filter."""
+    if len(words) != 1:
+        return False
+    name = words[0].lower().removeprefix("decision:").removeprefix("session:")
+    return ":" not in name
+
+
+def _write_bug_report(history: History, target: str, is_masked: bool) -> None:
+    from hooktrail.present.report import bug_report
+    from hooktrail.service.report import gather
+
+    found = entry_or_session(history, target)
+    if isinstance(found, Entry):
+        gathered = gather(history, session(history, found.session_id), found)
+    else:
+        gathered = gather(history, found)
+    print_text(bug_report(gathered, is_masked=is_masked))
+
+
+def _write_review(history: History, terms: Filter, *, is_masked: bool, as_json: bool) -> None:
+    from hooktrail.present.period import period_page
+    from hooktrail.present.period_record import period_record
+    from hooktrail.service.period import review_period
+
+    review = review_period(history, terms)
+    if as_json:
+        print_json([period_record(review, is_masked)])
+    else:
+        print_text(period_page(review, is_masked))
+
+
+@click.command("report", cls=FilterCommand, example="report --since 7d project:shop > week.md")
+@click.argument("words", metavar="[ID | SESSION | FILTER...]", nargs=-1)
+@click.option("--since", metavar="TIME", help="Review the period since then.  [default: 7d]")
+@click.option("--json", "as_json", is_flag=True, help="Print a period's review as one JSON object.")
+@click.option("--no-mask", is_flag=True, help="Leave secrets and the home folder as they are.")
+def report_command(words: tuple[str, ...], since: str | None, as_json: bool, no_mask: bool) -> None:
+    """Write Markdown: a period on a page, or a bug report on an entry or a session.
+
+    Secrets are masked.
+    """
+    if since is not None or not _names_a_target(words):
+        terms = from_words(words) + from_options(since=since)
+        query(lambda history: _write_review(history, terms, is_masked=not no_mask, as_json=as_json))
+    elif as_json:
+        raise InputError("--json is for a period, as in `report --since 7d --json`; for an entry, use `show --json`")
+    else:
+        query(lambda history: _write_bug_report(history, words[0], is_masked=not no_mask))

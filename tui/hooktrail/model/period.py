@@ -1,0 +1,102 @@
+"""A period in review. These are also the fields of `report --json`, so one can be added but not renamed."""
+
+from msgspec import Struct
+
+from hooktrail.model.enums import Aftermath, Decider, Outcome
+
+
+class Totals(Struct, frozen=True, kw_only=True):
+    """A call counts once, however many hooks spoke about it."""
+
+    since_ms: int
+    until_ms: int
+    sessions: int
+    calls: int
+    blocked: int
+    other_blocks: int  # of prompts and stops, and of calls that ran all the same or had run already
+    approved: int
+    refused: int
+    unrecorded: int  # their client does not record who allowed a call
+    waited_ms: int  # for a person
+
+
+class Example(Struct, frozen=True, kw_only=True):
+    id: str
+    ts_ms: int
+    project: str
+    tool: str | None
+    summary: str  # empty where there is no call, or its input is not known
+    message: str
+
+
+class Blocker(Struct, frozen=True, kw_only=True):
+    by: Decider
+    name: str  # of the hook, rule, category or mode, or why approval was needed; empty where it is not known
+    event: str  # empty where it kept calls from running
+    count: int
+    example: Example
+
+
+class OtherRoute(Struct, frozen=True, kw_only=True):
+    """A blocked call, and the call to another tool that followed it."""
+
+    blocked: Example
+    by: Decider
+    name: str
+    tool: str
+    summary: str
+    outcome: Outcome
+
+
+class Cost(Struct, frozen=True, kw_only=True):
+    """The time that was spent waiting for one hook, or for a person to answer about one call."""
+
+    name: str
+    tool: str | None = None
+    count: int
+    total_ms: int
+
+
+class Fault(Struct, frozen=True, kw_only=True):
+    """A finding, over all the sessions that have it."""
+
+    finding: str
+    message: str
+    fix: str
+    sessions: int
+
+
+class SuggestedRules(Struct, frozen=True, kw_only=True):
+    rules: list[str]
+    project: str
+    saves: int
+    is_estimated: bool  # the client did not record all of those prompts
+
+
+class Gaps(Struct, frozen=True, kw_only=True):
+    """What was not recorded, or did not survive."""
+
+    archived_sessions: int  # whose transcript is gone
+    ledger_only_sessions: int
+    lost_sessions_before: int  # of either kind, in the period before
+    unclear_calls: int
+    inferred_blocks: int
+    unknown_aftermaths: int
+    untimed_prompts: int
+    untimed_hook_runs: int
+    has_recorder: bool  # whether any hook's run in the period was recorded by ours
+
+
+class Review(Struct, frozen=True, kw_only=True):
+    filter: str  # less its times
+    period: Totals
+    before: Totals
+    blocks: list[Blocker]
+    aftermaths: dict[Aftermath, int]  # a block can have several
+    other_routes: list[OtherRoute]
+    prompt_costs: list[Cost]
+    hooks_ms: int
+    hook_costs: list[Cost]
+    findings: list[Fault]
+    suggestions: list[SuggestedRules]
+    not_recorded: Gaps
