@@ -1,0 +1,52 @@
+"""`export`."""
+
+import gc
+
+import click
+
+from hooktrail.cli.filter_command import FilterCommand
+from hooktrail.cli.guard import warn
+from hooktrail.cli.output import print_json, print_text
+from hooktrail.cli.shared import json_option, query
+from hooktrail.errors import HooktrailError
+from hooktrail.service.filter import from_words
+from hooktrail.service.history import History
+from hooktrail.text import plural
+
+
+@click.command("export", cls=FilterCommand, example="export since:1d --endpoint http://localhost:4318")
+@click.argument("words", metavar="[FILTER]...", nargs=-1)
+@click.option("--endpoint", metavar="URL", help="The collector.  [default: $OTEL_EXPORTER_OTLP_ENDPOINT]")
+@click.option("--with-content", is_flag=True, help="Send commands and messages too, masked.")
+@json_option
+def export_command(words: tuple[str, ...], endpoint: str | None, with_content: bool, as_json: bool) -> None:
+    """Send each turn that has a match as an OpenTelemetry trace, over OTLP/HTTP.
+
+    It has a span for each call, subagent and hook run. Sending it again gives the same spans.
+    """
+    try:
+        from hooktrail.otel.export import export, prepare
+    except ModuleNotFoundError:
+        raise HooktrailError(
+            "export needs the `otel` extra: in hooktrail's folder, run pip install '.[otel]'"
+        ) from None
+
+    terms, settings = from_words(words), prepare(endpoint)
+
+    def send(history: History) -> None:
+        gc.enable()  # each request leaves cycles, which hold its body
+        done = export(history, terms, settings, with_content)
+        for warning in done.warnings:
+            warn(warning)
+        if done.running_turns:
+            warn(f"left {plural(done.running_turns, 'running turn')} for a later export")
+        if as_json:
+            print_json([{"traces": done.traces, "spans": done.spans, "running_turns": done.running_turns}])
+        elif done.spans:
+            print_text(
+                f"Sent {plural(done.spans, 'span')} in {plural(done.traces, 'trace')} to {settings.shown_url}.\n"
+            )
+        else:
+            print_text("There was nothing to send.\n")
+
+    query(send)

@@ -1,0 +1,1 @@
+"""Sends turns as OpenTelemetry traces. It needs the `otel` extra."""
