@@ -1,11 +1,12 @@
-"""The screens that are snapshot-tested. `python tests/scenes.py` draws them into screenshots/."""
+"""Drives the UI for tests, and lists the snapshot-tested screens. `python tests/scenes.py` draws screenshots/."""
 
 import asyncio
+import functools
 import os
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, chdir, contextmanager
 from pathlib import Path
 from unittest import mock
 
@@ -71,12 +72,38 @@ async def press(pilot, *keys):
     await settle(pilot)
 
 
+def driven(test):
+    @functools.wraps(test)
+    def run(*args, **options):
+        asyncio.run(test(*args, **options))
+
+    return run
+
+
+@asynccontextmanager
+async def screen(home, session_id=None, size=(160, 30)):
+    with app_on(home.sources, session_id) as app:
+        async with app.run_test(size=size, notifications=True) as pilot:
+            await settle(pilot)
+            yield pilot
+
+
+def text_of(widget):
+    return "\n".join(strip.text for strip in widget.render_lines(widget.outer_size.region))
+
+
+async def shows(pilot, widget, text):
+    await until(pilot, lambda: text in text_of(widget))
+
+
 @contextmanager
 def story_app(home, theme):
     """The demo's story, told to its end, on a stopped clock."""
     asyncio.run(tell(home, STORY_MS))
     with (
         mock.patch("hooktrail.clock.time", mock.Mock(time=lambda: STORY_MS / 1000 + 55)),
+        mock.patch("hooktrail.replay.process.HookProcess.seconds", 0.004),
+        chdir(f"{home}/shop"),
         app_on(sources_in(home)) as app,
     ):
         app.theme = theme
@@ -96,7 +123,7 @@ def main():
         size, theme, keys = SCENES[name]
         with tempfile.TemporaryDirectory() as scratch:
             home = os.path.realpath(scratch)
-            with mock.patch.dict(os.environ, {"HOME": home, "TZ": "UTC"}, clear=True):
+            with mock.patch.dict(os.environ, {"HOME": home, "TZ": "UTC", "PATH": os.environ["PATH"]}, clear=True):
                 time.tzset()
                 with story_app(home, theme) as app:
                     (folder / f"{name}.svg").write_text(asyncio.run(_draw(app, size, keys)))

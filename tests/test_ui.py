@@ -1,40 +1,17 @@
 """The UI's behaviour, driven by keys and the mouse, on sources that change while it runs."""
 
-import asyncio
-import functools
 import json
 import os
 import shutil
-from contextlib import asynccontextmanager
 from pathlib import Path
 
+import pytest
+from rich.style import Style
+from textual import events
+
 from hooktrail.clock import now_ms
-from scenes import app_on, press, settle, until
+from scenes import driven, press, screen, settle, shows, text_of, until
 from support import HOSTILE, HOUR_AGO, wired
-
-
-def driven(test):
-    @functools.wraps(test)
-    def run(*args, **options):
-        asyncio.run(test(*args, **options))
-
-    return run
-
-
-@asynccontextmanager
-async def screen(home, session_id=None, size=(160, 30)):
-    with app_on(home.sources, session_id) as app:
-        async with app.run_test(size=size, notifications=True) as pilot:
-            await settle(pilot)
-            yield pilot
-
-
-def text_of(widget):
-    return "\n".join(strip.text for strip in widget.render_lines(widget.outer_size.region))
-
-
-async def shows(pilot, widget, text):
-    await until(pilot, lambda: text in text_of(widget))
 
 
 @driven
@@ -300,3 +277,113 @@ async def test_damage_while_it_runs_is_shown_and_survived(home):
         await until(pilot, lambda: "second" in text_of(main) and main.count == 3)
         session.path.unlink()
         await until(pilot, lambda: main.count == 1 and "new row" in text_of(main))
+
+
+@driven
+async def test_a_call_is_one_row_and_prompts_divide_the_stream(home):
+    session = home.transcript()
+    session.prompt("Plan the fix", permissionMode="plan")
+    call = session.call("make deploy")
+    for name in ("audit", "lint", "notify"):
+        session.row(call, "allow", kind=name)
+    session.row(call, "block", kind="freeze", message="Not on Fridays.")
+    session.result(call, "PreToolUse:Bash hook error: Not on Fridays.", True)
+    session.prompt("Then wait")
+    async with screen(home, size=(80, 24)) as pilot:
+        stream = pilot.app.stream
+        rows = text_of(stream.main).splitlines()[1:4]
+        assert stream.main.count == 3
+        assert "❯ Plan the fix" in rows[0] and "❯ Then wait" in rows[2]
+        assert "make deploy" in rows[1] and "freeze: Not on Fridays." in rows[1]
+        assert "You said" in text_of(stream.side)
+        assert "6 Rules " in text_of(pilot.app.query_one("#tabs"))
+        assert "plan mode" in text_of(pilot.app.query_one("#tabs"))
+
+
+@driven
+async def test_a_long_input_and_the_digests_are_a_key_further_in(home):
+    session = home.transcript()
+    call = session.call("\n".join(f"echo line-{number}." for number in range(20)))
+    session.row(call)
+    session.result(call)
+    async with screen(home, size=(160, 70)) as pilot:
+        app = pilot.app
+        assert "line-19." not in text_of(app.view.side) and "more lines" in text_of(app.view.side)
+        await press(pilot, "e")
+        assert "line-19." in text_of(app.view.side)
+        await press(pilot, "e", "t")
+        assert "digest" not in text_of(app.view.side)
+        await press(pilot, "e")
+        assert "digest" in text_of(app.view.side)
+
+
+@driven
+async def test_a_call_stops_waiting_when_its_client_has_gone(home):
+    session = home.transcript(start=now_ms() - 9000)
+    session.call("deploy production")
+    session.beat("PermissionRequest")
+    note = home.claude / "sessions" / f"{os.getpid()}.json"
+    note.parent.mkdir()
+    note.write_text(json.dumps({"pid": os.getpid(), "sessionId": session.id}))
+    async with screen(home) as pilot:
+        stream, banner = pilot.app.stream, pilot.app.query_one("#banner")
+        await shows(pilot, stream.main, "waits for you")
+        note.unlink()
+        await shows(pilot, stream.side, "No result was recorded")
+        await until(pilot, lambda: "waits" not in text_of(stream.main) and not banner.display)
+
+
+@pytest.mark.parametrize("command", ['say "no" \\"x', "a,b *.py 'c", "echo “typographic”", "x" * 5000], ids=len)
+@driven
+async def test_enter_in_the_hooks_view_takes_any_command(home, command):
+    session = home.transcript()
+    session.hook("success", session.call("hooked"), command=command, stdout="x")
+    session.ran("other")
+    async with screen(home) as pilot:
+        await press(pilot, "5", "enter")
+        assert pilot.app.view_name == "stream"
+        assert "hooked" in text_of(pilot.app.stream.main)
+        assert ("other" in text_of(pilot.app.stream.main)) == (len(command) == 5000)
+
+
+@driven
+async def test_a_click_on_a_toast_that_has_just_gone_is_harmless(home):
+    async with screen(home) as pilot:
+        app = pilot.app
+        await press(pilot, "w")
+        await until(pilot, lambda: any(toast.region for toast in app.screen.query("Toast")))
+        toast = app.screen.query_one("Toast")
+        x, y = toast.region.offset + (3, 1)
+        with app.batch_update():  # the screen is not laid out again, as between the two clicks of a double click
+            await toast.remove()
+            await app.on_event(events.MouseDown(None, x, y, 0, 0, 1, False, False, False))
+        await settle(pilot)
+        assert app.return_code is None
+
+
+@driven
+async def test_a_click_on_a_command_that_has_just_gone_is_harmless(home):
+    async with screen(home) as pilot:
+        await pilot.press("ctrl+p")
+        await until(pilot, lambda: any(options.option_count for options in pilot.app.screen.query("CommandList")))
+        commands = pilot.app.screen.query_one("CommandList")
+        commands.clear_options()
+        stale = Style(meta={"option": 3})
+        commands.post_message(events.Click(commands, 2, 2, 0, 0, 1, False, False, False, style=stale))
+        await settle(pilot)
+        assert pilot.app.return_code is None and pilot.app.is_covered
+
+
+@driven
+async def test_a_change_of_theme_repaints_every_pane(home):
+    home.transcript().blocked()
+    async with screen(home) as pilot:
+        panes = list(pilot.app.query("Scroller"))
+
+        def backgrounds():
+            return [next(iter(pane.render_lines(pane.outer_size.region)[-1])).style.bgcolor for pane in panes]
+
+        dark = backgrounds()
+        pilot.app.theme = "textual-light"
+        await settle(pilot)
+        assert not set(dark) & set(backgrounds())

@@ -17,8 +17,6 @@ NEARLY_FULL_BYTES = 1 << 20
 def watch(sources: Sources, target: str | None = None, scratch: str | None = None) -> None:
     """`target` is a session's id or a transcript's path. `scratch` is a folder that must not be left behind."""
     with ExitStack() as stack:
-        if scratch:
-            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
         session_id = None
         if target and (target.endswith(".jsonl") or os.path.isfile(target)):
             sources, session_id = _open_file(sources, target, stack)
@@ -30,7 +28,12 @@ def watch(sources: Sources, target: str | None = None, scratch: str | None = Non
         _require_terminal()
         from hooktrail.ui.run import run
 
-        run(sources, indexer, session_id, clean_up=stack.close)
+        def clean_up() -> None:
+            stack.close()
+            if scratch:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+        run(sources, indexer, session_id, clean_up)
 
 
 @contextmanager
