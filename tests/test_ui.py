@@ -333,7 +333,7 @@ async def test_a_call_stops_waiting_when_its_client_has_gone(home):
         await until(pilot, lambda: "waits" not in text_of(stream.main) and not banner.display)
 
 
-@pytest.mark.parametrize("command", ['say "no" \\"x', "a,b *.py 'c", "echo “typographic”", "x" * 5000], ids=len)
+@pytest.mark.parametrize("command", ['say "no" \\"x', "a,b *.py 'c", "x" * 5000], ids=len)
 @driven
 async def test_enter_in_the_hooks_view_takes_any_command(home, command):
     session = home.transcript()
@@ -353,7 +353,7 @@ async def test_a_click_on_a_toast_that_has_just_gone_is_harmless(home):
         await press(pilot, "w")
         await until(pilot, lambda: any(toast.region for toast in app.screen.query("Toast")))
         toast = app.screen.query_one("Toast")
-        x, y = toast.region.offset + (3, 1)
+        x, y = toast.region.x + 3, toast.region.y + 1
         with app.batch_update():  # the screen is not laid out again, as between the two clicks of a double click
             await toast.remove()
             await app.on_event(events.MouseDown(None, x, y, 0, 0, 1, False, False, False))

@@ -94,6 +94,7 @@ class Hooktrail(OrderlyApp):
         self._draw_bars()
         self.data.listen(self._take_news)
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.update_bars())
+        self.screen_change_signal.subscribe(self, lambda _: self.update_bars())
         self.call_after_refresh(self._after_first_frame)
 
     def _after_first_frame(self) -> None:

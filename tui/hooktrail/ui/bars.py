@@ -6,6 +6,7 @@ the Footer took 45 ms for each change of focus.
 
 import os
 from collections.abc import Callable
+from enum import Enum, auto
 from functools import partial
 
 from textual.binding import Binding
@@ -32,6 +33,14 @@ def _with_short_home(text: str) -> str:
     return flat(text.replace(os.path.expanduser("~/"), "~/"))
 
 
+class _Fit(Enum):
+    """How much the top bar says, from the most to the least."""
+
+    ROOMY = auto()
+    TIGHT = auto()
+    TIGHTEST = auto()
+
+
 class _ActionBar(Bar):
     def _runs(self, action: str) -> Callable[[], object]:
         """What a click does to run one of the app's actions."""
@@ -44,9 +53,10 @@ class TopBar(_ActionBar):
     def update(self, view_name: str) -> None:
         width = self.app.size.width
         tabs = self._tabs(view_name, is_roomy=width >= ROOMY_WIDTH)
-        signs = self._signs(is_brief=False)
-        if width_of(tabs + signs) >= width:
-            signs = self._signs(is_brief=True)
+        for fit in _Fit:
+            signs = self._signs(fit)
+            if width_of(tabs + signs) < width:
+                break
         self.show(tabs, signs)
 
     def _tabs(self, view_name: str, is_roomy: bool) -> list[Item]:
@@ -62,10 +72,10 @@ class TopBar(_ActionBar):
             items.append((line, self._runs(f"view('{view.name}')")))
         return items
 
-    def _signs(self, is_brief: bool) -> list[Item]:
+    def _signs(self, fit: _Fit) -> list[Item]:
         monitor = self.shell.monitor
         shown = monitor.session(self.shell.session_id)
-        gap = " " if is_brief else "  "
+        gap = "  " if fit == _Fit.ROOMY else " "
         items: list[Item] = []
         if findings := monitor.badges.total():
             items.append(([(f"⚠ {findings}{gap}", "magenta")], self._runs("view('heartbeats')")))
@@ -74,7 +84,7 @@ class TopBar(_ActionBar):
             return [*items, ([(f"indexing {percent}% ", "cyan")], None)]
         if shown and shown.mode:
             mode = flat(mode_label(shown.mode))
-            if is_brief:
+            if fit != _Fit.ROOMY:
                 mode = mode.removesuffix(" mode")
             items.append(([(mode + gap, "bold red" if shown.mode == Mode.BYPASS_PERMISSIONS else "")], None))
         watched = [shown] if shown else monitor.sessions[:20]
@@ -82,7 +92,7 @@ class TopBar(_ActionBar):
             symbol, word, style = "● ", "live ", "green"
         else:
             symbol, word, style = "○ ", "idle ", "dim"
-        return [*items, ([(symbol if is_brief else symbol + word, style)], None)]
+        return [*items, ([(symbol if fit == _Fit.TIGHTEST else symbol + word, style)], None)]
 
 
 class Banner(_ActionBar):
@@ -123,7 +133,7 @@ class KeyHints(_ActionBar):
 
     def _bindings_to_show(self, is_typing: bool) -> list[Binding]:
         by_action: dict[str, Binding] = {}
-        for active in self.screen.active_bindings.values():
+        for active in self.app.screen.active_bindings.values():
             if active.binding.show and active.enabled:
                 by_action.setdefault(active.binding.action, active.binding)
         bindings = list(by_action.values())

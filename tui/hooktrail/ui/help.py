@@ -11,6 +11,7 @@ from hooktrail.present.lines import FIELD_WIDTH, Line, section
 from hooktrail.present.marks import LEGEND
 from hooktrail.service.filter import KEYS
 from hooktrail.ui.bars import key_name
+from hooktrail.ui.registry import VIEWS
 from hooktrail.ui.widgets.explaining import ExplainingView
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.view import View
@@ -52,7 +53,12 @@ def _filter_rows() -> list[Line]:
 
 
 def help_lines(app: App[None], view: View, title: str) -> list[Line]:
-    everywhere = [*_key_rows(_explained(type(app))), _row("ctrl+p", "The command palette, with themes")]
+    tabs = {spec.key: spec.title for spec in VIEWS.values() if spec.key}
+    everywhere = [
+        _row(f"{min(tabs)} to {max(tabs)}", ", ".join(tabs.values())),
+        *_key_rows([binding for binding in _explained(type(app)) if binding.key not in tabs]),
+        _row("ctrl+p", "The command palette, with themes"),
+    ]
     moving = [
         _row("j k", "Down and up; also the arrows, PgDn and PgUp"),
         _row("g G", "The first and the last row"),

@@ -122,6 +122,7 @@ class StreamView(ExplainingView):
     def health_changed(self) -> None:
         self.sessions.update(self.sessions.selected if self.sessions.is_current else self.shell.session_id)
         self.main.set_title(self._title())
+        self._explain()  # a call may have begun to wait
         if not self.main.count:
             self.main.why_empty = why_empty(
                 self.shell,

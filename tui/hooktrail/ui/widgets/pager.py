@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Size
 
 from hooktrail.present.lines import Line, Link
 from hooktrail.ui.widgets.drawing import length, wrapped
@@ -74,6 +75,10 @@ class Pager(Scroller):
             number = self._wrapped_lines
             self._rows += [_Row(number, part) for part in wrapped(self.lines[number], self.size.width - 2)]
             self._wrapped_lines += 1
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        """For `height: auto`. Lines beyond the screen's height need not be counted."""
+        return sum(len(wrapped(line, width - 2)) for line in self.lines[: viewport.height])
 
     @property
     def line_count(self) -> int:

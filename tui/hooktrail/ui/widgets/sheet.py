@@ -2,9 +2,10 @@
 
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.content import Content
 from textual.screen import ModalScreen
 
-from hooktrail.present.lines import Line
+from hooktrail.present.lines import Line, flat
 from hooktrail.ui.widgets.pager import Pager
 
 
@@ -14,7 +15,8 @@ class Sheet(ModalScreen[bool]):
 
     def __init__(self, title: str, lines: list[Line]) -> None:
         super().__init__()
-        self._pager = Pager(title)
+        self._pager = Pager()
+        self._pager.border_title = Content(flat(title))
         self._pager.border_subtitle = self.KEYS_HINT
         self._lines = lines
 
@@ -23,6 +25,7 @@ class Sheet(ModalScreen[bool]):
 
     def on_mount(self) -> None:
         self._pager.show(self._lines)
+        self._pager.refresh(layout=True)  # its height follows its lines
         self._pager.take_focus()
 
     def action_answer(self, is_yes: bool) -> None:
