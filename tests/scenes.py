@@ -16,26 +16,38 @@ from hooktrail.ui.app import Hooktrail
 
 STORY_MS = 1_775_052_000_000  # 2026-04-01 14:00 UTC
 WIDE, SMALL = (160, 45), (80, 24)
-FORCE_PUSH = ["slash", *"force", "enter", "g", "escape"]
+DARK, LIGHT = "textual-dark", "textual-light"
+
+
+def row_with(word):
+    """The keys that select the first row that holds the word."""
+    return ["slash", *word, "enter", "g", "escape"]
+
+
+FORCE_PUSH = row_with("force")
 
 # The size, the theme, and the keys that lead there.
 SCENES = {
-    "stream": ((160, 30), "textual-dark", FORCE_PUSH),
-    "stream-light": ((160, 36), "textual-light", ["g", *"jjjj", "enter"]),
-    "stream-small": (SMALL, "textual-dark", ["left_square_bracket"]),
-    "stream-small-detail": (SMALL, "textual-light", [*FORCE_PUSH, "enter"]),
-    "stream-small-sessions": (SMALL, "textual-dark", ["s", "k"]),
-    "filter-mistake": (SMALL, "textual-dark", ["slash", *"action:blok"]),
-    "filter-completion": (SMALL, "textual-dark", ["slash", *"ki", "tab"]),
-    "transcript": (WIDE, "textual-dark", [*FORCE_PUSH, "j", "t"]),
-    "transcript-small": (SMALL, "textual-light", [*FORCE_PUSH, "t", "enter"]),
-    "chain": (WIDE, "textual-dark", [*FORCE_PUSH, "c"]),
-    "chain-entity": (SMALL, "textual-dark", ["slash", *"Floats", "enter", "enter", "N", "enter"]),
-    "heartbeats": ((160, 30), "textual-dark", ["4", "j"]),
-    "heartbeats-small": (SMALL, "textual-light", ["4", "f"]),
-    "hooks": ((120, 24), "textual-dark", ["5"]),
-    "hooks-small": (SMALL, "textual-light", ["5", *"sssss"]),
-    "help": (SMALL, "textual-dark", ["question_mark"]),
+    "stream": ((160, 30), DARK, FORCE_PUSH),
+    "stream-light": ((160, 30), LIGHT, row_with("owner")),
+    "stream-small": (SMALL, DARK, row_with("restore")),
+    "stream-small-detail": (SMALL, LIGHT, [*FORCE_PUSH, "enter"]),
+    "stream-small-sessions": (SMALL, DARK, ["s", "k"]),
+    "filter-mistake": (SMALL, DARK, ["slash", *"action:blok"]),
+    "filter-completion": (SMALL, DARK, ["slash", *"ki", "tab"]),
+    "transcript": ((160, 30), DARK, [*FORCE_PUSH, "j", "t"]),
+    "transcript-small": (SMALL, LIGHT, [*FORCE_PUSH, "t", "enter"]),
+    "chain": (WIDE, DARK, [*FORCE_PUSH, "c"]),
+    "chain-entity": (SMALL, DARK, ["slash", *"Floats", "enter", "enter", "N", "enter"]),
+    "heartbeats": ((160, 30), DARK, ["4", "j"]),
+    "heartbeats-small": (SMALL, LIGHT, ["4", "f"]),
+    "hooks": ((120, 26), DARK, ["5"]),
+    "hooks-small": (SMALL, LIGHT, ["5", *"sssss"]),
+    "rules": ((160, 30), DARK, ["6"]),
+    "rules-what-if": (SMALL, DARK, ["6", "slash", *"deny Bash(npm *"]),
+    "rules-add": (SMALL, LIGHT, ["6", "a"]),
+    "replay": ((160, 20), DARK, ["5", "j", "x", "y"]),
+    "help": (SMALL, DARK, ["question_mark"]),
 }
 
 

@@ -107,7 +107,7 @@ async def test_from_a_force_push_to_its_retry_its_event_and_back(home):
         await press(pilot, "j")
         assert (app.view.main.node.inferred, "d22" in text_of(app.view.side)) == ("retried", True)
         await press(pilot, "t")
-        assert "passed over: another identical call's" in text_of(app.view.side)
+        assert "passed over: it is about another, identical call" in text_of(app.view.side)
         await press(pilot, *["minus"] * 5)
         assert "passed over: outside the window" in text_of(app.view.side)
         await press(pilot, "K")
@@ -387,3 +387,17 @@ async def test_a_change_of_theme_repaints_every_pane(home):
         pilot.app.theme = "textual-light"
         await settle(pilot)
         assert not set(dark) & set(backgrounds())
+
+
+@driven
+async def test_the_report_on_a_period_follows_the_filter(home, monkeypatch):
+    monkeypatch.setattr("hooktrail.ui.desktop.copy", lambda _: None)
+    session = home.transcript()
+    session.blocked("rm -rf build", "[guard.sh]: No.")
+    session.blocked(tool="Write", said="[frozen.sh]: No.", file_path="a.py")
+    async with screen(home) as pilot:
+        await press(pilot, "R")
+        assert "guard.sh" in pilot.app.clipboard and "frozen.sh" in pilot.app.clipboard
+        await press(pilot, "escape", "slash", *"tool:Write", "enter", "R")
+        assert "guard.sh" not in pilot.app.clipboard and "frozen.sh" in pilot.app.clipboard
+        assert pilot.app.is_covered

@@ -8,6 +8,7 @@ from textual.app import App, SuspendNotSupported
 
 from hooktrail.errors import HooktrailError
 from hooktrail.model.entry import Entry
+from hooktrail.model.filter import Filter
 from hooktrail.model.session import Session
 from hooktrail.present.entries import short_id
 from hooktrail.present.lines import paragraph
@@ -75,6 +76,18 @@ def show_report(shell: Shell, entry: Entry | None) -> None:
         from hooktrail.service.report import gather
 
         return bug_report(gather(history, one, entry))
+
+    shell.data.worker("report").ask(write, lambda report: _show_and_copy(shell, report))
+
+
+def show_period_report(shell: Shell, terms: Filter) -> None:
+    """Over all sessions. Unless the terms name a period, it is the last week."""
+
+    def write(history: History) -> str:
+        from hooktrail.present.period import period_page
+        from hooktrail.service.period import review_period
+
+        return period_page(review_period(history, terms))
 
     shell.data.worker("report").ask(write, lambda report: _show_and_copy(shell, report))
 

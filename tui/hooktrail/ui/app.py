@@ -268,6 +268,9 @@ class Hooktrail(OrderlyApp):
     def action_report(self) -> None:
         self.attempt(lambda: actions.show_report(self, self.view.entry))
 
+    def action_period_report(self) -> None:
+        actions.show_period_report(self, self.stream.terms if self.view is self.stream else ())
+
     def action_edit(self) -> None:
         self.attempt(lambda: actions.edit(self, self.view.settings_file or actions.file_to_edit(self, self.view.entry)))
 

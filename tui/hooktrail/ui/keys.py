@@ -21,6 +21,7 @@ APP_KEYS: list[BindingType] = [
     Binding("y", "copy", "copy", tooltip="Copy the side pane"),
     Binding("o", "edit", "edit file", tooltip="Open the hook's or the rule's file in $EDITOR"),
     Binding("r", "report", "report", tooltip="Copy a Markdown report on the call, with secrets masked"),
+    Binding("R", "period_report", show=False, tooltip="Copy a Markdown report on the last week, or on the filter"),
     Binding("Y", "copy_payload", show=False, tooltip="Copy the command that prints what a hook was sent for the call"),
     Binding("u", "copy_resume", show=False, tooltip="Copy the claude --resume command"),
     Binding("w", "waiting", show=False, tooltip="Jump to a session that waits for you"),

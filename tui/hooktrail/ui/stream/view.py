@@ -65,7 +65,7 @@ class StreamView(ExplainingView):
         super().__init__()
         self._prompt: Prompt | None = None
         self._filter = ""
-        self._terms: Filter = ()
+        self.terms: Filter = ()
         self._hides_allows = False
         self._explained: _Explained | None = None
 
@@ -95,7 +95,7 @@ class StreamView(ExplainingView):
         return self.main.is_following and not self._filter and not is_reading
 
     def _load(self, at: Position | None = None) -> None:
-        terms = (*self._terms, HIDE_PLAIN) if self._hides_allows else self._terms
+        terms = (*self.terms, HIDE_PLAIN) if self._hides_allows else self.terms
         self.main.load(self.shell.session_id, terms, at)
         self.health_changed()
 
@@ -127,7 +127,7 @@ class StreamView(ExplainingView):
             self.main.why_empty = why_empty(
                 self.shell,
                 is_loading=self.main.is_busy,
-                is_filtered=bool(self._terms),
+                is_filtered=bool(self.terms),
                 hides_allows=self._hides_allows,
             )
             self.main.redraw()
@@ -168,9 +168,9 @@ class StreamView(ExplainingView):
         self._hides_allows = place.hides_allows
         self._explained = None
         try:
-            self._filter, self._terms = place.filter, parse(place.filter)
+            self._filter, self.terms = place.filter, parse(place.filter)
         except FilterError as error:
-            self._filter, self._terms = "", ()
+            self._filter, self.terms = "", ()
             self.shell.say(f"The stream is not filtered: {error}")
         if self._filter or self._prompt:
             prompt = await self._show_prompt()
@@ -277,7 +277,7 @@ class StreamView(ExplainingView):
 
     def _set_filter(self, text: str) -> None:
         if text != self._filter:
-            self._terms = parse(text)
+            self.terms = parse(text)
             self._filter = text
             self._load(self._place())
 
