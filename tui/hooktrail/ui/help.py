@@ -14,6 +14,7 @@ from hooktrail.ui.bars import key_name
 from hooktrail.ui.registry import VIEWS
 from hooktrail.ui.widgets.explaining import ExplainingView
 from hooktrail.ui.widgets.pager import Pager
+from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.view import View
 
 
@@ -66,7 +67,8 @@ def help_lines(app: App[None], view: View, title: str) -> list[Line]:
         _row("Tab", "The next pane"),
         *_key_rows(_explained(View) + _explained(Pager)),
     ]
-    lines = section(title, _key_rows(_view_bindings(view)))
+    of_lists = {binding.key: binding for rows in view.query(Rows) for binding in _explained(type(rows))}
+    lines = section(title, _key_rows([*of_lists.values(), *_view_bindings(view)]))
     lines += section("Everywhere", everywhere)
     lines += section("Moving", moving)
     lines += section("Marks", _mark_rows())

@@ -54,8 +54,8 @@ class StreamView(ExplainingView):
     BINDINGS = [
         Binding("slash", "filter", "filter", tooltip="Filter as you type"),
         Binding("s", "sessions", "sessions", tooltip="Choose a session"),
-        Binding("right_square_bracket,n", "problem(True)", "problem", tooltip="The next block, crash or time-out"),
-        Binding("left_square_bracket,N", "problem(False)", show=False, tooltip="The previous block, crash or time-out"),
+        Binding("right_square_bracket,n", "problem(True)", "problem", tooltip="The next block or failed guard"),
+        Binding("left_square_bracket,N", "problem(False)", show=False, tooltip="The previous block or failed guard"),
         Binding("a", "allows", show=False, tooltip="Hide or show plain calls"),
         Binding("f", "follow", show=False, tooltip="Follow the tail, or pause"),
     ]
