@@ -65,31 +65,23 @@ def assert_harmless(output):
     assert [sequence for sequence in (*FORBIDDEN, "\x1b[2J\x9b", "Traceback", "a bug") if sequence in text] == []
 
 
+def walk(terminal, keys):
+    for key in keys:
+        terminal.type(key)
+        terminal.rest(0.25 if key == "\x1b" else 0.08)
+
+
 def test_hostile_text_stays_text_in_every_view(home, hostile):
     with Terminal([HOOKTRAIL], home.path) as terminal:
         terminal.seen("waits for you")
-        tour = ["k"] * 7 + [
-            "y",
-            "u",
-            "o",
-            "r",
-            "\x1b",
-            "!",
-            "\x1b",
-            "c",
-            *"jjkk",
-            "2",
-            *"kkkkK",
-            "3",
-            *"gjljjj",
-            "4",
-            *"lllljfjj",
-            "5",
-            *"jj\r",
-        ]
-        for key in [*tour, "\x1b", "1", "s", "g", "\r", "/", "kind:", "\x15[/bad", "\x1b", "\x10", "[/x", "\x1b"]:
-            terminal.type(key)
-            terminal.rest(0.25 if key == "\x1b" else 0.08)
+        walk(terminal, "kkkkkkkyuoe\x1b")
+        for sheet in "rR!":
+            terminal.type(sheet)
+            terminal.seen("Esc closes")
+            walk(terminal, "\x1b")
+        for view in ("cjjkk", "2kkkkKe", "3gjljjj", "4lllljfjj", "6jjj", "5jj\r\x1b", "1sg\r"):
+            walk(terminal, view)
+        walk(terminal, ["/", "kind:", "\x15[/bad", "\x1b", "\x10", "[/x", "\x1b"])
         terminal.type("q")
         assert ended(terminal) == 0
     assert "[/bad][link=x]␛]52;c;" in terminal.text
@@ -138,19 +130,7 @@ def test_keys_that_arrive_together_are_taken_in_order(home):
 def test_the_demo_plays_every_kind_of_entry_and_leaves_nothing(home):
     (scratch := home.path / "scratch").mkdir()
     with Terminal([HOOKTRAIL, "demo", "--speed", "20"], home.path, TMPDIR=str(scratch)) as terminal:
-        for word in (
-            "deploy promote staging",
-            "waits for you",
-            "allow",
-            "block",
-            "warn",
-            "nudge",
-            "note",
-            "crash",
-            "timeout",
-            "trace",
-            "pending",
-        ):
+        for word in ("waits for you", "you approved", "was ignored", "crashed", "timed out", "retry 2", "you refused"):
             terminal.seen(word, start=0)
         terminal.type("q")
         assert ended(terminal) == 0
