@@ -153,6 +153,14 @@ def test_files_sites_and_servers_get_suggestions(home):
     assert suggested(home).keys() == {"Edit(./src/cart/a.py)", "Edit(./src/cart/b.py)", "WebFetch(domain:example.org)"}
 
 
+def test_a_path_from_the_projects_top_is_not_suggested_for_the_users_settings(home):
+    session = home.transcript()
+    approved(session, "", tool="Edit", file_path=f"{home.project}/CLAUDE.md")
+    approved(session, "", tool="Read", file_path=f"{home.claude}/CLAUDE.md")
+    assert "Edit(/CLAUDE.md)" in suggested(home)
+    assert suggested(home, "user") == {"Read(~/.claude/CLAUDE.md)": 1}
+
+
 def test_rules_that_help_only_together_are_offered_together(home):
     approved(home.transcript(), "tsc && eslint", "tsc && eslint")
     assert suggested(home) == {"Bash(tsc) + Bash(eslint)": 2}

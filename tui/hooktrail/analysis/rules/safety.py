@@ -8,6 +8,7 @@ from hooktrail.claude.permissions.compare import allows_arbitrary_code, is_set_a
 from hooktrail.claude.permissions.syntax import BASH, EDIT, MCP_PREFIX, READ, parse_rule
 from hooktrail.claude.permissions.wrappers import WRAPPERS
 from hooktrail.claude.rule_secrets import masked_rule
+from hooktrail.claude.settings import Scope
 from hooktrail.model.permission import Rule
 from hooktrail.model.rules import NoSuggestion
 
@@ -54,6 +55,8 @@ def _objection_to_its_reach(rule: Rule) -> NoSuggestion | None:
         name = parsed.tool.rpartition("__")[2] if parsed.tool.startswith(MCP_PREFIX) else parsed.tool
         return NoSuggestion.ARBITRARY_CODE if _TOOL_THAT_RUNS_CODE.search(name.lower()) else None
     if parsed.tool in (READ, EDIT):
+        if rule.scope == Scope.USER and re.match(r"/[^/]", parsed.content):
+            return NoSuggestion.NO_RULE_HELPS  # there it would not mean the project's file, but one in `~/.claude`
         return NoSuggestion.TOO_WIDE if _opens_a_private_folder(parsed.content) else None
     if parsed.tool != BASH:
         return None
