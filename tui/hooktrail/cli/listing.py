@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import click
 
+from hooktrail.cli.filter_command import FilterCommand
 from hooktrail.cli.guard import warn
 from hooktrail.cli.output import print_csv, print_json, print_lines, progress
 from hooktrail.cli.shared import Command, json_option, query, sources
@@ -20,20 +21,6 @@ from hooktrail.text import plural
 from hooktrail.times import LATEST
 
 Printer = Callable[[list[Entry]], None]
-
-
-class _ListCommand(Command):
-    """`-tool:Read` is a term, not an option. A mistyped `--option` must not become a search."""
-
-    ignore_unknown_options = True
-
-    def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
-        literal = words[words.index("--") :] if "--" in words else []
-        rest = super().parse_args(context, words)
-        for word in context.params.get("words") or ():
-            if word.startswith("--") and word not in literal and not context.resilient_parsing:
-                context.fail(f"No such option {word!r}. To search for it, put `--` before it.")
-        return rest
 
 
 def _printer(as_json: bool, as_csv: bool) -> Printer:
@@ -76,7 +63,7 @@ def _follow(history: History, terms: Filter, limit: int, show: Printer) -> None:
         show(entries)
 
 
-@click.command("list", cls=_ListCommand, example='list outcome:blocked since:7d "force push" -tool:Read')
+@click.command("list", cls=FilterCommand, example='list outcome:blocked since:7d "force push" -tool:Read')
 @click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="[FILTER]...")
 @click.option("--tool", metavar="GLOB", help="Only this tool.")
 @click.option("--entity", metavar="ID", help="This entity's whole chain.")

@@ -9,7 +9,8 @@ from hooktrail.cli.shared import Command, source_options, sources
 
 _MODULES = {
     "listing": ("list", "sessions"),
-    "explaining": ("show", "attribute", "chain", "report"),
+    "explaining": ("show", "attribute", "chain"),
+    "reporting": ("report",),
     "health": ("heartbeats", "hooks", "doctor"),
     "check": ("check",),
     "rules": ("rules",),
@@ -32,9 +33,7 @@ def _open(target: str) -> None:
 
 class _Commands(click.Group):
     def list_commands(self, context: click.Context) -> list[str]:
-        from importlib.util import find_spec
-
-        return [name for module, names in _MODULES.items() if find_spec(f"hooktrail.cli.{module}") for name in names]
+        return [name for names in _MODULES.values() for name in names]
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
         module = next((module for module, names in _MODULES.items() if name in names), None)

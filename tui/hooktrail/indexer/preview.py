@@ -19,7 +19,7 @@ from hooktrail.store.events import Origin
 from hooktrail.store.files import cursors
 from hooktrail.store.index import Index
 from hooktrail.store.ledger_rows import copy_latest_rows
-from hooktrail.store.sessions import progress_of, save_session
+from hooktrail.store.sessions import count_problems, progress_of, save_session
 
 HEAD_BYTES = 64 << 10  # enough for the project and the first prompt
 TAIL_BYTES = 768 << 10
@@ -70,4 +70,5 @@ def _read_ends(index: Index, session_id: str, path: str, has_ledger: bool) -> No
     events.insert_events(index, session_id, ahead, Origin.PREVIEW)
     replace_entries(index, session_id, change.anchors, change.entries)
     save_session(index, described(session_id, files), progress_of(index, session_id).link_from)
+    count_problems(index, session_id)
     index.note_change(session_id, since)

@@ -24,7 +24,7 @@ from hooktrail.store.files import add_guest, cursors, save_cursors
 from hooktrail.store.forks import settle_forks, shared_anchors
 from hooktrail.store.index import Index
 from hooktrail.store.ledger_rows import take_in_rows
-from hooktrail.store.sessions import progress_of, save_session
+from hooktrail.store.sessions import count_problems, progress_of, save_session
 from hooktrail.times import LATEST
 
 STEP_BYTES = 12 << 20
@@ -114,6 +114,7 @@ def described(session_id: str, files: dict[str, Cursor]) -> Session:
 def store(index: Index, step: Step) -> list[Job]:
     """Returns a job for each other session that turns out to have lines in these files."""
     session_id, change = step.job.session_id, step.change
+    save_session(index, described(session_id, step.files), change.link_from)
     shared = shared_anchors(index, session_id, change.anchors)
     times = [entry.ts_ms for entry in change.entries] + [event.ts_ms for event in step.touched.values()]
     if not step.is_first:
@@ -121,7 +122,7 @@ def store(index: Index, step: Step) -> list[Job]:
     events.insert_events(index, session_id, step.touched)
     times += replace_entries(index, session_id, [] if step.is_first else change.anchors, change.entries)
     save_cursors(index, session_id, {path: step.files[path] for path in step.read})
-    save_session(index, described(session_id, step.files), change.link_from)
+    count_problems(index, session_id)
     index.note_change(session_id, min(times, default=LATEST))
     settle_forks(index, shared)
     guests = [(guest, path) for path in step.read for guest in step.files[path].guests]

@@ -7,7 +7,7 @@ from hooktrail.model.archive import Archived
 from hooktrail.model.condition import Condition
 from hooktrail.model.session import Session
 from hooktrail.store.index import Index
-from hooktrail.store.sessions import recount
+from hooktrail.store.sessions import count_problems
 from hooktrail.store.sql import LISTED, as_json, sql_of
 
 
@@ -57,4 +57,4 @@ def describe_from_archive(index: Index, one: Session) -> None:
         one.first_ms,
         one.id,
     )
-    recount(index, one.id)
+    count_problems(index, one.id)

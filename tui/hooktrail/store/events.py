@@ -81,6 +81,11 @@ def file_paths(index: Index, session_id: str) -> dict[str, str]:
     return {file_name(path): path for (path,) in index.all("SELECT path FROM files WHERE session_id = ?", session_id)}
 
 
+def own_events(index: Index, session_id: str) -> dict[int, Event]:
+    """Oldest first, less those that a fork copied from another session."""
+    return select(index, f"WHERE session_id = ? AND made_in IS NULL {IN_ORDER}", session_id)
+
+
 def calls_in(index: Index, session_id: str, since: int, until: int) -> list[Event]:
     """Oldest first, less those that a fork copied from another session."""
     query = f"""SELECT body FROM events WHERE {_READ} AND ts_ms BETWEEN ? AND ? AND kind = 'call'
@@ -127,14 +132,24 @@ def _as_row(session_id: str, anchor: int, event: Event, origin: Origin | None) -
     )
 
 
+def _count_calls(index: Index, session_id: str, added: int) -> None:
+    """Counting them afresh would take 10 ms for each new line of a very long session."""
+    if added:
+        index.all("UPDATE sessions SET calls = calls + ? WHERE id = ?", added, session_id)
+
+
 def insert_events(index: Index, session_id: str, events: dict[int, Event], origin: Origin | None = None) -> None:
+    """The session must be in the index."""
     index.insert("events", [_as_row(session_id, anchor, event, origin) for anchor, event in events.items()])
+    _count_calls(index, session_id, sum(event.kind == "call" for event in events.values()))
 
 
 def delete_events(index: Index, session_id: str, anchors: Iterable[int]) -> list[int]:
     """Returns their times."""
-    rows = index.all(f"DELETE FROM events WHERE {EVENTS_AT} RETURNING ts_ms", as_json(list(anchors)), session_id)
-    return [ts_ms for (ts_ms,) in rows]
+    query = f"DELETE FROM events WHERE {EVENTS_AT} RETURNING ts_ms, kind = 'call' AND made_in IS NULL"
+    rows = index.all(query, as_json(list(anchors)), session_id)
+    _count_calls(index, session_id, -sum(is_own_call for _, is_own_call in rows))
+    return [ts_ms for ts_ms, _ in rows]
 
 
 def has_events(index: Index, session_id: str) -> bool:

@@ -1,7 +1,7 @@
 """Which session made an event that several hold, as a fork and its original do."""
 
 from hooktrail.store.index import Index
-from hooktrail.store.sessions import recount
+from hooktrail.store.sessions import count_problems
 from hooktrail.store.sql import as_json
 from hooktrail.times import MINUTE
 
@@ -31,5 +31,9 @@ def settle_forks(index: Index, anchors: list[int]) -> None:
         index.all(
             f"UPDATE entries SET made_in = {made_in} WHERE {among} AND session_id = ? AND row_id IS NULL", session_id
         )
-        recount(index, session_id)
+        calls = "SELECT count(*) FROM events WHERE session_id = ?1 AND kind = 'call'"
+        index.all(
+            f"UPDATE sessions SET calls = ({calls}) - ({calls} AND made_in IS NOT NULL) WHERE id = ?1", session_id
+        )
+        count_problems(index, session_id)
         index.note_change(session_id, ts_ms - MINUTE)

@@ -9,7 +9,7 @@ from hooktrail.store.index import Index
 from hooktrail.store.ledger_mark import identity_of, ledger_mark
 from hooktrail.store.projection import ANY_LEDGER, COLUMNS, LEDGER_BY_SESSION
 from hooktrail.store.schema import IS_PROBLEM
-from hooktrail.store.sessions import recount
+from hooktrail.store.sessions import count_problems
 from hooktrail.store.sql import LISTED, as_json, sql_of
 from hooktrail.times import EARLIEST, LATEST
 
@@ -120,6 +120,6 @@ def _take_slice(index: Index, marked: _Marked, last_id: int) -> int:
             first_ms,
             last_ms,
         )
-        recount(index, session_id)
+        count_problems(index, session_id)
         index.note_change(session_id, first_ms)
     return added

@@ -116,10 +116,9 @@ def save_session(index: Index, one: Session, link_from: int | None) -> None:
         link_from = :link_from, copy_from = iif(is_copied, copy_from, {EARLIEST}) WHERE id = :id""",
         asdict(one) | {"link_from": link_from},
     )
-    recount(index, one.id)
 
 
-def recount(index: Index, session_id: str) -> None:
+def count_problems(index: Index, session_id: str) -> None:
     if is_in_ledger_alone(index, session_id):
         problems = (
             "SELECT total(is_block), total(is_problem AND NOT is_block) FROM ledger_notable WHERE session_id = ?1"
@@ -127,18 +126,14 @@ def recount(index: Index, session_id: str) -> None:
     else:
         problems = f"""SELECT total({sql_of(BLOCK)}), total(NOT {sql_of(BLOCK)}) FROM entries
             INDEXED BY entries_problems WHERE session_id = ?1 AND {IS_PROBLEM} AND made_in IS NULL"""
-    calls = "SELECT count(*) FROM events WHERE session_id = ?1 AND kind = 'call'"
-    index.all(
-        f"""UPDATE sessions SET calls = ({calls}) - ({calls} AND made_in IS NOT NULL), (blocks, faults) = ({problems})
-        WHERE id = ?1""",
-        session_id,
-    )
+    index.all(f"UPDATE sessions SET (blocks, faults) = ({problems}) WHERE id = ?1", session_id)
 
 
 def empty_session(index: Index, session_id: str) -> None:
     """Drops its events and entries, which are about to be made again."""
     for table in ("events", "entries"):
         index.all(f"DELETE FROM {table} WHERE session_id = ?", session_id)
+    index.all("UPDATE sessions SET calls = 0 WHERE id = ?", session_id)
 
 
 def delete_session(index: Index, session_id: str) -> list[int]:
