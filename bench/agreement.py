@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from agreement_cases import PROJECT, Maker
@@ -35,7 +36,8 @@ def ask_the_client(case, oracle, client):
 
 def our_verdicts(case):
     files = [(scope, scope, data) for scope, data in case["settings"].items()]
-    engine = Engine(rule_set_from(files, project=PROJECT, home="/home/dev"), is_folder=FOLDERS.__contains__)
+    rule_set = replace(rule_set_from(files, project=PROJECT, home="/home/dev"), is_in_an_app=True)  # the oracle is one
+    engine = Engine(rule_set, is_folder=FOLDERS.__contains__)
     return [engine.decide(call["name"], call["input"], mode=case["mode"]).verdict for call in case["calls"]]
 
 

@@ -93,3 +93,8 @@ def test_bad_input_gets_an_error_and_no_answer(shop, words, stdin, message):
     done = check(shop, *words, stdin=stdin)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_a_terminal_asks_less_than_an_app(shop):
+    assert "needs no rule in a terminal" in check(shop, "pwd\nls").stdout
+    assert check(shop, "--terminal", "pwd\nls").stdout.startswith("✓ Allowed")

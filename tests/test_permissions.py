@@ -1,6 +1,7 @@
 """The permission engine: that it decides as the client did, and says why."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -23,9 +24,9 @@ RULES = {
 }
 
 
-def engine_for(project=SHOP, scope="local", **permissions):
+def engine_for(project=SHOP, scope="local", is_in_an_app=True, **permissions):
     files = [("settings.json", scope, {"permissions": permissions})]
-    return Engine(rule_set_from(files, project=str(project), home="/home/dev"))
+    return Engine(replace(rule_set_from(files, project=str(project), home="/home/dev"), is_in_an_app=is_in_an_app))
 
 
 def bash(command, mode="", **permissions):
@@ -221,5 +222,6 @@ def test_proposals_go_from_narrow_to_wide():
     assert engine.rules_that_would_allow("Bash", {"command": "deploy $TARGET"}) == []
 
 
-def test_a_read_only_part_needs_a_rule_in_a_line_that_is_not_plain():
+def test_only_in_an_app_does_a_read_only_part_need_a_rule_in_a_line_that_is_not_plain():
     assert [part.reason for part in bash("tool\npwd").parts] == [Reason.RULE, Reason.NOT_PLAIN]
+    assert bash("tool\npwd", is_in_an_app=False, **RULES).verdict == "allow"

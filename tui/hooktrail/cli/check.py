@@ -70,9 +70,10 @@ def _questions(command: str | None, tool: str | None, tool_input: str | None) ->
     type=click.Choice([mode.value for mode in Mode]),
     help="The permission mode.  [default: the payload's, or the one in your settings]",
 )
+@click.option("--terminal", is_flag=True, help="Answer for a terminal session, which asks less than an editor does.")
 @json_option
 def check_command(
-    command: str | None, tool: str | None, tool_input: str | None, mode: str | None, as_json: bool
+    command: str | None, tool: str | None, tool_input: str | None, mode: str | None, terminal: bool, as_json: bool
 ) -> None:
     """Say what Claude Code would do with a call in this folder, and by which rule.
 
@@ -85,7 +86,7 @@ def check_command(
     claude_dir, project = sources().claude_dir, current_folder()
     for caveat in caveats(claude_dir, project):
         warn(caveat)
-    rulings = check_calls(claude_dir, project, questions, mode or "")
+    rulings = check_calls(claude_dir, project, questions, mode or "", is_in_a_terminal=terminal)
     if as_json:
         print_json(map(ruling_record, rulings))
         return

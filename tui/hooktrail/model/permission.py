@@ -24,7 +24,7 @@ class Reason(StrEnum):
     FREE = auto()  # the client never asks about this tool, site or file
     MODE = auto()
     NO_RULE = auto()
-    NOT_PLAIN = auto()  # it would need no rule, if the whole command were written more simply
+    NOT_PLAIN = auto()  # in an app only: it would need no rule, if the whole line were written more simply
     TOO_COMPLEX = auto()
     OUTSIDE_FOLDERS = auto()
     PROTECTED_PATH = auto()
@@ -51,6 +51,7 @@ class RuleSet:
     folders: tuple[str, ...] = ()
     default_mode: str = Mode.DEFAULT
     denies_instead_of_asking: bool = False
+    is_in_an_app: bool = False  # the prompts go to an app, such as an editor; the client is then stricter
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,7 @@ _BY_REASON = {
     Reason.WORKING_FOLDER: "{part} is inside the working folders",
     Reason.FREE: "{part} needs no rule",
     Reason.NO_RULE: "nothing covers {part}",
-    Reason.NOT_PLAIN: "{part} needs a rule here, because the command is more than plain words on one line",
+    Reason.NOT_PLAIN: "{part} needs no rule in a terminal, but an app such as an editor asks, as the line is not plain",
     Reason.TOO_COMPLEX: "the client cannot check {obstacle} beforehand, in {part}",
     Reason.OUTSIDE_FOLDERS: "{path} is outside the working folders",
     Reason.PROTECTED_PATH: "{path} is protected, whatever the rules allow",

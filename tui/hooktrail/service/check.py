@@ -1,7 +1,7 @@
 """What the client would do with a call that has not been made. It needs the settings, and no index."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hooktrail.claude.permissions.engine import Engine
 from hooktrail.claude.permissions.path_rules import is_within
@@ -56,9 +56,14 @@ class Question:
         return as_text(self.tool_input.get("command")) if self.tool == BASH else ""
 
 
-def check_calls(claude_dir: str, project: str, questions: Iterable[Question], mode: str = "") -> Iterator[Ruling]:
-    """`mode` overrides each question's own. A question's folder counts only where it is inside the project."""
-    engine = Engine(rule_set(Wiring(claude_dir, project)))
+def check_calls(
+    claude_dir: str, project: str, questions: Iterable[Question], mode: str = "", *, is_in_a_terminal: bool = False
+) -> Iterator[Ruling]:
+    """`mode` overrides each question's own. A question's folder counts only where it is inside the project.
+
+    Unless we are told where the client runs, the answer is an app's: what that allows, a terminal allows too.
+    """
+    engine = Engine(replace(rule_set(Wiring(claude_dir, project)), is_in_an_app=not is_in_a_terminal))
     for question in questions:
         cwd = question.cwd if is_within(question.cwd, project) else project
         yield engine.decide(question.tool, question.tool_input, cwd, mode or question.mode)

@@ -166,7 +166,7 @@ class CommandLine:
         script = self._script
         if script.assigned_variable and not self._policy.allow.commands.spelling_out(self._line):
             return [*parts, self._obstructed(script.assigned_variable)]
-        if script.is_plain:
+        if script.is_plain or not self._policy.rule_set.is_in_an_app:
             return parts
         return [
             replace(part, verdict=Behavior.ASK, reason=Reason.NOT_PLAIN) if part.reason in NEEDS_NO_RULE else part

@@ -24,6 +24,7 @@ _CAUSES = {
     Reason.NO_RULE: Cause.NO_RULE,
     Reason.NOT_PLAIN: Cause.TOO_COMPLEX,
 }
+_REFUSED_IN_AUTO_MODE = (Reason.DANGEROUS_REMOVAL, Reason.NOT_PLAIN)
 _ALWAYS_FOR_A_PERSON = (Reason.RULE, Reason.NEEDS_A_PERSON)
 
 
@@ -75,7 +76,7 @@ class Engine:
             return replace(ruling, verdict=Behavior.DENY, cause=Cause.MODE, mode=mode)
         if mode == Mode.BYPASS_PERMISSIONS and not needs_a_person and Reason.DANGEROUS_REMOVAL not in reasons:
             return replace(ruling, verdict=Behavior.ALLOW, cause=None, mode=mode)
-        if mode == Mode.AUTO and Reason.DANGEROUS_REMOVAL in reasons:
+        if mode == Mode.AUTO and not reasons.isdisjoint(_REFUSED_IN_AUTO_MODE):
             return replace(ruling, verdict=Behavior.DENY, mode=mode)
         if mode == Mode.AUTO and not needs_a_person:
             return replace(ruling, verdict=Behavior.CLASSIFIER, cause=Cause.CLASSIFIER, mode=mode)

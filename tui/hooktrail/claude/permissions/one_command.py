@@ -21,7 +21,6 @@ _EDITING = lists.words("programs", "editing")
 _GRAVEST_FIRST = (
     Reason.DANGEROUS_REMOVAL,
     Reason.PROTECTED_PATH,
-    Reason.MODE,
     Reason.OUTSIDE_FOLDERS,
     Reason.TOO_COMPLEX,
     Reason.NO_RULE,
@@ -57,7 +56,7 @@ def judge_command(policy: Policy, command: Command, folder: Folder) -> Outcome:
     if restricting:
         return Outcome(by_rule(restricting), is_objection=True)
     # For a change inside the working folders, it is enough that a rule allows the program that makes it.
-    firm = on_redirects + [one for one in on_arguments if one.reason not in (Reason.NO_RULE, Reason.MODE)]
+    firm = on_redirects + [one for one in on_arguments if one.reason != Reason.NO_RULE]
     firm = sorted(dict.fromkeys(firm), key=lambda one: _GRAVEST_FIRST.index(one.reason))
     on_the_program = _allowance(policy, command) or Judgement(Behavior.ASK, Reason.NO_RULE)
     if firm:

@@ -75,8 +75,6 @@ class Policy:
             return Judgement(Behavior.ALLOW, Reason.FREE, path=path)
         if self.places.is_protected(path):
             return Judgement(Behavior.ASK, Reason.PROTECTED_PATH, path=path)
-        if self.mode == Mode.PLAN:
-            return Judgement(Behavior.ASK, Reason.MODE, path=path)
         is_inside = self.places.is_in_working_folder(path)
         if is_inside and self.accepts_edits:
             return Judgement(Behavior.ALLOW, Reason.MODE, path=path)

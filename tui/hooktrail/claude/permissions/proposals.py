@@ -47,7 +47,7 @@ def _for_command_line(ruling: Ruling, script: Script, rule_set: RuleSet) -> list
         if part.span not in commands:
             continue
         command = commands[part.span]
-        lacks_a_rule = part.reason in NEEDS_NO_RULE and not script.is_plain
+        lacks_a_rule = part.reason in NEEDS_NO_RULE and rule_set.is_in_an_app and not script.is_plain
         if part.verdict != Behavior.ALLOW and part.path:
             choices.append(_for_path(EDIT if part.is_write else READ, part.path, rule_set))
         elif part.verdict != Behavior.ALLOW or lacks_a_rule:

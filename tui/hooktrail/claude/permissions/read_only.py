@@ -161,7 +161,7 @@ def _is_plain_sed(arguments: Words) -> bool:
 
 
 def _is_plain_test(arguments: Words) -> bool:
-    return not any(word in ("-v", "-R", "-a", "-o") for word in arguments)
+    return not any(word in ("-v", "-R", "-a", "-o") or "[" in word for word in arguments)
 
 
 _OWN_CHECKS: dict[str, Callable[[Words], bool]] = {

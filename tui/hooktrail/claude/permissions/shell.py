@@ -8,8 +8,9 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from hooktrail.claude.permissions import lists, spelling
+from hooktrail.claude.permissions.nodes import arguments_of, flattened, is_inside_a_construct, text_of
 from hooktrail.claude.permissions.script import UNKNOWN, Command, Obstacle, Redirect, Script
-from hooktrail.claude.permissions.shell_words import WordReader, text_of
+from hooktrail.claude.permissions.shell_words import WordReader
 from hooktrail.text import well_formed
 
 MAX_DEPTH = 40
@@ -21,7 +22,7 @@ _KEYWORDS = "case|coproc|declare|do|done|export|fi|for|function|if|local|readonl
 _ONLY_WORDS = re.compile(rf"(?!(?:{_KEYWORDS})\b)[\w./-]+(?: [\w./:,@%+-][\w./:,@%+=-]*)*", re.ASCII)
 _PIECE = re.compile(r"[^;&|\n\s][^;&|\n]*")
 _INDENTED_END_MARKER = re.compile(r"""\$\(cat << ?['"]?(\w+)['"]?\n(?:(?!\1\n).*\n)*?[ \t]+(\1)\n\s*\)""")
-_COMMENT = re.compile(rb"[ \t]+#")
+_COMMENT = re.compile(rb"[ \t]+(#.*)")
 _USES_A_VARIABLE = re.compile(r"\$[A-Za-z_]")
 
 _SEQUENCES = frozenset({"program", "list", "pipeline"})
@@ -112,23 +113,18 @@ class _Reader:
             self._depth -= 1
 
     def _read_sequence(self, node: Node) -> None:
-        for child in _flattened(node):
+        for child in flattened(node):
             if child.is_named:
                 self._read(child)
                 continue
             self._script.outline.append(child.type)
             if child.type in ("|", "|&"):
                 self._script.has_pipe = True
-                if self._is_inside_a_construct(node):
+                if is_inside_a_construct(node):
                     self._give_up(node, "a pipe inside a loop, a condition or a nested command")
+                    self._script.cut_off = self._script.cut_off or self._bytes[child.end_byte :].decode().strip()
             elif child.type == "&":
                 self._script.background = Obstacle("a command left running with &", self._span(child))
-
-    def _is_inside_a_construct(self, node: Node) -> bool:
-        parent = node.parent
-        while parent and parent.type in (*_SEQUENCES, "redirected_statement", "subshell", "negated_command"):
-            parent = parent.parent
-        return parent is not None
 
     def _read_compound(self, node: Node) -> None:
         kind = node.type
@@ -184,7 +180,7 @@ class _Reader:
         settings: list[str] = []
         redirects: list[Redirect] = []
         written: list[str] = []
-        for child in _arguments(node):
+        for child in arguments_of(node):
             kind = child.type
             if kind in _REDIRECTS:
                 redirects += self._read_redirect(child)
@@ -252,8 +248,9 @@ class _Reader:
             if self._script.commands:
                 self._script.commands[-1].words += tuple(values[1:])
             return []
-        if _COMMENT.match(self._bytes, node.end_byte):
+        if comment := _COMMENT.match(self._bytes, node.end_byte):  # the client takes it for more words
             self._give_up(node, "words after a redirection")
+            self._script.outline.append(comment[1].decode())
         if node.type == "herestring_redirect":
             return []
         if UNKNOWN in values[0] or text_of(targets[0]).startswith("$"):
@@ -275,31 +272,6 @@ class _Reader:
                 outlined = len(self._script.outline)
                 self._read(child)
                 del self._script.outline[outlined:]
-
-
-def _flattened(node: Node) -> list[Node]:
-    """A node's children. `a && b && c` nests to the left, which must not count as depth."""
-    children = node.children
-    later: list[Node] = []
-    while children and children[0].type == "list":
-        later += reversed(children[1:])
-        children = children[0].children
-    return [*children, *reversed(later)]
-
-
-def _arguments(node: Node) -> list[Node]:
-    """A command's words and redirections. Those of a `[ ]` test are the leaves of its expression."""
-    if node.type != "test_command":
-        return node.children
-    found: list[Node] = []
-    waiting = [node]
-    while waiting:
-        current = waiting.pop()
-        if current is node or current.type.endswith("_expression"):
-            waiting += reversed(current.children)
-        else:
-            found.append(current)
-    return found
 
 
 def _quoted_if_needed(word: str) -> str:

@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from hooktrail.claude.permissions import lists
 from hooktrail.claude.permissions.hazards import AWK_RUNS_COMMANDS, ENVIRONMENT_FILE
+from hooktrail.claude.permissions.nodes import text_of
 from hooktrail.claude.permissions.script import UNKNOWN
 
 _KNOWN_VARIABLES = lists.words("variables", "known")
@@ -25,10 +26,6 @@ _OBSTACLES = {
     "process_substitution": "a command used as a file",
     "simple_expansion": "a variable",
 }
-
-
-def text_of(node: Node) -> str:
-    return (node.text or b"").decode()
 
 
 class WordReader:

@@ -145,6 +145,8 @@ def _judge_editing_tool(policy: Policy, tool: str, path: str) -> Judgement:
         return judgement
     if rule := policy.restricting(policy.ask.edits, path):
         return by_rule(rule, path)
+    if policy.mode == Mode.PLAN and judgement.reason != Reason.PROTECTED_PATH:
+        return Judgement(Behavior.ASK, Reason.MODE, path=path)
     is_uncovered = judgement.reason in (Reason.NO_RULE, Reason.OUTSIDE_FOLDERS)
     if is_uncovered and (rule := allow_rule(policy, tool, path, "/")):
         return by_rule(rule, path)

@@ -96,7 +96,10 @@ def forms_for_deny(command: Command) -> list[str]:
 def forms_of_the_whole(script: Script) -> list[str]:
     """The texts of a whole command line, without its redirections, that a deny or an ask rule may match."""
     text = " ".join(script.outline)
-    return [text, _without_variables(text)]
+    forms = [text, _without_variables(text)]
+    if script.cut_off:
+        forms.append(script.cut_off.replace("; ", " ; "))
+    return forms
 
 
 def _without_variables(text: str) -> str:
