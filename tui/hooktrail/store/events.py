@@ -146,10 +146,10 @@ def insert_events(index: Index, session_id: str, events: dict[int, Event], origi
 
 def delete_events(index: Index, session_id: str, anchors: Iterable[int]) -> list[int]:
     """Returns their times."""
-    query = f"DELETE FROM events WHERE {EVENTS_AT} RETURNING ts_ms, kind = 'call' AND made_in IS NULL"
+    query = f"DELETE FROM events WHERE {EVENTS_AT} RETURNING ts_ms, kind, made_in"
     rows = index.all(query, as_json(list(anchors)), session_id)
-    _count_calls(index, session_id, -sum(is_own_call for _, is_own_call in rows))
-    return [ts_ms for ts_ms, _ in rows]
+    _count_calls(index, session_id, -sum(kind == "call" and made_in is None for _, kind, made_in in rows))
+    return [ts_ms for ts_ms, _, _ in rows]
 
 
 def has_events(index: Index, session_id: str) -> bool:
