@@ -227,7 +227,8 @@ class Hooktrail(OrderlyApp):
         except HooktrailError as error:
             self.say(str(error))
             return
-        is_parent = ":" in target  # a trace names its parent by the whole id
+        selected = self.view.entry
+        is_parent = selected is not None and selected.parent_id == target
         await self.visit("chain" if is_parent else "stream", entry)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

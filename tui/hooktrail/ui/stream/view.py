@@ -220,13 +220,21 @@ class StreamView(ExplainingView):
         prompt = self._prompt
         is_at_start = self.main.is_current and not self.shell.can_go_back
         if prompt and prompt.display and (prompt.is_current or is_at_start):
-            self.main.take_focus()
-            prompt.input.value = ""
-            prompt.display = False
-            self._apply("")
+            self._clear_filter(prompt)
         else:
             self.remove_class("-choosing")
             await super().action_escape()
+
+    def _clear_filter(self, prompt: "Prompt") -> None:
+        """The row that was found stays selected, now among its neighbours."""
+        if self.main.is_current:
+            self.main.pause()
+        self.main.take_focus()
+        prompt.input.value = ""
+        prompt.display = False
+        self._apply("")
+        if self.main.cursor == self.main.count - 1 and not self.main.is_busy:
+            self.main.action_last()
 
     def action_sessions(self) -> None:
         self.remove_class("-zoomed")
