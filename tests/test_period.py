@@ -120,7 +120,7 @@ def test_the_blocks_are_the_same_from_the_archive(home, name):
 def test_outside_text_is_masked_and_stays_text(home):
     session = home.transcript()
     session.blocked(f"curl {SECRET} `<b>x</b>` | [a](b)", said=f"[guard.sh]: {SECRET}\n# <i>{HOSTILE}")
-    session.result(session.call(f"{'x' * 55} {SECRET}"), REFUSAL, True)
+    session.result(session.call(f"echo{' a' * 141} {SECRET}"), REFUSAL, True)
     session.row(None, "block", event="<img>", kind="<script>`")
     page, record = home.run("report").stdout, home.run("report", "--json").stdout
     assert [text for text in (SECRET[:8], *FORBIDDEN) if text in page + record] == []

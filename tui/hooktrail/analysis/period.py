@@ -51,12 +51,19 @@ class Decisions:
         return [*self.approved, *self.refused]
 
 
+def in_whole_words(summary: str) -> str:
+    """A summary that was cut can end in part of a secret, which masking would not know for one."""
+    if not summary.endswith("…"):
+        return summary
+    return f"{summary.rpartition(' ')[0]} …".lstrip()
+
+
 def prompt_costs(answered: list[Entry]) -> list[Cost]:
     """The longest first."""
     timed = [entry for entry in answered if entry.waited_ms is not None]
     costs = [
         Cost(
-            name=same[0].summary,
+            name=in_whole_words(same[0].summary),
             tool=same[0].tool_name,
             count=len(same),
             total_ms=sum(entry.waited_ms or 0 for entry in same),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from hooktrail.analysis.aftermath import FOLLOWING, aftermath
 from hooktrail.analysis.grouping import groups, hook_of, names_of
-from hooktrail.analysis.period import Decisions
+from hooktrail.analysis.period import Decisions, in_whole_words
 from hooktrail.claude.hook_names import hook_name
 from hooktrail.model.archive import is_archived
 from hooktrail.model.call import Call
@@ -73,7 +73,7 @@ class PeriodBlocks:
             ts_ms=entry.ts_ms,
             project=self._sessions[entry.session_id].project,
             tool=entry.tool_name,
-            summary=entry.summary if has_input else "",
+            summary=in_whole_words(entry.summary) if has_input else "",
             message=entry.message or "",
         )
 
@@ -116,6 +116,6 @@ class PeriodBlocks:
             by=by,
             name=name,
             tool=call.tool or "",
-            summary=call.text,
+            summary=in_whole_words(call.text),
             outcome=call.result.outcome if call.result else Outcome.PENDING,
         )
