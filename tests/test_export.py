@@ -172,6 +172,7 @@ def test_the_standard_variables_are_honoured_and_none_drops_a_span(home, receive
         ("OTEL_EXPORTER_OTLP_HEADERS", f"Bearer {SECRET}", "cannot be read"),
         ("OTEL_EXPORTER_OTLP_TIMEOUT", "soon", "number above 0"),
         ("OTEL_EXPORTER_OTLP_COMPRESSION", "zstd", "one of none"),
+        ("OTEL_RESOURCE_ATTRIBUTES", "team", "cannot be read"),
         ("OTEL_SDK_DISABLED", "true", "nothing was sent"),
         ("OTEL_TRACES_EXPORTER", "none", "nothing was sent"),
     ],
@@ -205,6 +206,8 @@ def test_a_collector_that_is_down_or_silent_is_an_error(home, receiver, session)
         url = f"http://me:hunter2@127.0.0.1:{unheard.getsockname()[1]}"
         error = home.run("export", "--endpoint", url, env=quickly, status=3).stderr
     assert ("could not be reached" in error or "in time" in error, "hunter2" in error) == (True, False)
+    secure, missing = receiver.url.replace("http", "https"), {"OTEL_EXPORTER_OTLP_CERTIFICATE": "none.pem"}
+    assert "none.pem" in home.run("export", "--endpoint", secure, env=missing, status=3).stderr
     receiver.may_answer.clear()
     assert "did not answer in time" in home.run("export", env=quickly, status=3).stderr
 

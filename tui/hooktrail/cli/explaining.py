@@ -5,7 +5,6 @@ from contextlib import suppress
 import click
 
 from hooktrail.cli.output import pages, print_json, print_lines, width
-from hooktrail.cli.reporting import report_command as report_command
 from hooktrail.cli.shared import Command, json_option, query
 from hooktrail.clock import parse_duration
 from hooktrail.errors import InputError

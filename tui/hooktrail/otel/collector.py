@@ -27,6 +27,7 @@ class _WatchedSession(requests.Session):
     last: requests.Response | Exception | None = None
 
     def request(self, *args: Any, **options: Any) -> requests.Response:
+        options.setdefault("verify", self.verify)  # or $REQUESTS_CA_BUNDLE would override the OTEL_ certificate
         try:
             response = super().request(*args, **options)
         except Exception as error:
@@ -48,6 +49,8 @@ def _why_unreachable(error: BaseException) -> str:
     """The libraries' own messages can quote the address or a header, with their credentials."""
     if isinstance(error, requests.Timeout):
         return "did not answer in time"
+    if type(error) is OSError:  # a certificate's file is missing
+        return f"could not be reached: {error}"
     while cause := error.__cause__ or error.__context__:
         error = cause
     reason = getattr(error, "strerror", None) or type(error).__name__

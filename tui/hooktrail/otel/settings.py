@@ -109,6 +109,12 @@ def _check_headers() -> None:
         raise InputError(f"{name} cannot be read; write it as name=value,name=value")
 
 
+def _check_resource() -> None:
+    name = "OTEL_RESOURCE_ATTRIBUTES"
+    if any(pair.strip() and "=" not in pair for pair in _variable(name).split(",")):
+        raise InputError(f"{name} cannot be read; write it as name=value,name=value")
+
+
 def read_settings(endpoint: str | None) -> Settings:
     if _variable("OTEL_SDK_DISABLED").lower() == "true":
         raise InputError("OTEL_SDK_DISABLED is true, so nothing was sent")
@@ -116,4 +122,5 @@ def read_settings(endpoint: str | None) -> Settings:
     _check_url(url)
     _check_compression()
     _check_headers()
+    _check_resource()
     return Settings(url, _timeout_seconds(), _batch_spans())

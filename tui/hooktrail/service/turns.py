@@ -8,6 +8,7 @@ from hooktrail.claude.calls import gist
 from hooktrail.claude.running import has_ended
 from hooktrail.model.archive import is_archived
 from hooktrail.model.call import Call
+from hooktrail.model.condition import Has
 from hooktrail.model.enums import Cause, Decider
 from hooktrail.model.filter import Filter, earliest, latest
 from hooktrail.model.session import Session
@@ -17,16 +18,18 @@ from hooktrail.service.deciding_rules import deciding_rules
 from hooktrail.service.history import History
 from hooktrail.service.subagents import starters
 from hooktrail.store.conditions import SESSION_KEYS
+from hooktrail.store.events import own_events
 from hooktrail.store.period import PeriodEntries
 from hooktrail.store.sessions import sessions_matching
-from hooktrail.store.turns import own_events_and_entries
+from hooktrail.store.summaries import own_entries
 
 _WHOLE_TURN_KEYS = (*SESSION_KEYS, "since", "until")
+_ANY_ENTRY = Has("session_id")
 
 
 def _session_turns(history: History, session: Session) -> list[Turn]:
-    events, entries = own_events_and_entries(history.index, session.id)
-    entries = without_echoes(entries)
+    events = own_events(history.index, session.id)
+    entries = without_echoes(own_entries(history.index, session.id, _ANY_ENTRY))
     if not (session.path and events):
         return days_of(session, events, entries)
     turns = turns_of(session, events, entries, starters(history, session.id))
