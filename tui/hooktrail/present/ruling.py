@@ -1,6 +1,6 @@
 """Says why the client would allow a call, ask about it or deny it."""
 
-from hooktrail.masking import mask_secrets
+from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.model.enums import Mode
 from hooktrail.model.permission import Behavior, Part, Reason, Rule, Ruling
 from hooktrail.present.lines import MAX_CHARS, Line
@@ -44,7 +44,7 @@ def _quoted(text: str) -> str:
 
 
 def _quoted_rule(rule: Rule) -> str:
-    return _quoted(mask_secrets(rule.text))
+    return _quoted(masked_rule(rule.text))
 
 
 def clause(part: Part) -> str:

@@ -9,9 +9,9 @@ from hooktrail.claude.permissions.sources import rule_set
 from hooktrail.claude.permissions.spelling import MAX_COMMAND_CHARS
 from hooktrail.claude.permissions.syntax import BASH, why_malformed
 from hooktrail.claude.permissions.tools import missing_argument
+from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.claude.settings import Wiring
 from hooktrail.errors import InputError
-from hooktrail.masking import mask_secrets
 from hooktrail.model.permission import Ruling
 from hooktrail.text import clip, well_formed
 from hooktrail.values import as_object, as_text
@@ -95,7 +95,7 @@ def ruling_record(ruling: Ruling) -> dict[str, object]:
     return {
         "verdict": ruling.verdict,
         "cause": ruling.cause,
-        "rule": well_formed(mask_secrets(ruling.rule.text)) if ruling.rule else None,
+        "rule": well_formed(masked_rule(ruling.rule.text)) if ruling.rule else None,
         "rule_file": ruling.rule.file if ruling.rule else None,
         "deciding_part": well_formed(clip(part, MAX_COMMAND_CHARS)) if part else None,
     }

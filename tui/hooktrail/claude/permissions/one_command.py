@@ -10,6 +10,7 @@ from hooktrail.claude.permissions.read_only import is_read_only
 from hooktrail.claude.permissions.script import Command
 from hooktrail.claude.permissions.wrappers import (
     HARMLESS_VARIABLES,
+    PLAIN_WRAPPERS,
     forms_for_allow,
     forms_for_deny,
     program_words,
@@ -91,8 +92,8 @@ def _hides_files_from_the_rules(policy: Policy, xargs: Command) -> bool:
 
 
 def _is_a_plain_edit(command: Command) -> bool:
-    words = program_words(command)
-    if not words or words[0] not in _EDITING or command.words[0] == "env":
+    words = unwrapped(command.words, PLAIN_WRAPPERS)
+    if not words or words[0] not in _EDITING:
         return False
     if words[0] == "sed" and not sed.only_edits(words[1:]):
         return False

@@ -8,13 +8,12 @@ from itertools import pairwise
 
 from hooktrail.claude.permissions import lists, sed
 from hooktrail.claude.permissions.script import UNKNOWN, Command
-from hooktrail.claude.permissions.wrappers import HARMLESS_VARIABLES, Words, unwrapped
+from hooktrail.claude.permissions.wrappers import HARMLESS_VARIABLES, PLAIN_WRAPPERS, Words, unwrapped
 
 _ANY_ARGUMENTS = lists.words("read_only", "any_arguments")
 _WITH_WILDCARDS = lists.words("read_only", "with_wildcards")
 _EXACTLY = lists.phrases("read_only", "exactly")
 _AFTER_XARGS = lists.words("read_only", "after_xargs")
-_WRAPPERS = frozenset({"timeout", "command", "builtin", "noglob"})
 _SAME_OPTIONS = {"egrep": "grep", "fgrep": "grep", "fdfind": "fd"}
 _SEARCHES = ("grep", "rg")
 _OPTION = re.compile(r"-.", re.DOTALL)
@@ -39,7 +38,7 @@ def _vetted_options() -> dict[str, dict[str, _Value]]:
 
 
 def is_read_only(command: Command) -> bool:
-    words = unwrapped(command.words, _WRAPPERS)
+    words = unwrapped(command.words, PLAIN_WRAPPERS)
     if not words or not HARMLESS_VARIABLES.issuperset(command.variables):
         return False
     name, arguments = words[0], words[1:]

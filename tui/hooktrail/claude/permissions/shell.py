@@ -120,9 +120,9 @@ class _Reader:
             self._script.outline.append(child.type)
             if child.type in ("|", "|&"):
                 self._script.has_pipe = True
-                if is_inside_a_construct(node):
+                if self._script.obstacle is None and is_inside_a_construct(node):
                     self._give_up(node, "a pipe inside a loop, a condition or a nested command")
-                    self._script.cut_off = self._script.cut_off or self._bytes[child.end_byte :].decode().strip()
+                    self._script.cut_off = self._bytes[child.end_byte :].decode().strip()
             elif child.type == "&":
                 self._script.background = Obstacle("a command left running with &", self._span(child))
 

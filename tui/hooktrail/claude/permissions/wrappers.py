@@ -9,6 +9,7 @@ Words = tuple[str, ...]
 
 HARMLESS_VARIABLES = lists.words("variables", "harmless")
 WRAPPERS = lists.table("wrappers")
+PLAIN_WRAPPERS = frozenset({"builtin", "command", "noglob", "timeout"})  # a command behind these needs no rule for them
 MAX_WRAPPERS = 20
 
 _SETTING = re.compile(r"(\w+)=[\w./:-]+[ \t]+")
