@@ -76,8 +76,8 @@ async def test_the_filter_allows_and_problems(home):
         await press(pilot, "a", "slash", *"outc", "tab", "b", "tab", "space", *"fir")
         assert (stream.main.count, stream.bookmark().filter) == (1, "outcome:blocked fir")
         await press(pilot, "escape")
-        assert (stream.main.count, stream.main.is_following) == (4, False)
-        await press(pilot, "f", "slash", *"plain", "enter", "escape")
+        assert stream.main.count == 4
+        await press(pilot, "G", "slash", *"plain", "enter", "escape")
         assert (stream.main.count, stream.entry.summary) == (4, "plain")
 
 

@@ -1,7 +1,6 @@
 """The Stream view."""
 
 from contextlib import suppress
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
@@ -12,15 +11,12 @@ from hooktrail.clock import now_ms
 from hooktrail.model.activity import Activity
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Outcome
-from hooktrail.model.events import Event
 from hooktrail.model.filter import Filter
 from hooktrail.model.positions import Position
 from hooktrail.model.stream import StreamRow
 from hooktrail.present.lines import Line
-from hooktrail.present.pane import Pane
 from hooktrail.service.entries import is_match
 from hooktrail.service.filter import FilterError, parse
-from hooktrail.service.history import History
 from hooktrail.service.stream import HIDE_PLAIN, MAX_ROWS, position_of
 from hooktrail.times import local
 from hooktrail.ui.places import StreamPlace
@@ -41,13 +37,6 @@ FILTER_EXAMPLE = 'outcome:blocked tool:Bash since:2h "force push"'
 class _Explained(NamedTuple):
     row: StreamRow | None
     activity: Activity
-
-
-def _prompt_pane(session_id: str, prompt: Event, history: History) -> Pane:
-    from hooktrail.present.detail import prompt_pane
-    from hooktrail.service.events import read_body
-
-    return prompt_pane(prompt, read_body(history, session_id, prompt))
 
 
 class StreamView(ExplainingView):
@@ -200,7 +189,7 @@ class StreamView(ExplainingView):
             return
         self._explained = _Explained(row, activity)
         if row and row.prompt:
-            self.show_pane(row.prompt.id, "", partial(_prompt_pane, row.session_id, row.prompt))
+            self.explain_prompt_in_side(row.session_id, row.prompt)
         else:
             self.explain_in_side(self.entry, activity)
 

@@ -6,6 +6,7 @@ from textual.binding import Binding
 
 from hooktrail.model.activity import Activity
 from hooktrail.model.entry import Entry
+from hooktrail.model.events import Event
 from hooktrail.present.entries import short_id
 from hooktrail.present.lines import plain
 from hooktrail.present.pane import Pane
@@ -50,6 +51,15 @@ class ExplainingView(View):
             return entry_pane(explain(history, entry), activity)
 
         self.show_pane(entry.id, short_id(entry.id), make)
+
+    def explain_prompt_in_side(self, session_id: str, prompt: Event) -> None:
+        def make(history: History) -> Pane:
+            from hooktrail.present.detail import prompt_pane
+            from hooktrail.service.events import read_body
+
+            return prompt_pane(prompt, read_body(history, session_id, prompt))
+
+        self.show_pane(prompt.id, "", make)
 
     def _draw_pane(self) -> None:
         lines = self._pane.lines(self.is_expanded)
