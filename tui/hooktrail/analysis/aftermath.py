@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from hooktrail.claude.hook_subjects import END_TURN
+from hooktrail.claude.hook_events import END_TURN
 from hooktrail.model.enums import Aftermath, Outcome
 from hooktrail.model.events import Event
 from hooktrail.model.explanation import Step

@@ -6,6 +6,7 @@ from itertools import zip_longest
 
 from hooktrail.claude.calls import SPAWNING_TOOLS
 from hooktrail.claude.hook_events import (
+    END_TURN,
     POST_TOOL_USE,
     PRE_COMPACT,
     PRE_TOOL_USE,
@@ -14,7 +15,7 @@ from hooktrail.claude.hook_events import (
     SUBAGENT_STOP,
     USER_PROMPT_SUBMIT,
 )
-from hooktrail.claude.hook_subjects import END_TURN, STARTUP
+from hooktrail.claude.hook_subjects import STARTUP
 from hooktrail.model.enums import Decider, Outcome
 from hooktrail.model.events import Event, Result
 from hooktrail.model.health import Occasions, Seen

@@ -4,7 +4,6 @@ from hooktrail.claude.hook_events import PRE_COMPACT, SESSION_END, SESSION_START
 
 PRE_SKILL_SHELL_COMMAND = "PreSkillShellCommand"
 STARTUP = "startup"
-END_TURN = "end_turn"  # why a reply stopped, where Stop follows it
 
 EVENTS = """PreToolUse PostToolUse PostToolUseFailure PostToolBatch Notification UserPromptSubmit UserPromptExpansion
     SessionStart SessionEnd Stop StopFailure Interrupt SubagentStart SubagentStop PreCompact PostCompact PreModelSwitch

@@ -3,12 +3,19 @@
 import click
 
 from hooktrail.cli.shared import Command
+from hooktrail.service.filter import KEYS
 
 
 class FilterCommand(Command):
     """`-tool:Read` is a term, not an option. A mistyped `--option` must not become a search."""
 
     ignore_unknown_options = True
+
+    def format_help_text(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        super().format_help_text(context, formatter)
+        formatter.write_paragraph()
+        with formatter.indentation():
+            formatter.write_text(f"The filter's keys are {', '.join(KEYS)}.")
 
     def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
         literal = words[words.index("--") :] if "--" in words else []

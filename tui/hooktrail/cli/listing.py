@@ -79,8 +79,8 @@ def list_command(
 ) -> None:
     """Print the newest entries, oldest first.
 
-    Terms are ANDed, a comma is OR, - negates, values take * and ?, and bare words search the text. The keys are action,
-    outcome, by, tool, kind, event, status, source, session, project, agent, entity, attribution, is, since and until.
+    An entry must match every term. A comma gives a choice, - negates, values take * and ?, and bare words search the
+    text.
     """
     if as_csv and as_json:
         raise click.UsageError("Choose one of --csv and --json.")

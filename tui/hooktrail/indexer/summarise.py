@@ -28,7 +28,7 @@ _PLAIN_RUNS = AllOf(FROM_A_HOOK, Not(NEEDED))
 
 
 def _events(index: Index, session_id: str) -> list[Event]:
-    events = list(stored.select(index, f"WHERE session_id = ? {stored.IN_ORDER}", session_id).values())
+    events = stored.all_events(index, session_id)
     if copied := summaries.copied_anchors(index, session_id):
         for event in events:
             event.is_copy |= key_of(event.id) in copied

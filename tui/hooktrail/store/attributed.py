@@ -79,8 +79,8 @@ def taken_before(index: Index, session_id: str, anchors: list[int], before: int)
 def slice_end(index: Index, session_id: str, since: int, size: int) -> int:
     """The time by which the session has that many more entries or events."""
     ends = [LATEST]
-    for table in ("entries", "events"):
-        query = f"SELECT ts_ms FROM {table} WHERE session_id = ? AND ts_ms >= ? ORDER BY ts_ms LIMIT 1 OFFSET ?"
+    for rows in ("entries WHERE session_id = ?", "events WHERE session = key_of(?)"):
+        query = f"SELECT ts_ms FROM {rows} AND ts_ms >= ? ORDER BY ts_ms LIMIT 1 OFFSET ?"
         ends += [end for (end,) in index.all(query, session_id, since, size)]
     return min(ends)
 

@@ -10,6 +10,7 @@ import msgspec
 
 from hooktrail.errors import LedgerError
 from hooktrail.ledger.file import failure, is_ready, lenient_text, read_only_uri, result_code
+from hooktrail.model.events import key_of
 
 LEDGER_BUSY_MS = 5000
 VIEWER_BUSY_MS = 200  # a writer locks the ledger for a moment as it closes
@@ -38,6 +39,7 @@ class Database:
     def _connect(self, path: str) -> None:
         self.db = sqlite3.connect(path, timeout=60, isolation_level=None, uri=True, check_same_thread=False)
         self.db.text_factory = lenient_text
+        self.db.create_function("key_of", 1, key_of, deterministic=True)
         self.db.set_progress_handler(self._should_stop, STEPS_BETWEEN_CHECKS)
         if self._is_attached:
             self.db.execute("ATTACH ? AS ledger", (read_only_uri(self.ledger_path),))

@@ -17,7 +17,7 @@ from hooktrail.store.database import Database
 from hooktrail.store.index import Index
 from hooktrail.store.ledger_mark import LEDGER_SESSIONS
 from hooktrail.store.projection import ANY_LEDGER, COLUMNS, LEDGER_BY_SESSION
-from hooktrail.store.schema import ENTRIES_AT
+from hooktrail.store.schema import ENTRIES_AT, EVENTS_WITH_SESSIONS
 from hooktrail.store.sql import LISTED, Sql, as_json, glob_match, joined
 from hooktrail.store.tables import NEWEST_FIRST, OLDEST_FIRST, OWN, as_entries, select_entries, tables_for
 from hooktrail.store.zones import periods
@@ -182,7 +182,7 @@ class Entries(_Finder):
         """An id outlives its entry: a call's plain allow gives way when a hook speaks, and then names that verdict."""
         low, high = (int(digits.ljust(KEY_DIGITS, filler), 16) for filler in "0f")
         found = select_entries(self.index, [OWN], ("key != anchor AND key BETWEEN ? AND ?", [low, high]), limit=50)
-        events = "SELECT session_id, anchor FROM events WHERE anchor BETWEEN ? AND ? LIMIT 200"
+        events = f"SELECT sessions.id, anchor FROM {EVENTS_WITH_SESSIONS} WHERE anchor BETWEEN ? AND ? LIMIT 200"
         for session_id, anchor in self.index.all(events, low, high):
             found += self.on_events(session_id, [anchor])
         named: dict[int, Entry] = {}

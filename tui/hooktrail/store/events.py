@@ -1,6 +1,7 @@
 """Stores and loads a session's transcript events."""
 
 import os
+from binascii import b2a_base64
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from zlib import crc32
@@ -12,8 +13,8 @@ from hooktrail.claude.discover import home_folder, is_subagent_file
 from hooktrail.claude.hook_events import USER_PROMPT_SUBMIT
 from hooktrail.model.events import Event, key_of
 from hooktrail.store.index import Index
-from hooktrail.store.schema import EVENTS_AT
-from hooktrail.store.sql import as_json
+from hooktrail.store.schema import EVENTS_AT, EVENTS_WITH_SESSIONS
+from hooktrail.store.sql import Sql, as_json
 from hooktrail.times import EARLIEST, LATEST
 
 LONG_MS = 30_000
@@ -31,13 +32,14 @@ class Origin(IntEnum):
     ARCHIVE = 2  # restored from the ledger
 
 
-_READ = f"session_id = ? AND origin IS NOT {Origin.ARCHIVE}"  # from one session's transcripts
+_READ = f"session = key_of(?) AND origin IS NOT {Origin.ARCHIVE}"  # from one session's transcripts
 
 
 def file_name(path: str) -> str:
     """How a place names a file: briefly, and with the session's own transcript sorting before its subagents'."""
     checksum = crc32(path.removeprefix(os.path.dirname(home_folder(path))).encode())
-    return f"{'s' if is_subagent_file(path) else 'm'}{checksum:08x}"
+    digits = b2a_base64(checksum.to_bytes(4)).decode()[:6]  # short, since every event holds it once or twice
+    return "s" + digits if is_subagent_file(path) else "m" + digits
 
 
 def select(index: Index, clauses: str, *values: object) -> dict[int, Event]:
@@ -70,9 +72,9 @@ def by_names(index: Index, session_id: str, names: set[str]) -> dict[int, Event]
     if missing := names - {name for event in found.values() for name in names_of(event)}:
         if len(missing) < _FEW:
             holds_one = "EXISTS (SELECT 1 FROM json_each(?) WHERE instr(body, CAST(value AS BLOB)))"
-            held = select(index, f"WHERE session_id = ? AND {holds_one}", session_id, as_json(list(missing)))
+            held = select(index, f"WHERE session = key_of(?) AND {holds_one}", session_id, as_json(list(missing)))
         else:
-            held = select(index, "WHERE session_id = ?", session_id)
+            held = select(index, "WHERE session = key_of(?)", session_id)
         found |= {anchor: event for anchor, event in held.items() if not missing.isdisjoint(names_of(event))}
     return found
 
@@ -81,9 +83,14 @@ def file_paths(index: Index, session_id: str) -> dict[str, str]:
     return {file_name(path): path for (path,) in index.all("SELECT path FROM files WHERE session_id = ?", session_id)}
 
 
+def all_events(index: Index, session_id: str) -> list[Event]:
+    """Oldest first."""
+    return list(select(index, f"WHERE session = key_of(?) {IN_ORDER}", session_id).values())
+
+
 def own_events(index: Index, session_id: str) -> dict[int, Event]:
     """Oldest first, less those that a fork copied from another session."""
-    return select(index, f"WHERE session_id = ? AND made_in IS NULL {IN_ORDER}", session_id)
+    return select(index, f"WHERE session = key_of(?) AND made_in IS NULL {IN_ORDER}", session_id)
 
 
 def calls_in(index: Index, session_id: str, since: int, until: int) -> list[Event]:
@@ -97,7 +104,7 @@ def prompts_in(index: Index, session_id: str, since: int, until: int) -> list[Ev
     """Whatever was submitted as a prompt: those that a hook blocked, and a background task's notice, too."""
     kinds = "kind IN ('prompt', 'hook', 'notice') AND made_in IS NULL AND origin IS NULL"
     found = select(
-        index, f"WHERE session_id = ? AND ts_ms BETWEEN ? AND ? AND {kinds} {IN_ORDER}", session_id, since, until
+        index, f"WHERE session = key_of(?) AND ts_ms BETWEEN ? AND ? AND {kinds} {IN_ORDER}", session_id, since, until
     )
     return [event for event in found.values() if event.kind == "prompt" or event.occasion == USER_PROMPT_SUBMIT]
 
@@ -105,7 +112,7 @@ def prompts_in(index: Index, session_id: str, since: int, until: int) -> list[Ev
 def following(index: Index, session_id: str, event: Event, limit: int) -> Iterator[Event]:
     """What the same agent did next. Most callers stop after a few, so each is decoded only when it is reached."""
     same_agent = "agent = ? AND agent != ''" if event.agent else "agent = ?"  # a subagent's events have an index
-    query = f"""SELECT body FROM events WHERE session_id = ? AND {same_agent} AND (ts_ms, offset) > (?, ?)
+    query = f"""SELECT body FROM events WHERE session = key_of(?) AND {same_agent} AND (ts_ms, offset) > (?, ?)
         {IN_ORDER} LIMIT ? OFFSET ?"""
     for skip in range(0, limit, _FEW):
         rows = index.all(query, session_id, event.agent or "", event.ts_ms, event.place.offset, _FEW, skip)
@@ -114,10 +121,10 @@ def following(index: Index, session_id: str, event: Event, limit: int) -> Iterat
             return
 
 
-def _as_row(session_id: str, anchor: int, event: Event, origin: Origin | None) -> tuple[object, ...]:
+def _as_row(session: int, anchor: int, event: Event, origin: Origin | None) -> tuple[object, ...]:
     last_ms = event.last_ms
     return (
-        session_id,
+        session,
         event.ts_ms,
         event.place.offset,
         anchor,
@@ -134,13 +141,14 @@ def _as_row(session_id: str, anchor: int, event: Event, origin: Origin | None) -
 
 def _count_calls(index: Index, session_id: str, added: int) -> None:
     """Counting them afresh would take 10 ms for each new line of a very long session."""
-    if added:
-        index.all("UPDATE sessions SET calls = calls + ? WHERE id = ?", added, session_id)
+    index.all("UPDATE sessions SET calls = calls + ? WHERE id = ?", added, session_id)
 
 
 def insert_events(index: Index, session_id: str, events: dict[int, Event], origin: Origin | None = None) -> None:
     """The session must be in the index."""
-    index.insert("events", [_as_row(session_id, anchor, event, origin) for anchor, event in events.items()])
+    session = key_of(session_id)
+    index.all("UPDATE sessions SET key = ? WHERE id = ? AND key IS NULL", session, session_id)
+    index.insert("events", [_as_row(session, anchor, event, origin) for anchor, event in events.items()])
     _count_calls(index, session_id, sum(event.kind == "call" for event in events.values()))
 
 
@@ -153,11 +161,18 @@ def delete_events(index: Index, session_id: str, anchors: Iterable[int]) -> list
 
 
 def has_events(index: Index, session_id: str) -> bool:
-    return bool(index.one("SELECT 1 FROM events WHERE session_id = ? LIMIT 1", session_id))
+    return bool(index.one("SELECT 1 FROM events WHERE session = key_of(?) LIMIT 1", session_id))
 
 
 def stand_ins(index: Index, session_id: str, origin: Origin) -> dict[int, int]:
     """The offset of each, by its anchor."""
     query = """SELECT anchor, offset FROM events INDEXED BY events_by_origin
-        WHERE session_id = ? AND origin IS NOT NULL AND origin = ?"""
+        WHERE session = key_of(?) AND origin IS NOT NULL AND origin = ?"""
     return dict(index.all(query, session_id, origin))
+
+
+def holders(index: Index, condition: Sql, limit: int) -> list[tuple[str, int]]:
+    """The session and anchor of each event that meets the condition, in any session. A fork's copies come last."""
+    sql, bound = condition
+    query = f"SELECT sessions.id, anchor FROM {EVENTS_WITH_SESSIONS} WHERE {sql} ORDER BY made_in IS NOT NULL LIMIT ?"
+    return index.all(query, *bound, limit)

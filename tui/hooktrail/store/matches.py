@@ -17,7 +17,7 @@ from hooktrail.store.sql import ALL, Sql, as_json, joined
 from hooktrail.store.tables import NEWEST_FIRST, OLDEST_FIRST, OWN, read_tables, select_entries, tables_for, union
 
 # A prompt's `seq` is its anchor's complement. That is negative, so it comes first in its millisecond.
-_PROMPTS = "(SELECT session_id, ts_ms, ~anchor AS seq FROM events WHERE kind = 'prompt' AND agent = '')"
+_PROMPTS = "(SELECT ts_ms, ~anchor AS seq FROM events WHERE session = key_of(?) AND kind = 'prompt' AND agent = '')"
 _SAME_ROW = """FROM entries AS others INDEXED BY entries_by_anchor WHERE others.session_id = entries.session_id
     AND others.anchor = entries.anchor AND others.lead_seq = entries.seq"""
 
@@ -65,8 +65,8 @@ def between(index: Index, selection: Selection, start: Position, end: Position) 
     def read(tables: list[str]) -> tuple[str, str]:
         sql, bound = _positions(tables, selection, during, [selection.condition])
         if selection.has_prompts:
-            prompts, more = _positions([_PROMPTS], selection, during, [])
-            sql, bound = f"{sql} UNION ALL {prompts}", [*bound, *more]
+            sql += f" UNION ALL SELECT ts_ms, seq FROM {_PROMPTS} WHERE {during[0]}"
+            bound += [selection.session_id, *during[1]]
         # Two JSON values are read much faster than many rows. The LIMIT makes SQLite keep the inner order.
         query = f"SELECT json_group_array(ts_ms), json_group_array(seq) FROM ({sql} {OLDEST_FIRST} LIMIT -1)"
         columns: tuple[str, str] = index.all(query, *bound)[0]

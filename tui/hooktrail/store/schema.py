@@ -11,8 +11,9 @@ IS_PROBLEM = sql_of(PROBLEM)
 IS_ADRIFT = f"row_id IS NOT NULL AND iif(attribution = '{Grade.EXACT}', anchor IS NULL, event_uuid IS NOT NULL)"
 
 # Each takes a JSON list of anchors and a session. The `+` keeps the planner from walking the whole session.
-EVENTS_AT = f"anchor IN {LISTED} AND +session_id = ?"
+EVENTS_AT = f"anchor IN {LISTED} AND +session = key_of(?)"
 ENTRIES_AT = f"entries.anchor IN {LISTED} AND session_id = ?"
+EVENTS_WITH_SESSIONS = "events CROSS JOIN sessions ON sessions.key = events.session"
 
 DDL = f"""
 -- One row: see LedgerMark.
@@ -26,6 +27,7 @@ CREATE TABLE changes (rev INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT, ts
 
 CREATE TABLE sessions (
     id TEXT PRIMARY KEY,
+    key INTEGER,  -- key_of(id), once it has events
     project TEXT NOT NULL DEFAULT '',
     title TEXT NOT NULL DEFAULT '',
     version TEXT NOT NULL DEFAULT '',
@@ -43,6 +45,7 @@ CREATE TABLE sessions (
     copy_from INTEGER,  -- ledger rows from this time on are yet to be taken in
     link_from INTEGER   -- copied rows from this time on are yet to be attributed
 ) WITHOUT ROWID;
+CREATE INDEX sessions_by_key ON sessions (key) WHERE key IS NOT NULL;
 CREATE INDEX sessions_by_time ON sessions (last_ms);
 CREATE INDEX sessions_behind ON sessions (last_ms) WHERE copy_from IS NOT NULL OR link_from IS NOT NULL;
 CREATE INDEX sessions_damaged ON sessions (id) WHERE skipped > 0;
@@ -58,7 +61,8 @@ CREATE INDEX files_by_path ON files (path, stamp, is_guest);
 CREATE INDEX files_of_guests ON files (path, stamp) WHERE is_guest;
 
 CREATE TABLE events (
-    session_id TEXT NOT NULL, ts_ms INTEGER NOT NULL, offset INTEGER NOT NULL, anchor INTEGER NOT NULL,
+    session INTEGER NOT NULL,  -- key_of(its id), because the ids themselves would be a tenth of the index
+    ts_ms INTEGER NOT NULL, offset INTEGER NOT NULL, anchor INTEGER NOT NULL,
     kind TEXT NOT NULL, agent TEXT NOT NULL,
     long_until INTEGER NOT NULL,  -- the end of a span too long to be found by its start, else 0
     is_linking INTEGER,  -- starts a subagent, or is a subagent's brief
@@ -66,13 +70,13 @@ CREATE TABLE events (
     origin INTEGER,  -- see Origin; NULL for an event that was read in its turn
     body BLOB NOT NULL
 );
-CREATE INDEX events_by_time ON events (session_id, ts_ms, offset, anchor, kind, agent);
+CREATE INDEX events_by_time ON events (session, ts_ms, offset, anchor, kind, agent);
 CREATE INDEX events_by_anchor ON events (anchor);
-CREATE INDEX events_by_agent ON events (session_id, agent, ts_ms, offset, anchor) WHERE agent != '';
-CREATE INDEX events_long ON events (session_id, long_until) WHERE long_until > 0;
-CREATE INDEX events_linking ON events (session_id) WHERE is_linking;
-CREATE INDEX events_by_origin ON events (session_id, origin) WHERE origin IS NOT NULL;
-CREATE INDEX events_copied ON events (session_id) WHERE made_in IS NOT NULL;
+CREATE INDEX events_by_agent ON events (session, agent, ts_ms, offset, anchor) WHERE agent != '';
+CREATE INDEX events_long ON events (session, long_until) WHERE long_until > 0;
+CREATE INDEX events_linking ON events (session) WHERE is_linking;
+CREATE INDEX events_by_origin ON events (session, origin) WHERE origin IS NOT NULL;
+CREATE INDEX events_copied ON events (session) WHERE made_in IS NOT NULL;
 
 CREATE TABLE entries ({COLUMNS}, PRIMARY KEY (ts_ms, seq, session_id)) WITHOUT ROWID;
 CREATE INDEX entries_by_session ON entries (session_id, ts_ms, seq);

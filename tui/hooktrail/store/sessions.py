@@ -131,15 +131,15 @@ def count_problems(index: Index, session_id: str) -> None:
 
 def empty_session(index: Index, session_id: str) -> None:
     """Drops its events and entries, which are about to be made again."""
-    for table in ("events", "entries"):
-        index.all(f"DELETE FROM {table} WHERE session_id = ?", session_id)
+    index.all("DELETE FROM events WHERE session = key_of(?)", session_id)
+    index.all("DELETE FROM entries WHERE session_id = ?", session_id)
     index.all("UPDATE sessions SET calls = 0 WHERE id = ?", session_id)
 
 
 def delete_session(index: Index, session_id: str) -> list[int]:
     """Drops all that was read for it, and marks its ledger rows to be taken in again. Returns its events' anchors."""
     first_ms = index.one("SELECT min(ts_ms) FROM entries WHERE session_id = ?", session_id)
-    anchors = [anchor for (anchor,) in index.all("SELECT anchor FROM events WHERE session_id = ?", session_id)]
+    events = index.all("DELETE FROM events WHERE session = key_of(?) RETURNING anchor", session_id)
     for table in index.tables(with_column="session_id"):
         index.all(f"DELETE FROM {table} WHERE session_id = ?", session_id)
     for table in SHARED_TABLES:
@@ -148,4 +148,4 @@ def delete_session(index: Index, session_id: str) -> list[int]:
     index.all("INSERT INTO sessions (id, copy_from) SELECT ?, ? FROM ledger_mark", session_id, EARLIEST)
     index.note_change(session_id, first_ms or 0)
     index.mark_for_vacuum()
-    return anchors
+    return [anchor for (anchor,) in events]

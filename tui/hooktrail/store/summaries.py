@@ -87,7 +87,7 @@ def count_entries(index: Index, session_id: str, condition: Condition) -> list[C
 
 def copied_anchors(index: Index, session_id: str) -> set[int]:
     """Of the events that a fork copied from another session."""
-    query = "SELECT anchor FROM events WHERE session_id = ? AND made_in IS NOT NULL"
+    query = "SELECT anchor FROM events WHERE session = key_of(?) AND made_in IS NOT NULL"
     return {anchor for (anchor,) in index.all(query, session_id)}
 
 

@@ -8,7 +8,7 @@ import msgspec
 from hooktrail.ledger import statements
 from hooktrail.model.entry import Entry
 from hooktrail.model.events import Event, key_of
-from hooktrail.store.events import IN_ORDER, by_anchor, select
+from hooktrail.store.events import IN_ORDER, by_anchor, holders, select
 from hooktrail.store.index import Index
 from hooktrail.store.sql import LISTED, as_json
 from hooktrail.store.tables import read_session, session_entries
@@ -20,8 +20,8 @@ _BATCH = 10
 def _thread(agent: str | None) -> str:
     """The clauses that pick one thread. They take the session and the agent."""
     if agent:
-        return "INDEXED BY events_by_agent WHERE session_id = ? AND agent = ? AND agent != ''"
-    return "WHERE session_id = ? AND agent = ?"
+        return "INDEXED BY events_by_agent WHERE session = key_of(?) AND agent = ? AND agent != ''"
+    return "WHERE session = key_of(?) AND agent = ?"
 
 
 def preceding(index: Index, session_id: str, event: Event, limit: int) -> Iterator[Event]:
@@ -43,7 +43,7 @@ def prompt_before(index: Index, session_id: str, event: Event) -> Event | None:
 
 def prompts(index: Index, session_id: str) -> list[Event]:
     """Oldest first, with those that a fork copied."""
-    return list(select(index, f"WHERE session_id = ? AND kind = 'prompt' {IN_ORDER}", session_id).values())
+    return list(select(index, f"WHERE session = key_of(?) AND kind = 'prompt' {IN_ORDER}", session_id).values())
 
 
 def events_during(index: Index, session_id: str, agent: str, start: int, end: int) -> dict[int, Event]:
@@ -70,20 +70,22 @@ def time_after(index: Index, session_id: str, agent: str, start: int, end: int, 
 
 def linking_events(index: Index, session_id: str) -> list[Event]:
     """The subagents' briefs and the calls that gave them, oldest first."""
-    found = select(index, "INDEXED BY events_linking WHERE session_id = ? AND is_linking", session_id)
+    found = select(index, "INDEXED BY events_linking WHERE session = key_of(?) AND is_linking", session_id)
     return sorted(found.values(), key=lambda event: event.ts_ms)
 
 
 def first_call_times(index: Index, session_id: str) -> dict[str, int]:
     """When each subagent that made calls began to."""
-    query = "SELECT agent, min(ts_ms) FROM events WHERE session_id = ? AND agent != '' AND kind = 'call' GROUP BY 1"
+    query = (
+        "SELECT agent, min(ts_ms) FROM events WHERE session = key_of(?) AND agent != '' AND kind = 'call' GROUP BY 1"
+    )
     return dict(index.all(query, session_id))
 
 
 def anchors_except(index: Index, session_id: str, agents: Collection[str]) -> list[int]:
     """Of every event but these agents', in order."""
     # One JSON value is read much faster than many rows. The LIMIT makes SQLite keep the inner order.
-    ordered = f"SELECT anchor FROM events WHERE session_id = ? AND agent NOT IN {LISTED} {IN_ORDER} LIMIT -1"
+    ordered = f"SELECT anchor FROM events WHERE session = key_of(?) AND agent NOT IN {LISTED} {IN_ORDER} LIMIT -1"
     text = index.one(f"SELECT json_group_array(anchor) FROM ({ordered})", session_id, as_json(list(agents)))
     return msgspec.json.decode(text, type=list[int])
 
@@ -91,7 +93,7 @@ def anchors_except(index: Index, session_id: str, agents: Collection[str]) -> li
 def anchors_by_agent(index: Index, session_id: str, agents: Collection[str]) -> dict[str, list[int]]:
     """Of these subagents' events, in order."""
     query = f"""SELECT agent, anchor FROM events INDEXED BY events_by_agent
-        WHERE session_id = ? AND agent != '' AND agent IN {LISTED} {IN_ORDER}"""
+        WHERE session = key_of(?) AND agent != '' AND agent IN {LISTED} {IN_ORDER}"""
     found = defaultdict(list)
     for agent, anchor in index.all(query, session_id, as_json(list(agents))):
         found[agent].append(anchor)
@@ -101,8 +103,7 @@ def anchors_by_agent(index: Index, session_id: str, agents: Collection[str]) -> 
 def events_that_may_be(index: Index, name: str) -> Iterator[tuple[str, Event]]:
     """The sessions and events that may have this call id or line uuid. A fork's copies come last."""
     for where, value in (("anchor = ?", key_of(name)), ("instr(body, ?)", name.encode(errors="replace"))):
-        query = f"SELECT session_id, anchor FROM events WHERE {where} ORDER BY made_in IS NOT NULL LIMIT 20"
-        for session_id, anchor in index.all(query, value):
+        for session_id, anchor in holders(index, (where, [value]), limit=20):
             if event := by_anchor(index, session_id, anchor):
                 yield session_id, event
 
