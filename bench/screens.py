@@ -169,7 +169,7 @@ def _steps(terminal, count):
     """Moves between two rows, and waits each time for the cursor on that very row: a live list is redrawn anyway."""
     rows = []
     for _ in range(2):
-        terminal.type("kk" if not rows else "k"), terminal.rest(0.15)
+        terminal.type("kk" if not rows else "k"), terminal.rest(0.5)
         rows.append(re.findall(CURSOR + r"\d\d:\d\d:\d\d .{40}", terminal.text)[-1])
     assert rows[0] != rows[1]
     return [_answers(terminal, "jk"[n % 2], rows[n % 2], pause=0.05)[0] for n in range(count)]
@@ -177,7 +177,7 @@ def _steps(terminal, count):
 
 def _drags(count):
     """Presses on the list's scrollbar, at a random height."""
-    return [f"\x1b[<0;127;{row}M\x1b[<0;127;{row}m" for row in (3 + (n * 17) % 44 for n in range(count))]
+    return [f"\x1b[<0;131;{row}M\x1b[<0;131;{row}m" for row in (3 + (n * 17) % 44 for n in range(count))]
 
 
 def keys(home):
@@ -279,9 +279,9 @@ def views(home):
     for name, key, text in (
         ("Transcript", "2", "▪"),
         ("Chain", "3", "❯"),
-        ("Heartbeats", "4", "not wired"),
+        ("Heartbeats", "4", "Expected:"),
         ("Hooks", "5", "rule_"),
-        ("Rules", "6", "uggest"),
+        ("Rules", "6", " calls ━"),
     ):
 
         def opened(key=key, text=text):
