@@ -57,6 +57,22 @@ def test_it_prints_what_changes(home):
         assert words in text
 
 
+def test_a_folder_in_the_project_stands_for_it_unless_sessions_start_there(home):
+    write_guard(home, "exit 2")
+    home.settings(wired("PreToolUse", GUARD, None), "project")
+    inner = home.project / "src"
+    inner.mkdir()
+    home.transcript().ran("make")
+    words = ["replay", "--yes", "--", "exit 2"]
+    assert [row["summary"] for row in home.json("replay", "--yes", "--hook", "guard.sh", cwd=inner)] == ["make"]
+    home.transcript(project=inner).ran("tsc")
+    assert "tsc" in home.run(*words, cwd=inner).stdout
+
+
+def test_a_misspelled_event_is_called_that(home):
+    assert "is not an event" in home.run("replay", "--event", "pretooluse", "--", "true", status=2).stderr
+
+
 def test_a_row_has_the_promised_fields_and_an_id_that_other_commands_take(home):
     wire_guard(home, {"force": "echo No. >&2; exit 2"})
     call_id = home.transcript().ran("push --force")

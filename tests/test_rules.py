@@ -10,9 +10,7 @@ from hooktrail.analysis.rules.groups import CallGroups, new_group
 from hooktrail.analysis.rules.safety import objection_to
 from hooktrail.claude.permissions.engine import Engine
 from hooktrail.model.permission import Behavior, Rule, RuleSet
-from hooktrail.model.rules import RuleChange
 from hooktrail.service.rules import RuleAudit
-from hooktrail.service.rules_edit import typed_rule
 from hooktrail.service.rules_place import project_around, rules_place
 from hooktrail.service.rules_written import written_flaws
 from support import FORBIDDEN, HOSTILE, REFUSAL
@@ -177,6 +175,7 @@ def test_rules_that_help_only_together_are_offered_together(home):
         "sudo /usr/bin/deploy 'web' \"--force\"",
         "bash -c 'deploy web --force'",
         "echo $(deploy web --force)",
+        "echo go && deploy web --force",
         "ls && deploy -C . web --force",
     ],
 )
@@ -209,6 +208,15 @@ def test_a_refusal_counts_after_its_transcript_is_gone(home):
     assert {row["rule"] for row in home.json("rules", "suggest")} == {"Bash(deploy web -q)", "Bash(deploy web -v)"}
 
 
+def test_a_program_that_a_refused_command_only_mentions_is_suggested(home):
+    session = home.transcript()
+    approved(session, "pytest a", "pytest b")
+    session.blocked("git commit --no-verify -m \"$(cat <<'EOF'\nMake pytest pass\nEOF\n)\"")
+    assert suggested(home) == {"Bash(pytest *)": 2}
+    session.blocked('git commit -m "$(pytest --wipe)"')
+    assert "Bash(pytest *)" not in suggested(home)
+
+
 def test_a_refused_command_line_taints_only_its_unusual_part(home):
     session = home.transcript()
     approved(session, "tsc", "eslint")
@@ -225,6 +233,9 @@ def test_a_refused_command_line_taints_only_its_unusual_part(home):
         *((f"Bash({pattern})", "arbitrary-code") for pattern in ("A=1 /usr/bin/sudo ls", "uv run x", "npm run *")),
         *((f"Bash({pattern})", "too-wide") for pattern in ("git *", "git push origin *", "rm *", "gh pr *")),
         *((f"Bash({pattern})", "arbitrary-code") for pattern in ("A='b c' sh x", "'python3' x", "pypy3 x", "''")),
+        *((f"Bash({pattern})", "arbitrary-code") for pattern in ("pdm run x", "bin/rails runner *", "parallel *")),
+        *((f"Bash({pattern})", "too-wide") for pattern in ("npm install *", "pip install -e *", "podman *")),
+        ("Bash(npm install)", None),
         ("mcp__ide__executeCode", "arbitrary-code"),
         ("Read(~/.ssh/**)", "too-wide"),
         ("Edit(//Users/ann/work/**)", "too-wide"),
@@ -271,9 +282,13 @@ def test_try_a_settings_file_over_or_in_place_of_ones_own(home):
 
 def test_a_denied_file_is_found_through_a_link(home):
     (home.project / "link").symlink_to(home.project / ".env")
-    unasked(home.transcript(), "cat link")
-    change = RuleChange(added=(typed_rule(place_in(home), Behavior.DENY, "Read(.env)"),))
-    assert [one.now.verdict for one in audit_of(home).what_if(change)] == ["deny"]
+    (home.project / "vault").mkdir()
+    (home.project / "my keys").symlink_to("vault")
+    session = home.transcript()
+    unasked(session, "cat link", "ls && head 'my keys'/a", *(f"cat {number}" for number in range(1001)))
+    unasked(session, "", tool="Read", file_path=f"{home.project}/my keys/b")
+    rows = home.json("rules", "try", "--deny", "Read(.env)", "--deny", "Read(vault/**)")
+    assert [row["summary"] for row in rows] == ["my keys/b", "ls && head 'my keys'/a", "cat link"]
 
 
 WORDS = ["git", "push", "'git'", "cat", ".env", "src/a.py", "> src/b", "&&", "|", "rm", "cd", "sudo", "~/x", "*", "tee"]
@@ -289,9 +304,7 @@ def test_a_call_that_is_not_judged_again_could_not_have_changed(words, text, beh
     rule = Rule(text, Behavior(behavior))
     group = new_group("/p", "Bash", tool_input, "/p")
     was, now = (Engine(RuleSet(rules, "/p", "/h")).decide("Bash", tool_input).verdict for rules in ((), (rule,)))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("hooktrail.analysis.rules.groups.MAX_SEARCHED_FOR_LINKS", 0)
-        assert was == now or CallGroups([group]).touched_by(rule, {"/p"})
+    assert was == now or CallGroups([group]).touched_by(rule, {"/p"})
 
 
 def test_add_and_remove_change_only_their_lines(home):
@@ -313,6 +326,12 @@ def test_sources_can_be_named_anywhere_on_the_line(home):
     assert [row["rule"] for row in home.json("--claude-dir", other, "rules")] == ["WebSearch"]
 
 
+def test_options_can_come_before_the_subcommand(home):
+    approved(home.transcript(), "make docs")
+    assert json.loads(home.run("rules", "--json", "suggest").stdout)["rule"] == "Bash(make docs)"
+    assert home.json("rules", "--since", "1m", "suggest") == []
+
+
 def test_bad_input_is_named_and_changes_nothing(home):
     path = give(home, allow=["Bash(git push *)"], deny=["Bash(git push *)"])
     before = path.read_text()
@@ -322,6 +341,7 @@ def test_bad_input_is_named_and_changes_nothing(home):
         (["remove", "Bash(git push:*)"], "did you mean `Bash(git push *)`"),
         (["remove", "Bash(git push *)"], "choose with --from"),
         (["add"], "Give --allow"),
+        (["try", "--settings", "/dev/null"], "not a regular file"),
     ]:
         assert cause in home.run("rules", *words, status=2).stderr
     assert path.read_text() == before

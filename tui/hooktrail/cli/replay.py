@@ -11,7 +11,6 @@ import click
 import msgspec
 
 from hooktrail.claude.payloads import DEFAULT_EVENT, REPLAYED_EVENTS, encode
-from hooktrail.claude.settings import Wiring
 from hooktrail.cli.guard import FINDINGS, warn
 from hooktrail.cli.output import print_json, print_lines
 from hooktrail.cli.shared import Command, json_option, query, sources
@@ -26,7 +25,7 @@ from hooktrail.service.filter import from_words
 from hooktrail.service.history import History
 from hooktrail.service.payloads import occasion_of, payload_of
 from hooktrail.service.replay import Replay
-from hooktrail.service.replay_hook import choose_hook
+from hooktrail.service.replay_hook import choose_hook, wiring_around
 from hooktrail.service.replay_plan import Plan, plan_replay
 from hooktrail.text import plural
 
@@ -147,7 +146,7 @@ def replay_command(
 
     It covers this folder's project, unless the filter names another. The calls themselves are never run.
     """
-    wiring = Wiring(sources().claude_dir, current_folder())
+    wiring = wiring_around(sources().claude_dir, current_folder())
     if cases:
         if words or save:
             raise InputError("--cases takes no filter and no --save: it reads no history")

@@ -55,7 +55,6 @@ def _audit(history: "History", place: "RulesPlace", since_ms: int, will_suggest:
 
 
 def _since_ms(since: str | None) -> int:
-    since = since or click.get_current_context().meta.get("rules_since")
     return parse_time(since) if since else EARLIEST
 
 
@@ -81,14 +80,17 @@ def _typed_rules(place: "RulesPlace", typed: Mapping[str, Sequence[str]]) -> tup
 def rules_command(context: click.Context, since: str | None, as_json: bool) -> None:
     """List this project's permission rules, with their use and flaws; suggest, try and edit them."""
     if context.invoked_subcommand:
-        context.meta["rules_since"] = since
-        if as_json:
-            raise click.UsageError(f"Put --json after `{context.invoked_subcommand}`.")
+        context.default_map = {context.invoked_subcommand: {"since": since, "as_json": as_json}}
         return
     from hooktrail.present.rules import rules_table
     from hooktrail.present.rules_records import use_record
+    from hooktrail.service.rules_written import written_rules
 
     place, since_ms = _place(), _since_ms(since)
+    if not written_rules(place.wiring()):
+        if not as_json:
+            print_lines([[("No settings file here has a rule. `hooktrail rules suggest` proposes some.", "")]])
+        return
 
     def work(history: "History") -> None:
         uses = _audit(history, place, since_ms).uses()
@@ -96,8 +98,6 @@ def rules_command(context: click.Context, since: str | None, as_json: bool) -> N
             print_json(map(use_record, uses))
         elif uses:
             print_lines(rules_table(uses, width()))
-        else:
-            print_lines([[("No settings file here has a rule. `hooktrail rules suggest` proposes some.", "")]])
 
     query(work)
 

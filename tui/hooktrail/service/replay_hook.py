@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hooktrail.claude.commands import program_of, script_of
+from hooktrail.claude.discover import folder_name
 from hooktrail.claude.hook_names import distinct_names, hook_name
+from hooktrail.claude.hook_subjects import EVENTS
 from hooktrail.claude.installed import installed_original, is_other_dispatcher, is_our_beat
 from hooktrail.claude.payloads import REPLAYED_EVENTS
 from hooktrail.claude.selection import runs_for
@@ -15,6 +17,7 @@ from hooktrail.errors import InputError
 from hooktrail.model.entry import OURS, Entry
 from hooktrail.model.hooks import HookId
 from hooktrail.model.replay import Payload
+from hooktrail.service.rules_place import project_around
 
 _WHY_NOT = {
     "prompt": "a prompt hook is answered by a model, which only Claude Code can ask",
@@ -110,7 +113,15 @@ def _called(name: str, hooks: list[Hook], wiring: Wiring) -> list[Hook]:
     ]
 
 
+def wiring_around(claude_dir: str, folder: str) -> Wiring:
+    """A folder in which no session has started stands for the project that it is in."""
+    has_sessions = os.path.isdir(os.path.join(claude_dir, "projects", folder_name(folder)))
+    return Wiring(claude_dir, folder if has_sessions else project_around(folder) or folder)
+
+
 def _check_event(event: str) -> None:
+    if event not in EVENTS:
+        raise InputError(f"{event!r} is not an event: give one of {', '.join(REPLAYED_EVENTS)}")
     if event not in REPLAYED_EVENTS:
         raise InputError(
             f"only {', '.join(REPLAYED_EVENTS)} can be replayed, and not {event}: "

@@ -75,6 +75,8 @@ def in_one_list(rules: list[Rule], list_name: str | None) -> list[Rule]:
 
 
 def with_settings_file(change: RuleChange, place: RulesPlace, path: str, replaces_file: bool) -> RuleChange:
+    if not os.path.isfile(path):  # settings are read without waiting, so a pipe could seem empty
+        raise InputError(f"{path} is not a regular file: save the settings in one")
     file = SettingsFile(absolute(path), place.scope)
     if file.error:
         raise InputError(f"{path}: {file.error}")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from hooktrail.claude.permissions import lists
 from hooktrail.claude.permissions.compare import could_match
+from hooktrail.claude.permissions.links import Links
 from hooktrail.claude.permissions.rule_list import names_tool
 from hooktrail.claude.permissions.syntax import (
     BASH,
@@ -21,14 +22,12 @@ from hooktrail.claude.permissions.syntax import (
     parse_rule,
     why_malformed,
 )
-from hooktrail.model.permission import Behavior, Rule
+from hooktrail.model.permission import Rule
 from hooktrail.model.rules import CallGroup
-
-# A symbolic link lets a call reach a denied path without naming it. Up to this many calls, all are judged to find out.
-MAX_SEARCHED_FOR_LINKS = 1000
 
 _UNSPELLED_PATH_SIGNS = ("*", "?", "[", "$", "cd ", "pushd ")
 _WRITING_PROGRAMS = lists.words("operands", "written") | lists.words("programs", "editing")
+_SEARCHED_WORDS = 4
 _WORD = re.compile(r"\w+")
 _WILDCARD_CLASS = re.compile(r"\[.*?]")
 
@@ -62,8 +61,10 @@ class CallGroups:
         for group in groups:
             self._by_project[group.project][group.tool].append(group)
         self._for_tool = cache(self._find_for_tool)
-        self._with_word = cache(self._find_with_word)
+        self._with_words = cache(self._find_with_words)
         self._open_ended = cache(self._find_open_ended)
+        self._linked = cache(self._find_linked)
+        self._links = Links()
 
     def within(self, projects: Collection[str]) -> list[CallGroup]:
         return [group for group in self.all if group.project in projects]
@@ -77,20 +78,19 @@ class CallGroups:
         if parsed.content is None:
             return self._for_tool(where)
         if parsed.tool in (READ, EDIT):
-            return self._naming_the_path(where, parsed.content, rule.behavior)
+            return self._naming_the_path(where, parsed.content)
         if parsed.tool != BASH or (parsed.parameter and not parsed.content.endswith(":*")):
             return self._for_tool(where)
-        first_word = next(iter(_WORD.findall(parsed.content.lower())), "")
+        first_words = _WORD.findall(parsed.content.lower())[:_SEARCHED_WORDS]
         test = could_match(rule.text)
-        groups = self._with_word(where, first_word) + self._with_word(where, "$home")
+        groups = self._with_words(where, *first_words) + self._with_words(where, "$home")
         return [group for group in groups if test(group.tool, group.tool_input)]
 
-    def _naming_the_path(self, where: _Where, pattern: str, behavior: Behavior) -> list[CallGroup]:
-        if behavior != Behavior.ALLOW and len(self._for_tool(where)) <= MAX_SEARCHED_FOR_LINKS:
-            return self._for_tool(where)
+    def _naming_the_path(self, where: _Where, pattern: str) -> list[CallGroup]:
         words = re.findall(r"[\w.-]+", _WILDCARD_CLASS.sub("*", pattern.lower()))
         last_word = next((word for word in reversed(words) if word.strip(".")), "")
-        groups = self._with_word(where, last_word) + self._open_ended(where)
+        groups = self._with_words(where, last_word) + self._open_ended(where)
+        groups += [group for group, target in self._linked(where) if last_word in target]
         if where.tool == EDIT and not pattern.startswith(("/", "~")):  # outside the project it also allows reading
             return [group for group in groups if _may_write(group)]
         return groups
@@ -104,14 +104,25 @@ class CallGroups:
                     found += groups
         return found
 
-    def _find_with_word(self, where: _Where, word: str) -> list[CallGroup]:
-        return [group for group in self._for_tool(where) if word in group.search_text]
+    def _find_with_words(self, where: _Where, *words: str) -> list[CallGroup]:
+        if not words:
+            return self._for_tool(where)
+        *earlier, last = words
+        return [group for group in self._with_words(where, *earlier) if last in group.search_text]
+
+    def _find_linked(self, where: _Where) -> list[tuple[CallGroup, str]]:
+        """Those that go through a symbolic link, each with where that leads."""
+        return [
+            (group, target.lower())
+            for group in self._for_tool(where)
+            for target in self._links.targets(group.tool, group.tool_input, group.cwd)
+        ]
 
     def _find_open_ended(self, where: _Where) -> list[CallGroup]:
         """Those that can reach a path without spelling it out."""
-        found = list(self._with_word(where, "~"))
+        found = list(self._with_words(where, "~"))
         for sign in _UNSPELLED_PATH_SIGNS:
-            found += self._with_word(_Where(BASH, where.projects), sign)
+            found += self._with_words(_Where(BASH, where.projects), sign)
         return list(dict.fromkeys(found))
 
 

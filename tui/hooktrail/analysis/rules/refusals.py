@@ -1,7 +1,7 @@
 """Whether an allow rule would cover something that a person, a rule or a hook refused, however it was spelled."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,16 +10,21 @@ from hooktrail.analysis.rules.judge import Judge
 from hooktrail.analysis.rules.safety import command_words, unquoted
 from hooktrail.claude.permissions.command_rules import CommandPattern
 from hooktrail.claude.permissions.engine import Engine
+from hooktrail.claude.permissions.shell import parse
 from hooktrail.claude.permissions.syntax import BASH, parse_rule
 from hooktrail.claude.permissions.tools import subject_of
 from hooktrail.model.enums import Cause, Mode
-from hooktrail.model.permission import Behavior, Reason, Rule
+from hooktrail.model.permission import Behavior, Part, Reason, Rule
 from hooktrail.model.rules import CallGroup
+
+_Commands = dict[str, list[list[str]]]  # the words of each, by its program
 
 _MAX_WORDS = 200  # more than any suggested rule has
 
 _REDIRECTION = re.compile(r"\d*[<>]+&? *[^\s;&|()`]*")
 _SEPARATOR = re.compile(r"[;&|()`\n]")
+# Their arguments are text: a refused commit whose message speaks of `pytest` says nothing against `pytest`.
+_ONLY_MENTIONS = re.compile(r"(?:git commit|git tag|gh (?:issue|pr|release)|echo|printf|grep|which) ")
 _HARMLESS = (Reason.READ_ONLY, Reason.WORKING_FOLDER)
 
 
@@ -30,7 +35,7 @@ class Refusals:
         self._judge = judge
         self._groups = groups
         self._refused = CallGroups([group for group in groups.all if group.may_be_refused])
-        self._suspects: dict[CallGroup, list[str]] = {}
+        self._suspects: dict[CallGroup, _Commands] = {}
 
     def covered_by(self, rule: Rule) -> CallGroup | None:
         parsed = parse_rule(rule.text)
@@ -57,25 +62,23 @@ class Refusals:
                     return group
         return None
 
-    def _commands_in(self, group: CallGroup, program: str) -> Iterator[list[str]]:
-        """Wherever the program's name stands: after `sudo`, inside `sh -c`, or at the end of a path."""
+    def _commands_in(self, group: CallGroup, program: str) -> list[list[str]]:
         if group not in self._suspects:
-            self._suspects[group] = self._suspected_parts(group)
-        for text in self._suspects[group]:
-            for piece in _SEPARATOR.split(_REDIRECTION.sub(" ", text.replace("\\\n", " "))):
-                words = _plain_words(piece)
-                for at, word in enumerate(words):
-                    if word.rpartition("/")[2] == program:
-                        yield [program, *words[at + 1 : at + _MAX_WORDS]]
+            self._suspects[group] = self._suspected_commands(group)
+        return self._suspects[group].get(program, [])
 
-    def _suspected_parts(self, group: CallGroup) -> list[str]:
+    def _suspected_commands(self, group: CallGroup) -> _Commands:
+        parts = self._judge.ruling(group, Mode.DEFAULT).parts
+        if any(part.reason == Reason.TOO_COMPLEX for part in parts):
+            return _by_program(_anywhere_in(subject_of(BASH, group.tool_input)))
+        home = self._judge.settings[group.project].home
+        return _by_program(words for text in self._suspected_parts(parts) for words in _run_by(text, home))
+
+    def _suspected_parts(self, parts: Sequence[Part]) -> list[str]:
         """The parts that the refusal may have been about. `npm test && deploy` says nothing against a usual `npm test`.
 
         One part that no rule allows is always among them, so no set of suggestions can allow the whole command.
         """
-        parts = self._judge.ruling(group, Mode.DEFAULT).parts
-        if any(part.reason == Reason.TOO_COMPLEX for part in parts):
-            return [subject_of(BASH, group.tool_input)]
         stopped = [part for part in parts if part.verdict != Behavior.ALLOW and part.reason != Reason.NOT_PLAIN]
         if not stopped:
             return [part.text for part in parts if part.reason not in _HARMLESS] or [part.text for part in parts]
@@ -86,6 +89,33 @@ class Refusals:
     def _accepted_commands(self) -> str:
         accepted = (group for group in self._groups.all if group.tool == BASH and not group.may_be_refused)
         return "\n".join({subject_of(BASH, group.tool_input) for group in accepted})
+
+
+def _run_by(text: str, home: str) -> Iterator[list[str]]:
+    if not _ONLY_MENTIONS.match(text) or parse(text, home).obstacle:
+        yield from _anywhere_in(text)
+        return
+    for command in parse(text, home).commands:
+        if _ONLY_MENTIONS.match(command.text):
+            yield _plain_words(command.text)
+        else:
+            yield from _anywhere_in(command.text)
+
+
+def _anywhere_in(text: str) -> Iterator[list[str]]:
+    """Each word is taken for the start of a command, as it is after `sudo` or inside `sh -c`."""
+    for piece in _SEPARATOR.split(_REDIRECTION.sub(" ", text.replace("\\\n", " "))):
+        words = _plain_words(piece)
+        for at in range(len(words)):
+            yield words[at : at + _MAX_WORDS]
+
+
+def _by_program(commands: Iterable[list[str]]) -> _Commands:
+    found: _Commands = {}
+    for path, *arguments in commands:
+        program = path.rpartition("/")[2]
+        found.setdefault(program, []).append([program, *arguments])
+    return found
 
 
 def _plain_words(text: str) -> list[str]:

@@ -18,16 +18,24 @@ _RUNNERS = lists.phrases("programs", "runners")
 _NEVER_OPEN = re.compile(
     r"(?:chmod|chown|cp|curl|dd|find|kill|killall|ln|mv|mysql|nc|open|pkill|psql|rm|rsync|scp|screen|sed|shred|sqlite3"
     r"|tar|tee|tmux|truncate|vim|wget|aider|claude|codex|gemini|gh api"
-    r"|git (?:bisect|clean|config|push|rebase|reset|restore|submodule))(?: |$)"
+    r"|git (?:bisect|clean|config|push|rebase|reset|restore|submodule)"
+    r"|(?:apt|apt-get|brew|cargo|composer|gem|go|npm|pip3?|pnpm|poetry|uv|uv pip|uv tool|yarn) (?:add|i|install|require)"
+    r"|gdb|lldb|nvim|emacs|sqlite|duckdb|mongosh|redis-cli|socat)(?: |$)"
 )
 # These do many things. A rule for one must say which, by a subcommand or by two.
 _LACKS_A_SUBCOMMAND = re.compile(
     r"apt|brew|cargo|dotnet|gem|git|gradle|gradlew|helm|just|make|mvn|pip3?|rake|systemctl|task|terraform"
+    r"|apt-get|bazel|composer|dart|direnv|hatch|mise|mix|nix|pdm|pixi|podman|rails|rye|swift"
     r"|(?:aws|az|gcloud|gh)(?: \S+)?"
 )
 _TOOL_THAT_RUNS_CODE = re.compile(r"exec|eval|bash|shell|script|terminal|monitor|repl(?![a-z])|run_?(?:code|command)")
 _ASSIGNMENTS = re.compile(r"""^(?:\s*\w+=(?:"[^"]*"|'[^']*'|\S)*)+""")
 _OTHER_INTERPRETER = re.compile(r"(?:i?python|pypy|node|nodejs|ruby|perl|php|lua)[\d.]*|py|irb|java|jshell|julia|R")
+_OTHER_RUNNER = re.compile(
+    r"(?:at|busybox|chroot|elixir|expect|groovy|nix-shell|nu|parallel|runuser|script|sshpass|strace|systemd-run"
+    r"|(?:direnv|hatch|mamba|micromamba|mise|mix|nix|pdm|pixi|podman|rails|rye) (?:develop|eval|exec|run|runner|shell|x)"
+    r"|docker-compose (?:exec|run)|npm x)(?: |$)"
+)
 _OUTSIDE_FOLDER = re.compile(r"(?:~|//(?:home|Users)/[^/]+|/)(/.*)\*\*")
 _HIDDEN_FOLDER = re.compile(r"/\.[^/]+/")
 
@@ -73,6 +81,8 @@ def _starts_an_interpreter(words: list[str]) -> bool:
     if not words or words[0] in _INTERPRETERS or _OTHER_INTERPRETER.fullmatch(words[0]):
         return True
     named = tuple(word for word in words if not word.startswith("-"))
+    if _OTHER_RUNNER.match(" ".join(named)):
+        return True
     return any(named[: len(runner)] == runner for runner in _RUNNERS)
 
 

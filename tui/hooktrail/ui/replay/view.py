@@ -7,7 +7,6 @@ from textual.binding import Binding
 from textual.containers import Container
 
 from hooktrail.claude.installed import is_other_dispatcher
-from hooktrail.claude.settings import Wiring
 from hooktrail.errors import HooktrailError, InputError
 from hooktrail.model.entry import Entry
 from hooktrail.paths import current_folder
@@ -19,7 +18,7 @@ from hooktrail.present.pane import Pane, Section
 from hooktrail.service.entries import find_entry
 from hooktrail.service.explain import explain
 from hooktrail.service.history import History
-from hooktrail.service.replay_hook import hook_behind
+from hooktrail.service.replay_hook import hook_behind, wiring_around
 from hooktrail.service.replay_plan import Plan, plan_replay, plans_for_entry
 from hooktrail.ui.places import ReplayPlace
 from hooktrail.ui.replay.running import Row, Running
@@ -34,7 +33,7 @@ MAX_LISTED_WHILE_RUNNING = 10_000  # calls; to sort more twice a second would ho
 
 def _plans(history: History, target: Target) -> list[Plan] | str:
     """Or why there are none. The settings are read anew, since they may just have been edited."""
-    wiring = Wiring(history.sources.claude_dir, current_folder())
+    wiring = wiring_around(history.sources.claude_dir, current_folder())
     try:
         if isinstance(target, Entry):
             return plans_for_entry(history, wiring, target)
