@@ -29,8 +29,8 @@ FORCE_PUSH = row_with("force")
 # The size, the theme, and the keys that lead there.
 SCENES = {
     "stream": ((160, 30), DARK, FORCE_PUSH),
-    "stream-light": ((160, 30), LIGHT, row_with("owner")),
-    "stream-small": (SMALL, DARK, row_with("restore")),
+    "stream-light": ((160, 30), LIGHT, row_with("restore")),
+    "stream-small": (SMALL, DARK, FORCE_PUSH),
     "stream-small-detail": (SMALL, LIGHT, [*FORCE_PUSH, "enter"]),
     "stream-small-sessions": (SMALL, DARK, ["s", "k"]),
     "filter-mistake": (SMALL, DARK, ["slash", *"action:blok"]),

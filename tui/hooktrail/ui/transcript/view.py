@@ -123,6 +123,9 @@ class TranscriptView(ExplainingView):
             return []
         return [(f"window {span(self._window_ms)} · kind {self._kind or 'any'}", "yellow")]
 
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.on_rows_moved)  # the time line is as wide as the side pane
+
     def on_rows_moved(self) -> None:
         self.shell.update_bars()
         row, outline = self.main.current, self.main.outline
