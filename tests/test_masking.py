@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hooktrail.masking import MASK, mask, mask_json, mask_secrets, without_quoted
+from hooktrail.masking import MASK, mask, mask_json, mask_repeated, mask_secrets, without_quoted
 
 # Too short and too like a word to be found by its looks, so only its place can give it away.
 SECRET = "hunter2"
@@ -146,6 +146,33 @@ Don't use password='a §' here, it's weak
 Blocked: `deploy --token §`
 a\npassword=§
 \033[1mpassword\033[0m: §
+deploy --token \ §
+{"name":"API_KEY","value":"§"}
+<input type="password" value="§">
+<property name="password">§</property>
+const API_KEY: &str = "§";
+var password string = "§"
+const token = process.env.TOKEN || "§";
+const token = `§`;
+let token = String::from("§");
+conn.setPassword("§");
+smtp.login("me", "§")
+HTTPBasicAuth("me", "§")
+jwt.sign(payload, "§")
+https://x/?a=1%26password%3D§
+scp me:§@host:/a .
+sqlplus me/§@db
+cargo login §
+rabbitmqctl add_user me §
+fly secrets set STRIPE=§
+kubectl create secret generic db --from-literal=stripe=§
+ConvertTo-SecureString "§" -AsPlainText
+requirepass §
+client-key-data: §
+Found a secret in the command: §
+Hardcoded credential (§) on line 3
+Your API key § is invalid
+**Password:** §
 """.strip().splitlines()
 LABELLED += [
     "deploy --token \\\n  §",
@@ -172,6 +199,8 @@ def test_a_secret_is_known_by_its_place(shape):
     [
         "PASS=§",
         "pass=§",
+        'setPassword("§")',
+        '#define API_KEY "§"',
         "key = '§'",
         "API key: §",
         "secret_key_base: §",
@@ -260,6 +289,20 @@ TOKEN_FILE=a.txt max_tokens=100000 PWD=/srv run
 token = parse(text)
 if token == other:
 password: str
+token = os.getenv("GITHUB_TOKEN_2")
+TOKEN=$(python3) deploy
+[block-secrets]: Writing to .env is not allowed
+Blocked: possible secret in src/config2.py:14
+The password's hash is: sha256
+echo "Tests pass: 42"
+grep token a | grep "error404"
+kubectl delete secret tls2024
+openssl req -new -key server.key -keyout a.pem
+aws s3api get-object --key reports/2024.csv out
+curl -b cookies.txt x
+npm i jsonwebtoken bcryptjs@2.4.3 alias@npm:vue3lib@3.1.0
+docker pull node:alpine3@sha256:3f2a9c1be47d
+uses: actions/setup-python3@v4
 cargo build --target x86_64-unknown-linux-gnu
 pip install numpy-1.26.4-cp311-cp311-manylinux2014_x86_64.whl @types/node@20.11.5
 date +%Y%m%dT%H%M%SZ -d 2026-04-01T09:30:00.123Z 20260401T093000Z
@@ -304,7 +347,21 @@ def test_any_text_can_be_masked(text):
 
 def test_no_text_takes_for_ever():
     """At this length, a pattern that backtracks would take hours."""
-    units = [*PIECES, "token=", "token=[", "token='", "a://a:", "eyJ", "echo a|", "a.", "a-", "sk-", "token:\n ", "-p "]
+    units = [
+        *PIECES,
+        "token=",
+        "token=[",
+        "token='",
+        "a://a:",
+        "eyJ",
+        "echo a|",
+        "a.",
+        "a-",
+        "sk-",
+        "token:\n ",
+        "-p ",
+        "a:a1",
+    ]
     code = f"from hooktrail.masking import mask\nfor unit in {units!r}: mask(unit * (100_000 // len(unit)))"
     assert subprocess.run([sys.executable, "-c", code], timeout=120).returncode == 0
 
@@ -327,6 +384,11 @@ def test_json_is_masked_by_key_at_any_depth(shape):
 def test_json_to_show_is_cut_after_it_is_masked():
     shown = mask_json({"pin": 123456, "a": ["x ghp_" + "a" * 36 + " and more"] * 200}, limit=12)
     assert shown == {"pin": MASK, "a": ["x [masked] …"] * 100}
+
+
+@pytest.mark.parametrize("call", ["mysql -phunter2", {"url": "x?key=hunter2"}, {"a": [{"password": "hunter2"}]}])
+def test_a_message_loses_a_secret_of_the_call_that_it_repeats(call):
+    assert mask_repeated("I saw hunter2, not hunter22", call) == "I saw [masked], not hunter22"
 
 
 def test_home_folders_are_shortened(home):

@@ -26,7 +26,8 @@ def talk(home, conversation, *options):
 
 def test_an_agent_records_its_rationale_and_asks_why_it_was_blocked(home):
     session = home.transcript()
-    session.blocked("deploy --token abc123xyz"), session.blocked("deploy --token abc123xyz")
+    for _ in range(2):
+        session.blocked("deploy --token abc123xyz", "[guard.sh]: Not abc123xyz.")
     session.hook("non_blocking_error", session.call(), stderr=f"{home.path}/x: not found")
 
     async def conversation(client, ask):
@@ -39,7 +40,11 @@ def test_an_agent_records_its_rationale_and_asks_why_it_was_blocked(home):
             "check",
         }
         block, retry = (await ask("query_decisions", filter="outcome:blocked"))["entries"]
-        assert (block["kind"], block["message"], block["summary"]) == ("guard.sh", "No.", "deploy --token [masked]")
+        assert (block["kind"], block["message"], block["summary"]) == (
+            "guard.sh",
+            "Not [masked].",
+            "deploy --token [masked]",
+        )
         assert (block["cause"], block["waited_ms"]) == ("hook", None)
         trace = await ask(
             "record_decision",

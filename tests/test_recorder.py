@@ -225,8 +225,11 @@ def test_a_time_out_is_told_from_a_cancellation(home, timeout, message):
         ({"tool_name": "Read", "tool_input": {"file_path": "plan.txt"}}, "It holds: buy Initech today"),
         ({"tool_response": {"stdout": "the Initech merger"}}, "Output has Initech merger"),
         ({"tool_name": "Write", "tool_input": {"content": "Initech merger " * 100_000}}, "Initech merger"),
+        ({"command": "mysql -pInitech"}, "I saw Initech there"),
+        ({"tool_name": "mcp__db__open", "tool_input": {"db": {"password": "Initech"}}}, "I saw Initech there"),
+        ({"tool_name": "ExitPlanMode", "tool_input": {"plan": "Buy Initech today"}}, "Not 'Initech'"),
     ],
-    ids=["prompt", "here-document", "body", "nested", "on-disk", "output", "large"],
+    ids=["prompt", "here-document", "body", "nested", "on-disk", "output", "large", "secret", "keyed secret", "plan"],
 )
 def test_a_message_is_stored_without_what_it_quotes(home, call, said):
     (home.project / "plan.txt").write_text("We buy Initech today.")

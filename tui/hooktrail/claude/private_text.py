@@ -1,7 +1,9 @@
-"""The parts of a hook's payload that are never stored: prompts, here-documents, files' bodies and tools' output."""
+"""The parts of a hook's payload that are never stored: prompts, here-documents, bodies, output and secrets."""
 
 import re
 from collections.abc import Iterator
+
+from hooktrail.masking import secrets_in
 
 _BODY_KEYS = (
     *("content", "body", "text", "data", "prompt", "plan"),
@@ -14,7 +16,8 @@ _HERE_DOCUMENT = r"(?<!<)<<-?[ \t]*[\\'\"]?([^\s;&|<>()'\"]+)"
 
 
 def private_texts(payload: dict[str, object]) -> list[str]:
-    return [text for key in ("prompt", "tool_input", "tool_response") for text in _texts(key, payload.get(key))]
+    texts = [text for key in ("prompt", "tool_input", "tool_response") for text in _texts(key, payload.get(key))]
+    return texts + secrets_in(payload.get("tool_input"))
 
 
 def _texts(key: str, value: object) -> Iterator[str]:

@@ -2,6 +2,16 @@
 
 from hooktrail.masking.quoting import without_quoted
 from hooktrail.masking.text import MASK, mask, mask_home, mask_identifier, mask_secrets
-from hooktrail.masking.values import mask_json
+from hooktrail.masking.values import mask_json, mask_repeated, secrets_in
 
-__all__ = ["MASK", "mask", "mask_home", "mask_identifier", "mask_json", "mask_secrets", "without_quoted"]
+__all__ = [
+    "MASK",
+    "mask",
+    "mask_home",
+    "mask_identifier",
+    "mask_json",
+    "mask_repeated",
+    "mask_secrets",
+    "secrets_in",
+    "without_quoted",
+]

@@ -9,15 +9,16 @@ from hooktrail.masking.words import MASK, Span, Text
 _LABEL = re.compile(
     r"""
     (?<![\w.-])(?P<name>[\w.-]++)
-    (?: (?P<quote>\\{0,7}["'])?\]?
-        (?P<sign>:[ ]?(?:str|string)[ ]=|[ \t]{0,40}(?::=|:-|=>|(?:[?+]|\|\|)?=(?![=~])|:(?!:|//)))
+    (?: (?: (?P<quote>\\{0,7}["'])\]? | \](?!:) )?    # but not the `[hook]: message` of a block
+        (?P<sign>(?::[ ]?&?[A-Za-z]{3,9}\??|[ ]string)[ ]=(?=[ ])    # with a type
+          | [ \t]{0,40}(?::=|:-|=>|<-(?=[ ])|%3[Dd]|(?:[?+]|\|\|)?=(?![=~])|:(?!:|//)))
       | (?P<comma>\\{0,7}["'],)
       | (?P<tag>>)(?=[^<\n]{1,500}</)
     )
     """,
     re.VERBOSE | re.ASCII,
 )
-_GAP = re.compile(r"(?:[ \t]|\\\r?\n)*+(?:\r?\n\s*+(?=[\"'\[]))?")
+_GAP = re.compile(r"(?:[ \t]|\\\r?\n|(?<= )\\ |(?<=:)\*\*(?= ))*+(?:\r?\n\s*+(?=[\"'\[]))?")
 _BARE = re.compile(r"(?:[^\s;&|<>()`\"'\\]|\\[^\"'n\r\n\\]|(?<=\w)\((?=\w))*+")
 _UP_TO_SPACE = re.compile(r"[^\s\"']*+")
 _REST_OF_LINE = re.compile(r"[^\r\n]*+")
@@ -28,7 +29,7 @@ _BLOCK = re.compile(r"(?:[|>][-+]?)?\r?\n(?P<lines>(?:[ \t]++(?![\w.-]++:\s)[^\n
 _CODE = re.compile(r"[A-Za-z_][\w.]*+[(\[]|(?:process\.env|self|os|config|settings|args)\.\w")
 _SEARCH = re.compile(r"\b(?:e?grep|rg|ag|ack) [^|;&\n]*$")
 _ONE_VALUE_FOLLOWS = re.compile(r"(?:\s(?:-[edFH]|--[\w-]+|-var)[ =]|\b(?:export|echo|set|env) )\\*[\"']$")
-_NAME_THEN_VALUE = r"""\b(?:name|key)\\?["']?[:=] *\\?["']?([\w.-]++)\\?["']?,?\s++\\?["']?value\\?["']?[:=] *"""
+_NAME_THEN_VALUE = r"""\b(?:name|key|type)\\?["']?[:=] *\\?["']?([\w.-]++)\\?["']?[,\s]++\\?["']?value\\?["']?[:=] *"""
 _MAX_BRACKETED = 10_000
 
 
@@ -59,7 +60,9 @@ def _named_values(text: Text) -> Iterator[Span]:
 def _is_setting(text: Text, label: re.Match[str], value: Span) -> bool:
     """`PASS=x`, `?key=x`, `key = "x"` and `API key: x` leave no doubt about a name that has other meanings."""
     name, before = label["name"], text.before(label.start())
-    if name in ("pass", "pwd") or before.lower().endswith(("api ", "access ", "secret ", "private ")):
+    if before.lower().endswith(("api ", "access ", "secret ", "private ")):
+        return True
+    if name in ("pass", "pwd") and not before.rstrip(" ")[-1:].isalnum():  # but not `Tests pass: 42`
         return True
     if not (label["sign"] or "").endswith("=") or name in ("PWD", "SESSION"):
         return False

@@ -9,12 +9,13 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # These count even at the end of a longer word, as in PGPASSWORD.
 _SECRET_ENDINGS = tuple(
     """password passwords passwd passphrase passcode secret secrets token credential credentials apikey apikeys
-    accesskey privatekey secretkey authkey storepass keypass sshpass dbpass authorization cookie mnemonic""".split()  # noqa: SIM905
+    accesskey privatekey secretkey authkey storepass keypass sshpass dbpass requirepass masterauth authorization
+    cookie mnemonic""".split()  # noqa: SIM905
 )
 # These have everyday meanings too: `key=len`, `PASS: test_total`, `auth: fix the login`.
 _DOUBTFUL_WORDS = frozenset(
     """key keys pass pwd pw psk pin otp pat auth creds sig signature salt tokens bearer jwt sid session sessionid
-    cookies""".split()  # noqa: SIM905
+    cookies appid""".split()  # noqa: SIM905
 )
 _KINDS_OF_PLAIN_KEY = frozenset(
     """primary foreign sort cache partition public pub row hash lookup group object idempotency translation host by
@@ -28,7 +29,12 @@ _ABOUT_A_SECRET = frozenset(
     provider arn ref mode method format reset error user username sock jar""".split()  # noqa: SIM905
 )
 _NOT_A_VALUE = frozenset("true false null none nil undefined str string int bool bytes".split())  # noqa: SIM905
-_PLAIN = re.compile(r"[A-Za-z_. -]*|[\d.,]{1,3}|(?:[~.]{0,2}/|[\w-]+/[a-z]).*|[\w-]+\.[a-z]{2,4}|Test\w+|test_\w+")
+_PLAIN = re.compile(r"[A-Za-z_. -]*|[\d.,]{1,3}|(?:[~.]{0,2}/|[\w-]+/[a-z]).*|[\w/-]+\.[a-z]{2,4}|Test\w+|test_\w+")
+# These have a digit, and are no passwords: a file's name, a name of several words, a version, a term of the trade.
+_NAME_WITH_DIGIT = (
+    r".*\.[a-z]{1,4}(?::\d+)*|[a-z]+(?:[_-][a-z]+)*[_-][a-z]{1,2}\d|[A-Z]+(?:_[A-Z\d]+)+|v?[\d.]+[a-z]{0,2}|[A-Z]{1,3}\d+"
+    r"|(?i:(?:sha|base|oauth|utf|latin|aes|rsa|hs|rs|es|ed|pbkdf|argon|python|u?int|float|http|tls)-?\d+)"
+)
 
 
 @lru_cache(maxsize=1024)
@@ -55,8 +61,12 @@ def is_secret_name(name: str) -> bool:
 def may_be_secret_name(name: str) -> bool:
     """Whether a value under this name is a secret, unless the value is plainly something else."""
     words = _words(name.rpartition(".")[2])
-    if not words or words[-1] in _ABOUT_A_SECRET or (len(words) > 1 and words[-2] in _KINDS_OF_PLAIN_KEY):
+    if not words or words[-1] in _ABOUT_A_SECRET:
         return False
+    if len(words) > 1 and words[-2] in _KINDS_OF_PLAIN_KEY and not words[0].endswith(_SECRET_ENDINGS):
+        return False
+    if words[-2:] == ("key", "data"):  # in a kubeconfig
+        return True
     if words[-1] == "tokens":  # max_tokens and input_tokens are counts
         return len(words) == 1 or words[-2] in ("api", "access", "auth")
     return words[-1] in _DOUBTFUL_WORDS or any(word.endswith(_SECRET_ENDINGS) for word in words)
@@ -66,6 +76,12 @@ def is_secret(name: str, value: str) -> bool:
     if not value or value.lower() in _NOT_A_VALUE:
         return False
     return is_secret_name(name) or (may_be_secret_name(name) and not _PLAIN.fullmatch(value))
+
+
+def looks_like_password(word: str) -> bool:
+    """Whether it has letters and digits, as most passwords have and the words of a sentence have not."""
+    has_letters_and_digits = any(map(str.isdigit, word)) and any(map(str.isalpha, word))
+    return len(word) >= 6 and has_letters_and_digits and "/" not in word and not re.fullmatch(_NAME_WITH_DIGIT, word)
 
 
 def is_id_name(name: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from hooktrail.masking.names import is_id_name
+from hooktrail.masking.names import is_id_name, looks_like_password
 from hooktrail.masking.words import Span
 
 MIN_RANDOM_CHARS = 12
@@ -18,7 +18,7 @@ _KNOWN_KEY = re.compile(
     re.ASCII,
 )
 _URL_LOGIN = re.compile(r"://(?P<user>[^\s/:@\"']{0,500}+)(?::(?P<password>(?!\d{1,5}/)[^\s\"']{1,500}))?@(?=[\w\[$])")
-_BARE_LOGIN = r"(?<![\w.-])[\w.-]++:([^\s\"'@:/]{1,200}+)@(?:tcp|unix)\("  # Go's database addresses
+_BARE_LOGIN = r"(?<![\w./-])[\w.-]++[:/]([^\s\"'@:/]{1,200}+)@(?!sha\d|v?\d[\d.]{0,8}(?![\d.]))(tcp\(|unix\()?"
 _CANDIDATE = re.compile(r"(?<![\w+/!@#$%^*~.-])[\w+/!@#$%^*~.-]{12,}+(?:==?(?!\w))?", re.ASCII)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
@@ -41,12 +41,19 @@ _COMMON_PAIRS = {entry[0] + letter for entry in _FOLLOWERS.split() for letter in
 def recognisable_secrets(text: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         yield from (found.span() for found in re.finditer(_PRIVATE_KEY, text))
-    if "@tcp(" in text or "@unix(" in text:
-        yield from (found.span(1) for found in re.finditer(_BARE_LOGIN, text))
+    if "@" in text:
+        yield from _bare_logins(text)
     yield from (found.span() for found in _KNOWN_KEY.finditer(text))
     yield from _url_logins(text)
     for candidate in _CANDIDATE.finditer(text):
         yield from _random_parts(text, candidate)
+
+
+def _bare_logins(text: str) -> Iterator[Span]:
+    """`me:x@host` with no scheme. Images and packages are named so too, but never as Go's `me:x@tcp(host)`."""
+    for login in re.finditer(_BARE_LOGIN, text):
+        if login[2] or looks_like_password(login[1]):
+            yield login.span(1)
 
 
 def _url_logins(text: str) -> Iterator[Span]:

@@ -5,6 +5,7 @@ import re
 
 from hooktrail.masking.arguments import secret_arguments
 from hooktrail.masking.labelled import labelled_values
+from hooktrail.masking.nearby import nearby_passwords
 from hooktrail.masking.shapes import recognisable_secrets
 from hooktrail.masking.words import MASK as MASK
 from hooktrail.masking.words import Span, Text
@@ -15,7 +16,7 @@ _COLOUR_CODE = re.compile(r"(?:\x1b|␛|\\(?:033|e|x1[bB]|u001[bB]))\[[0-9;]{0,4
 
 def _find(source: str) -> list[Span]:
     text = Text(source)
-    return [*recognisable_secrets(source), *labelled_values(text), *secret_arguments(text)]
+    return [*recognisable_secrets(source), *labelled_values(text), *secret_arguments(text), *nearby_passwords(text)]
 
 
 def _find_between_colour_codes(source: str) -> list[Span]:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 from hooktrail.masking.arguments import secret_words
 from hooktrail.masking.names import is_id_name, is_secret, is_secret_name
-from hooktrail.masking.text import MASK, mask, mask_identifier
+from hooktrail.masking.text import MASK, mask, mask_identifier, secret_spans
 from hooktrail.text import clip
 
 MAX_DEPTH, MAX_ITEMS_SHOWN = 100, 100
+_SCANNED_CHARS = 20_000
+_MIN_REPEATED_CHARS = 4
 _ID = re.compile(r"[\w-]{1,64}")
 
 
@@ -20,10 +22,33 @@ def mask_json(value: object, hide: Callable[[str], str] = mask, limit: int | Non
     return _Masker(hide, limit).value(value, name="", depth=0)
 
 
+def secrets_in(value: object) -> list[str]:
+    """What `mask_json` would hide. A hook's message can repeat it with no label."""
+    found: list[str] = []
+
+    def collect(text: str) -> str:
+        start = text[:_SCANNED_CHARS]
+        found.extend(start[begin:end] for begin, end in secret_spans(start))
+        return text
+
+    masker = _Masker(collect, limit=None)
+    masker.value(value, name="", depth=0)
+    return found + masker.hidden_by_key
+
+
+def mask_repeated(message: str, call: object) -> str:
+    """Masks the call's secrets in a message about it. The call is its input, or a text."""
+    for secret in sorted(set(secrets_in(call)), key=len, reverse=True):
+        if len(secret) >= _MIN_REPEATED_CHARS and secret in message:
+            message = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", MASK, message)
+    return message
+
+
 class _Masker:
     def __init__(self, hide: Callable[[str], str], limit: int | None) -> None:
         self.hide = hide
         self.limit = limit
+        self.hidden_by_key: list[str] = []
         self.max_items = None if limit is None else MAX_ITEMS_SHOWN
 
     def text(self, text: str) -> str:
@@ -43,6 +68,7 @@ class _Masker:
         if not isinstance(value, str):
             return MASK if name != "tokens" and is_secret(name, str(value)) else value
         if is_secret(name, value):
+            self.hidden_by_key.append(value)
             return MASK
         if is_id_name(name) and _ID.fullmatch(value):
             return mask_identifier(value)

@@ -22,7 +22,8 @@ _STRING = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _PIECE = re.compile(
-    r"""(?P<space>(?:[ \t]|\\\r?\n)+) | (?P<redirection>[<>]+[ ]*) | (?P<operator>[;&|()`\r\n])
+    r"""(?P<space>(?:[ \t]|\\\r?\n|(?<=[ ])\\[ ])+)    # a summary has a continued line's newline as a space
+    | (?P<redirection>[<>]+[ ]*) | (?P<operator>[;&|()`\r\n])
     | [^ \t<>;&|()`\r\n\\'"]+ | .""",
     re.VERBOSE | re.DOTALL,
 )

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from pydantic import BaseModel
 
-from hooktrail.masking import mask, mask_home, mask_json
+from hooktrail.masking import mask, mask_home, mask_json, mask_repeated
 from hooktrail.model.entry import TRACE, Entry
 from hooktrail.model.finding import Finding
 from hooktrail.model.permission import Ruling
@@ -90,7 +90,10 @@ def _fitting(items: list[Item]) -> list[Item]:
 
 
 def entry_out(entry: Entry) -> EntryOut:
-    fields = _masked({name: getattr(entry, name) for name in EntryOut.model_fields if name not in _TRACE_BODIES})
+    fields = {name: getattr(entry, name) for name in EntryOut.model_fields if name not in _TRACE_BODIES}
+    if entry.message:
+        fields["message"] = mask_repeated(entry.message, entry.summary)
+    fields = _masked(fields)
     # An agent passes these back, so they stay whole however they look.
     fields |= {"id": entry.id, "parent_id": entry.parent_id}
     fields["entity_refs"] = [clip(mask_home(masked_ref(ref)), MAX_TEXT_CHARS) for ref in entry.entity_refs[:_MAX_REFS]]

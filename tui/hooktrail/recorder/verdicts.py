@@ -110,7 +110,10 @@ def _safe_words(words: str, payload: Payload) -> str:
 
 def _about_call(payload: Payload) -> dict[str, object]:
     files = _files(payload)
-    summary = first_line(gist(as_object(payload.fields.get("tool_input")), files))
+    arguments = as_object(payload.fields.get("tool_input"))
+    summary = first_line(gist(arguments, files))
+    if "plan" in arguments or "questions" in arguments:  # their gist is a piece of their text
+        summary = ""
     return {
         "summary": one_line(_masked(summary, SUMMARY_CHARS)),
         "entity_refs": [f"file:{well_formed(file)}" for file in files],
