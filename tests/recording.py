@@ -19,4 +19,4 @@ def shell(command, text):
 
 
 def commands(path, event):
-    return [hook["command"] for group in json.loads(path.read_text())["hooks"][event] for hook in group["hooks"]]
+    return [hook["command"] for group in json.loads(path.read_bytes())["hooks"][event] for hook in group["hooks"]]

@@ -167,6 +167,15 @@ EDITS = {
     "a redirection": (lambda text: text + " 2>/dev/null", 2, ""),
     "double quotes": (lambda text: text.replace("'./guard.sh'", r'"./guard.sh \"a  b\""'), 2, "No a  b\n"),
     "a variable in quotes": (lambda text: text.replace("'./guard.sh'", "\"./guard.sh '$X'\""), 2, "No x\n"),
+    "another shell": (lambda text: text.replace("/bin/sh", "sh"), 2, "No\n"),
+    "other spacing": (lambda text: text.replace(" wrap -- ", "  wrap  -- \\\n "), 2, "No\n"),
+    "the home folder by name": (lambda text: text.replace("~/", "$HOME/"), 2, "No\n"),
+    "a list, with words around it": (
+        lambda text: "env MODE=m " + text.replace("./guard", "cd . && ./guard") + " a",
+        2,
+        "No a m\n",
+    ),
+    "a variable inside": (lambda text: "env " + text.replace("./guard", "MODE=m ./guard"), 2, "No m\n"),
     "a quote in quotes": (lambda text: text.replace("guard.sh", r"guard.sh '\''a  b'\''"), 2, "No a  b\n"),
 }
 
@@ -187,6 +196,22 @@ def test_an_installed_command_survives_an_edit(home, monkeypatch, edit):
     assert ("hooktrail" in restored, shell(restored, payload())) == (False, (status, "", said))
     shutil.rmtree(home.path / ".hooktrail")
     assert shell(edited, payload()) == (status, "", said)
+
+
+def test_two_wrapped_commands_that_were_joined_are_both_unwrapped():
+    assert installed_original(f"{wrapped('a 1')} && {wrapped('b')}") == "a 1 && b"
+
+
+@pytest.mark.parametrize("option", ["--db ~/other.db", "--db=~/other.db"])
+def test_a_ledger_added_by_hand_is_used_and_not_taken_for_the_hook(home, option):
+    path = home.settings(wired("PreToolUse", GUARD), "user")
+    original = path.read_text()
+    home.run("install")
+    path.write_text(path.read_text().replace(" wrap ", f" wrap {option} ").replace(" hook ", f" hook {option} "))
+    assert [shell(one, payload("rm -rf x"))[0] for one in commands(path, "PreToolUse")] == [2, 0]
+    assert ((home.path / "other.db").exists(), home.ledger.exists()) == (True, False)
+    home.run("uninstall")
+    assert path.read_text() == original
 
 
 OLD_END = '; test -x ~/.hooktrail/hooktrail && exec ~/.hooktrail/hooktrail wrap -- "$hook_"; eval "$hook_"'
@@ -226,6 +251,8 @@ def test_a_command_that_cannot_be_read_is_left_and_named(home, command):
         '\n{\n\n    "a": [1, 2],\n\n    "hooks": { "Stop": [ ], "PreToolUse": [\n{"hooks": [] } ] }\n}\n\n',
         '{\n  "hooks": {\n  },\n  "n": 1e3\n}',
         "{ }",
+        "",
+        "\ufeff\n",
     ],
 )
 def test_any_layout_comes_back(home, text):
@@ -234,6 +261,16 @@ def test_any_layout_comes_back(home, text):
     assert "hooktrail" in commands(path, "SessionEnd")[0]
     home.run("uninstall")
     assert path.read_text() == text
+
+
+@pytest.mark.parametrize("added", ["", '"model": "x", '])
+def test_a_file_that_install_made_is_removed_unless_it_has_gained_a_setting(home, added):
+    path = home.claude / "settings.json"
+    home.run("install")
+    home.run("install")
+    path.write_text(path.read_text().replace("{", "{" + added, 1))
+    home.run("uninstall")
+    assert path.exists() == bool(added)
 
 
 def test_a_second_install_remembers_the_ledger(home):
@@ -259,6 +296,14 @@ def test_install_unwraps_a_hook_that_wrapping_has_doubled(home, scope):
     assert is_doubled(*(commands(path, "Stop")[0] for path in paths))
     home.run("install", "--scope", scope)
     assert [commands(path, "Stop")[0] for path in paths] == ["gate.sh", "gate.sh"]
+
+    def install_from_elsewhere():
+        subprocess.run([HOOKTRAIL, "install", "--yes"], cwd="/", check=True, capture_output=True)
+        return commands(paths[0], "Stop")[0]
+
+    assert install_from_elsewhere() == "gate.sh"
+    paths[1].unlink()
+    assert install_from_elsewhere() == wrapped("gate.sh")
 
 
 @pytest.mark.parametrize("others", [{}, wired("Stop", "capt-hook run Stop")], ids=["alone", "beside a dispatcher"])

@@ -87,3 +87,19 @@ def test_a_launcher_of_format_1_still_records_until_install_mends_it(home):
     assert f"writes to {home.ledger}" in home.run("install").stdout
     assert (run_all(), launcher_fault()) == ([(4, 2)], None)
     assert commands(path, "PreToolUse") == [INSTALLED_V2, INSTALLED_V1[1]]
+
+
+def test_only_a_launcher_whose_install_spoke_of_the_archive_starts_it(home):
+    """The archive starts before the beat's process ends, so a stand-in for it shows at once whether it did."""
+    launcher = home.path / ".hooktrail/hooktrail"
+    home.run("install")
+    folder = Path(hooktrail.__file__).parents[1]
+    texts = [LAUNCHER_V1.format(python=sys.executable, folder=folder, ledger=home.ledger), launcher.read_text()]
+    started = home.path / "started"
+    stand_in = f'import sys, os; os.posix_spawn = lambda *a, **k: os.mkdir("{started}");'
+    results = []
+    for text in texts:
+        launcher.write_text(text.replace("import sys;", stand_in))
+        shell(INSTALLED_V1[1], payload(event="Stop"))
+        results.append(started.exists())
+    assert (results, home.sql("SELECT count FROM dispatch_heartbeats")) == ([False, True], [(2,)])

@@ -22,6 +22,11 @@ RUN_UNRECORDED = r'hook_=$3; shift 3; eval "$hook_${1+ \"\$@\"}"'
 # after it does what it would have done to the hook. The launcher is read in, not executed, so that the hook still
 # runs if it is missing, empty or cut short.
 _WRAPPER = f"/bin/sh -c 'test -x {LAUNCHER} && command . {LAUNCHER}; {RUN_UNRECORDED}' /bin/sh wrap -- "
+# The same, as it may read after an edit: with another shell, another spelling of the home folder, or other spacing.
+_EDITED_WRAPPER = (
+    r"(?<![^\s;&|(])[\w/]*sh\s+-c\s+'test -x [^']*/\.hooktrail/hooktrail[^']*'\s+[\w/]*sh\s+wrap\s+"
+    r"(?:--db[ =]\S+\s+)?--(?:\s|\\\n)+"
+)
 
 # The first release wrote `hook_=COMMAND` and then this. An argument added to an unquoted command turned the hook off.
 _OLD_START = r"(?<![^\s;&|(])hook_="
@@ -36,7 +41,7 @@ def wrapped(command: str) -> str:
 
 def is_installed(command: str) -> bool:
     """Whether `install` wrapped it, in any release."""
-    return LAUNCHER in command and "hook_=" in command
+    return LAUNCHER.removeprefix("~") in command and "hook_=" in command
 
 
 def is_unsafe_form(command: str) -> bool:
@@ -46,25 +51,43 @@ def is_unsafe_form(command: str) -> bool:
 
 def installed_original(command: str) -> str | None:
     """The hook's own command, with any edits. None if `install` did not wrap it, or it can no longer be read."""
-    if not is_installed(command):
+    parts = _around_wrapper(command) if is_installed(command) else None
+    if parts is None:
         return None
-    before, is_wrapped, rest = command.partition(_WRAPPER)
-    if not is_wrapped:
-        start, end = re.search(_OLD_START, command), re.search(_OLD_END, command)
-        if not (start and end):
-            return None
-        before = command[: start.start()]
-        rest = command[start.end() : end.start()] + command[end.end() :]
+    before, rest = parts
     own, after = _first_word(rest)
     if not own or after.startswith(("'", '"')):  # a quote is not closed
         return None
-    if _is_compound(own) and (before.strip() or re.search("[;&|<>]", after)):
-        own = f"/bin/sh -c {shlex.quote(own)}"  # what was put around it concerns the whole of it
+    if is_installed(after):  # two wrapped commands were joined
+        after_unwrapped = installed_original(after)
+        if after_unwrapped is None:
+            return None
+        after = after_unwrapped
+    if _needs_a_shell(own) and (before.strip() or re.search("[;&|<>]", after)):
+        own = _in_a_shell(own, after)  # what was put around it concerns the whole of it
     return before + own + after
 
 
-def _is_compound(command: str) -> bool:
-    return any(mark in command for mark in ";&|#\n")
+def _around_wrapper(command: str) -> tuple[str, str] | None:
+    """What comes before our part of the command, and the rest, which starts with the hook's own."""
+    if wrapper := re.search(_EDITED_WRAPPER, command):
+        return command[: wrapper.start()], command[wrapper.end() :]
+    start, end = re.search(_OLD_START, command), re.search(_OLD_END, command)
+    if start and end:
+        return command[: start.start()], command[start.end() : end.start()] + command[end.end() :]
+    return None
+
+
+def _needs_a_shell(command: str) -> bool:
+    """Whether it is more than a program with its arguments."""
+    return any(mark in command for mark in ";&|#\n") or re.match(r"\w+=", command) is not None
+
+
+def _in_a_shell(command: str, after: str) -> str:
+    has_arguments = re.match(r"[ \t]+(?!\d[<>])[^\s;&|<>)#]", after)
+    if has_arguments:
+        return "/bin/sh -c " + shlex.quote(f'{command} "$@"') + " /bin/sh"
+    return "/bin/sh -c " + shlex.quote(command)
 
 
 def _first_word(text: str) -> tuple[str, str]:

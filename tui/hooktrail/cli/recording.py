@@ -109,9 +109,11 @@ def confirm_edits(edits: Sequence["SettingsEdit"], *, dry_run: bool, yes: bool, 
 
 
 def _apply(plan: "Plan") -> None:
+    plan.apply()
     for edit in plan.edits:
-        edit.apply()
-        if edit.is_needed:
+        if edit.removes_file:
+            _say(f"Removed {edit.path}, which `install` made. Running sessions may need a restart.")
+        elif edit.is_needed:
             _say(f"Changed {edit.path}. Running sessions may need a restart.")
         else:
             _say(f"{edit.path} needs no change.")

@@ -7,6 +7,7 @@ from hooktrail.claude import hook_events
 from hooktrail.claude.commands import short_name
 from hooktrail.claude.installed import (
     BEAT_COMMAND,
+    LAUNCHER,
     NEVER_WRAPPED_EVENTS,
     installed_original,
     is_installed,
@@ -17,6 +18,7 @@ from hooktrail.claude.installed import (
 )
 from hooktrail.claude.settings import Hook, Scope, SettingsFile, Wiring, settings_path
 from hooktrail.errors import InputError
+from hooktrail.recorder.install_memory import InstallMemory
 from hooktrail.recorder.settings_edit import SettingsEdit
 
 # On these the recorder has work besides the beat, so it is added even where another dispatcher beats.
@@ -44,6 +46,12 @@ class Plan:
 
     edits: list[SettingsEdit]
     notes: list[str] = field(default_factory=list)
+    memory: InstallMemory = field(default_factory=InstallMemory.read)
+
+    def apply(self) -> None:
+        for edit in self.edits:
+            edit.apply()
+        self.memory.write()
 
     def set_command(self, hook: Hook, command: str) -> None:
         if command == hook.command:
@@ -95,15 +103,35 @@ def _unreadable_note(hook: Hook) -> str:
 
 def plan_install(scope: str, claude_dir: str, folder: str) -> Plan:
     plan, own = _start(scope, claude_dir, folder)
-    elsewhere = [
-        hook
-        for hook in Wiring(claude_dir, folder).declared
-        if not hook.file.plugin_root and not _is_same_file(hook.file.path, plan.edits[0].path)
-    ]
+    edit, memory = plan.edits[0], plan.memory
+    declared = _declared(claude_dir, folder)
+    if _repeats_a_users_hook(declared) and folder not in memory.projects_with_twins:
+        memory.projects_with_twins.append(folder)
+    if scope == Scope.USER:
+        for project in memory.projects_with_twins:
+            if project != folder:
+                declared += _declared(claude_dir, project)
+    elsewhere = [hook for hook in declared if not _is_same_file(hook.file.path, edit.path)]
     for hook in own:
         _wrap(plan, hook, elsewhere)
-    _add_beats(plan.edits[0], own)
+    _add_beats(edit, own)
+
+    path = os.path.realpath(edit.path)
+    if edit.was_blank:
+        memory.blank_files[path] = edit.text_before if os.path.exists(path) else None
+    elif not any(is_our_beat(hook.command) for hook in own):  # the file is no longer one that `install` made
+        memory.blank_files.pop(path, None)
     return plan
+
+
+def _declared(claude_dir: str, folder: str) -> list[Hook]:
+    return [hook for hook in Wiring(claude_dir, folder).declared if not hook.file.plugin_root]
+
+
+def _repeats_a_users_hook(declared: list[Hook]) -> bool:
+    hooks = [hook for hook in declared if not is_our_beat(hook.command)]
+    users = {(hook.event, unwrapped(hook.command)) for hook in hooks if hook.file.scope == Scope.USER}
+    return any((hook.event, unwrapped(hook.command)) in users for hook in hooks if hook.file.scope != Scope.USER)
 
 
 def _wrap(plan: Plan, hook: Hook, elsewhere: list[Hook]) -> None:
@@ -161,8 +189,19 @@ def plan_uninstall(scope: str, claude_dir: str, folder: str) -> Plan:
             plan.set_command(hook, original)
         elif is_installed(hook.command):
             plan.notes.append(_unreadable_note(hook))
-    _remove_beats(plan.edits[0], [hook for hook in own if hook.command.startswith(BEAT_COMMAND)])
+    edit = plan.edits[0]
+    _remove_beats(edit, [hook for hook in own if _is_installed_beat(hook.command)])
+    path = os.path.realpath(edit.path)
+    if path in plan.memory.blank_files:
+        text = plan.memory.blank_files.pop(path)
+        if edit.is_needed and edit.get() == {}:
+            edit.make_blank(text)
     return plan
+
+
+def _is_installed_beat(command: str) -> bool:
+    """With any options that a person has added."""
+    return command.startswith(f"{LAUNCHER} hook ")
 
 
 def _remove_beats(edit: SettingsEdit, beats: list[Hook]) -> None:

@@ -19,7 +19,8 @@ _TRIAL_SECONDS = 10
 
 # The braces make it one command, so the shell runs none of a copy that was cut short. Python's own output is thrown
 # away, since a warning could spoil a verdict: the hook's goes to descriptors 8 and 9. On 7, `wrap` says that the hook
-# has started. If it never says so, nothing has read the input, and the shell runs the hook.
+# has started. If it never says so, nothing has read the input, and the shell runs the hook. A person
+# may add `--db`, as `hooktrail wrap` takes it, and that must not be taken for the hook.
 _TEMPLATE = """#!/bin/sh
 # Written by `hooktrail install`. If hooktrail cannot start, a wrapped hook still runs and a beat does nothing.
 {{
@@ -27,6 +28,10 @@ hooktrail_python={python}
 hooktrail_path={path}
 hooktrail_ledger={ledger}
 hooktrail_start='import sys; sys.path += sys.argv.pop(1).split(":")'
+case $2 in
+    --db) hooktrail_ledger=$3 hooktrail_command=$1; shift 3; set -- "$hooktrail_command" "$@" ;;
+    --db=*) hooktrail_ledger=${{2#*=}} hooktrail_command=$1; shift 2; set -- "$hooktrail_command" "$@" ;;
+esac
 if [ "$1" = wrap ]; then
     {{
         hooktrail_started=$(exec "$hooktrail_python" -I -S -c "$hooktrail_start

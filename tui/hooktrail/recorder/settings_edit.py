@@ -1,6 +1,7 @@
 """A change to one settings file: made in memory, shown as a diff, and then written in one step."""
 
 import json
+import os
 from difflib import unified_diff
 from typing import Any
 
@@ -29,8 +30,10 @@ class SettingsEdit:
         self._bytes_before = file.raw
         text = file.raw.decode()
         self._mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
-        self._text_before = text.removeprefix(_BYTE_ORDER_MARK)
-        self._text = self._text_before if self._text_before.strip() else "{}\n"
+        self.text_before = text.removeprefix(_BYTE_ORDER_MARK)
+        self.was_blank = not self.text_before.strip()
+        self._text = "{}\n" if self.was_blank else self.text_before
+        self.removes_file = False
         self._unchanged = self._text
         json.loads(self._text, object_pairs_hook=self._refuse_repeated_key)
 
@@ -82,6 +85,11 @@ class SettingsEdit:
     def replace_string(self, place: Path, new: str) -> None:
         self._text = json_text.replace_string(self._text, place, new)
 
+    def make_blank(self, text: str | None) -> None:
+        """Leaves only this white space in the file or, with None, no file. It must be the last change."""
+        self._text = text or ""
+        self.removes_file = text is None
+
     @property
     def is_needed(self) -> bool:
         return self._text != self._unchanged
@@ -89,7 +97,7 @@ class SettingsEdit:
     def diff(self) -> list[str]:
         if not self.is_needed:
             return []
-        before, after = self._text_before.splitlines(), self._text.splitlines()
+        before, after = self.text_before.splitlines(), self._text.splitlines()
         return list(unified_diff(before, after, self.path, self.path, lineterm=""))
 
     def apply(self) -> None:
@@ -97,5 +105,8 @@ class SettingsEdit:
             return
         if SettingsFile(self.path, Scope.USER).raw != self._bytes_before:
             raise InputError(f"{self.path} has just changed, so it was left alone; run this again")
+        if self.removes_file:
+            os.remove(os.path.realpath(self.path))
+            return
         # A lone surrogate has no UTF-8 form, and this writes it as JSON's own escape.
         write_atomically(self.path, (self._mark + self._text).encode(errors="backslashreplace"))

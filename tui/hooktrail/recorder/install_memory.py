@@ -1,0 +1,32 @@
+"""What `install` has learnt that the settings cannot hold. Losing it costs little, so a damaged file counts as none."""
+
+import json
+import os
+from dataclasses import asdict, dataclass
+
+from hooktrail.claude.settings import Scope, SettingsFile
+from hooktrail.paths import write_atomically
+from hooktrail.values import as_list, as_object
+
+_PATH = "~/.hooktrail/installs.json"
+
+
+@dataclass
+class InstallMemory:
+    # The settings files that held no JSON before: each one's text, or None if it was absent.
+    blank_files: dict[str, str | None]
+    # The projects that repeat a hook of the user's settings, which must then stay unwrapped.
+    projects_with_twins: list[str]
+
+    @classmethod
+    def read(cls) -> "InstallMemory":
+        stored = SettingsFile(os.path.expanduser(_PATH), Scope.USER).data
+        blank_files = as_object(stored.get("blank_files"))
+        return cls(
+            blank_files={path: text for path, text in blank_files.items() if text is None or isinstance(text, str)},
+            projects_with_twins=[path for path in as_list(stored.get("projects_with_twins")) if isinstance(path, str)],
+        )
+
+    def write(self) -> None:
+        if self != InstallMemory.read():
+            write_atomically(os.path.expanduser(_PATH), json.dumps(asdict(self), indent=2).encode() + b"\n")
