@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import hooktrail
 from hooktrail.claude.installed import installed_original, is_doubled, is_unsafe_form, unwrapped, wrapped
 from hooktrail.model.launcher import LauncherFault
+from hooktrail.recorder import relay
 from hooktrail.recorder.launcher import launcher_fault
 from recording import GUARD, commands, payload, shell
 from support import HOOKTRAIL, eventually, wired
@@ -123,6 +124,7 @@ def other_python(home, launcher, code):
     launcher.write_text(launcher.read_text().replace(sys.executable, home.script("python", code)))
 
 
+CUT_RELAY = Path(relay.__file__).read_text().partition("    def step")[0]
 DAMAGE = {
     "no launcher": (LauncherFault.MISSING, lambda home, launcher: launcher.unlink()),
     "empty": (LauncherFault.DAMAGED, lambda home, launcher: launcher.write_text("")),
@@ -136,6 +138,10 @@ DAMAGE = {
     "python is killed": (LauncherFault.CANNOT_START, lambda *it: other_python(*it, "kill -9 $$")),
     "python does nothing": (LauncherFault.CANNOT_START, lambda *it: other_python(*it, "exit 0")),
     "wrap is broken": (LauncherFault.CANNOT_START, lambda *it: broken_copy(*it, "recorder/wrap.py", "def (")),
+    "the relay is cut short": (
+        LauncherFault.CANNOT_START,
+        lambda *it: broken_copy(*it, "recorder/relay.py", CUT_RELAY),
+    ),
     "the rest is broken": (LauncherFault.CANNOT_START, lambda *it: broken_copy(*it, "ledger/statements.py", "")),
 }
 
@@ -288,6 +294,11 @@ def test_in_a_subfolder_it_writes_the_file_that_the_client_reads_there(home, mon
     monkeypatch.chdir(home.project / "src")
     said = subprocess.run([HOOKTRAIL, "install", "--scope", "project", "--yes"], capture_output=True, text=True).stdout
     assert (os.path.exists(".claude/settings.json"), above.read_text(), str(above) in said) == (True, "{}\n", True)
+
+
+def test_a_project_that_was_removed_is_not_made_again(home):
+    status, _, said = shell(f"mkdir gone; cd gone; rmdir ../gone; {HOOKTRAIL} install --scope local", "")
+    assert (status, "has been removed" in said, os.path.exists("gone")) == (2, True, False)
 
 
 @pytest.mark.parametrize("scope", ["user", "project"])

@@ -199,6 +199,8 @@ def test_a_secret_is_known_by_its_place(shape):
     [
         "PASS=§",
         "pass=§",
+        "pw=§",
+        '{"auth": "§"}',
         'setPassword("§")',
         '#define API_KEY "§"',
         "key = '§'",

@@ -110,19 +110,20 @@ def secret_words(words: list[str]) -> Iterator[tuple[int, int]]:
         return
     password_options: set[str] = set()
     login_options: set[str] = set()
+    sets_a_secret = _sets_a_secret(words[:4])
     has_joined_p = False
     for index, word in enumerate(words):
         previous = words[max(index - 3, 0) : index]
         last = previous[-1] if previous else ""
-        if _sets_a_secret(words[:4]) and (setting := _SETTING.match(word)):
+        if sets_a_secret and (setting := _SETTING.match(word)):
             yield index, setting.end()
         elif word.startswith("-"):
             if (offset := _joined_secret(word, password_options, login_options, has_joined_p)) is not None:
                 yield index, offset
-        elif _option(last, login_options):
+        elif _is_one_of(last, login_options):
             if (offset := _password_offset(word)) is not None:
                 yield index, offset
-        elif _option(last, password_options) or _is_announced(previous, word) or _follows_a_name(previous):
+        elif _is_one_of(last, password_options) or _is_announced(previous, word) or _follows_a_name(previous):
             yield index, 0
             password_options.discard(last)  # in `sshpass -p x ssh -p 22`, the second is a port
         program = word.rpartition("/")[2]
@@ -142,7 +143,7 @@ def _follows_a_name(previous: list[str]) -> bool:
     return len(previous) >= 2 and previous[-2] in _AFTER_A_NAME
 
 
-def _option(word: str, options: set[str]) -> bool:
+def _is_one_of(word: str, options: set[str]) -> bool:
     """Whether the word is one of the options, or ends with one, as `-su` does with `-u`."""
     is_cluster = word.startswith("-") and word[1:].isalpha() and len(word) <= 7
     return word in options or (is_cluster and f"-{word[-1]}" in options)

@@ -64,9 +64,11 @@ def _is_setting(text: Text, label: re.Match[str], value: Span) -> bool:
         return True
     if name in ("pass", "pwd") and not before.rstrip(" ")[-1:].isalnum():  # but not `Tests pass: 42`
         return True
+    if label["quote"] and name in ("pw", "auth"):  # a key in JSON
+        return True
     if not (label["sign"] or "").endswith("=") or name in ("PWD", "SESSION"):
         return False
-    if name.isupper() or name.lower() in ("pass", "pwd", "auth") or before.endswith(("?", "&")):
+    if name.isupper() or name.lower() in ("pass", "pwd", "pw", "auth") or before.endswith(("?", "&")):
         return True
     return value[1] in text.closers and label["sign"].startswith(" ")
 

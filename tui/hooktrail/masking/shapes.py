@@ -69,15 +69,22 @@ def _url_logins(text: str) -> Iterator[Span]:
 def _random_parts(text: str, candidate: re.Match[str]) -> Iterator[Span]:
     word = candidate[0].rstrip(".!")
     start = candidate.start()
-    if word.startswith("//") and text.endswith(":", 0, start):  # a URL's path can hold a key, and its host cannot
-        parts = [(start + part.start(), part[0]) for part in re.finditer("[^/]+", word)][1:]
-    elif "://" in text[max(start - 200, 0) : start].rpartition(" ")[2] and text.endswith(":", 0, start):
+    parts = [(start, word)]
+    if _is_in_a_url(text, start):  # there a key can be one folder of a path
         parts = [(start + part.start(), part[0]) for part in re.finditer("[^/]+", word)]
-    else:
-        parts = [(start, word)]
+        if word.startswith("//"):
+            parts = parts[1:]  # the host
     for position, part in parts:
         if _looks_random(part) and not _is_path(part) and not _is_id(part, text[max(position - 80, 0) : position]):
             yield (position, position + len(part))
+
+
+def _is_in_a_url(text: str, start: int) -> bool:
+    """Whether the position follows a colon of a URL: its scheme's, or a later one."""
+    if not text.endswith(":", 0, start):
+        return False
+    word_so_far = text[max(start - 200, 0) : start].rpartition(" ")[2]
+    return text.startswith("//", start) or "://" in word_so_far
 
 
 def _is_path(word: str) -> bool:

@@ -69,6 +69,8 @@ def _is_same_file(path: str, other: str) -> bool:
 
 def _start(scope: str, claude_dir: str, folder: str) -> tuple[Plan, list[Hook]]:
     """A plan with no changes yet, and the hooks in its file."""
+    if scope != Scope.USER and not os.path.isdir(folder):
+        raise InputError(f"the current folder, {folder}, has been removed; run this in your project")
     path = settings_path(scope, claude_dir, folder)
     edit = SettingsEdit(path)
     if not _is_by_event(edit.get().get("hooks", {})):
@@ -105,23 +107,25 @@ def plan_install(scope: str, claude_dir: str, folder: str) -> Plan:
     plan, own = _start(scope, claude_dir, folder)
     edit, memory = plan.edits[0], plan.memory
     declared = _declared(claude_dir, folder)
-    if _repeats_a_users_hook(declared) and folder not in memory.projects_with_twins:
-        memory.projects_with_twins.append(folder)
-    if scope == Scope.USER:
+    if scope == Scope.USER:  # its hooks run in other projects too
         for project in memory.projects_with_twins:
-            if project != folder:
-                declared += _declared(claude_dir, project)
+            declared += _declared(claude_dir, project)
+    if folder not in memory.projects_with_twins and _repeats_a_users_hook(_declared(claude_dir, folder)):
+        memory.projects_with_twins.append(folder)
     elsewhere = [hook for hook in declared if not _is_same_file(hook.file.path, edit.path)]
     for hook in own:
         _wrap(plan, hook, elsewhere)
     _add_beats(edit, own)
+    _remember_if_blank(memory, edit, own)
+    return plan
 
+
+def _remember_if_blank(memory: InstallMemory, edit: SettingsEdit, own: list[Hook]) -> None:
     path = os.path.realpath(edit.path)
     if edit.was_blank:
         memory.blank_files[path] = edit.text_before if os.path.exists(path) else None
     elif not any(is_our_beat(hook.command) for hook in own):  # the file is no longer one that `install` made
         memory.blank_files.pop(path, None)
-    return plan
 
 
 def _declared(claude_dir: str, folder: str) -> list[Hook]:

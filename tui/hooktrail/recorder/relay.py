@@ -2,6 +2,7 @@
 
 import os
 import select
+import stat
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 KEPT_OUTPUT = 1 << 20
@@ -98,3 +99,14 @@ class Relay:
         if not is_open:
             os.close(source)
             del self._from_hook[source]
+
+
+# This comes last so that a copy of the file that was cut short fails to import, before the hook has started.
+def channel_like(descriptor: int) -> tuple[int, int]:
+    """An end to read and an end to write. The client gives sockets, where a hook's `/dev/stdin` does not open."""
+    if not stat.S_ISSOCK(os.fstat(descriptor).st_mode):
+        return os.pipe()
+    import _socket
+
+    reading, writing = _socket.socketpair()
+    return reading.detach(), writing.detach()

@@ -7,11 +7,10 @@ running. A second process imports the rest meanwhile, and does the recording.
 import _signal  # type: ignore[import-not-found]  # `signal` adds only enums, and imports `enum`
 import marshal
 import os
-import stat
 import sys
 import time
 
-from hooktrail.recorder.relay import STDERR, STDIN, STDOUT, Relay
+from hooktrail.recorder.relay import STDERR, STDIN, STDOUT, Relay, channel_like
 
 RECORDING_SECONDS = 3  # after this, as on a disk that hangs, the verdict goes ahead of its record
 
@@ -38,16 +37,6 @@ def _given_environment() -> dict[bytes, bytes]:
     return environment
 
 
-def _channel_like(descriptor: int) -> tuple[int, int]:
-    """An end to read and an end to write. The client gives sockets, where a hook's `/dev/stdin` does not open."""
-    if not stat.S_ISSOCK(os.fstat(descriptor).st_mode):
-        return os.pipe()
-    import _socket
-
-    reading, writing = _socket.socketpair()
-    return reading.detach(), writing.detach()
-
-
 class Run:
     """One run of a hook. It has started once this is made."""
 
@@ -69,9 +58,9 @@ class Run:
         _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
 
     def _spawn(self, mask: set[int]) -> int:
-        hook_stdin, to_hook = _channel_like(STDIN)
-        from_stdout, hook_stdout = _channel_like(STDOUT)
-        from_stderr, hook_stderr = _channel_like(STDERR)
+        hook_stdin, to_hook = channel_like(STDIN)
+        from_stdout, hook_stdout = channel_like(STDOUT)
+        from_stderr, hook_stderr = channel_like(STDERR)
         self.relay = Relay(to_hook, {from_stdout: STDOUT, from_stderr: STDERR})
         ends = {STDIN: hook_stdin, STDOUT: hook_stdout, STDERR: hook_stderr}
         line = f'{self.command} "$@"' if self.arguments else self.command
