@@ -69,10 +69,6 @@ def check_calls(
         yield engine.decide(question.tool, question.tool_input, cwd, mode or question.mode)
 
 
-def check_call(claude_dir: str, project: str, tool: str, tool_input: Mapping[str, object], mode: str = "") -> Ruling:
-    return next(check_calls(claude_dir, project, [Question(tool, tool_input)], mode))
-
-
 def caveats(claude_dir: str, project: str) -> list[str]:
     """Why the answers may not be what the user's rules lead them to expect."""
     wiring = Wiring(claude_dir, project)
