@@ -69,7 +69,7 @@ def launch(home, command, **more):
 
 def test_a_hook_with_args_gets_no_shell(home):
     started = launch(home, "check", args=["${CLAUDE_PROJECT_DIR}/x", "$HOME", "${HOME}", "~"])
-    assert started.argv({"CLAUDE_PROJECT_DIR": "/p", "HOME": "/h"}) == ["check", "/p/x", "$HOME", "${HOME}", "~"]
+    assert started.argv("/p") == ["check", "/p/x", "$HOME", "${HOME}", "~"]
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_hook_with_args_gets_no_shell(home):
     ],
 )
 def test_the_shell_is_left_out_only_where_it_would_add_nothing(home, command, project, words):
-    assert launch(home, command).without_shell({"CLAUDE_PROJECT_DIR": project, "HOME": "/h"}) == words
+    assert launch(home, command).without_shell(project) == words
 
 
 def test_a_script_that_only_a_shell_can_start_still_runs(home):

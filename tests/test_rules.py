@@ -217,6 +217,23 @@ def test_a_program_that_a_refused_command_only_mentions_is_suggested(home):
     assert "Bash(pytest *)" not in suggested(home)
 
 
+def test_a_call_that_was_denied_as_a_hook_rewrote_it_counts_as_it_was_written(home):
+    session = home.transcript()
+    approved(session, "tool a", "tool b")
+    call_id = session.call("tool wipe")
+    answer = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {"command": "danger"}}}
+    session.hook("success", call_id, stdout=json.dumps(answer), exitCode=0)
+    session.result(call_id, "Permission to use Bash with command danger has been denied.", True)
+    assert suggested(home).keys() == {"Bash(tool a)", "Bash(tool b)"}
+
+
+def test_a_part_is_usual_only_if_it_has_run_as_it_is(home):
+    session = home.transcript()
+    approved(session, "deploy --force-if-safe", "deploy web")
+    session.blocked("deploy --force && notify")
+    assert "Bash(deploy *)" not in suggested(home)
+
+
 def test_a_refused_command_line_taints_only_its_unusual_part(home):
     session = home.transcript()
     approved(session, "tsc", "eslint")
@@ -276,6 +293,10 @@ def test_try_a_settings_file_over_or_in_place_of_ones_own(home):
     draft.write_text(json.dumps({"permissions": {"defaultMode": "acceptEdits"}}))
     assert [row["summary"] for row in home.json("rules", "try", "--settings", draft)] == ["mkdir out"]
     assert [row["now"] for row in home.json("rules", "try", "--settings", draft, "--replace")] == ["allow", "ask"]
+    draft.write_text(json.dumps({"permissions": {"deny": ["make docs"]}}))
+    assert "write Bash(make docs)" in home.run("rules", "try", "--settings", draft).stderr
+    draft.write_text(json.dumps({"deny": ["Bash(make)"]}))
+    assert 'nothing under "permissions"' in home.run("rules", "try", "--settings", draft).stderr
     draft.write_text("{")
     assert "invalid JSON" in home.run("rules", "try", "--settings", draft, status=2).stderr
 

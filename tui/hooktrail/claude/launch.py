@@ -23,7 +23,9 @@ _OF_A_LIVE_SESSION = (
 _INTERACTIVE = "cli"
 _PLAIN_WORD = r"[\w./-]+"
 _PLAIN_COMMAND = re.compile(rf"(?:(?:ba)?sh +)?(?=\S*/){_PLAIN_WORD}(?: +{_PLAIN_WORD})*", re.ASCII)
-_FOLDER_VARIABLE = re.compile(r"\$(?:\{(CLAUDE_\w+|HOME)\}|(CLAUDE_\w+|HOME)\b)")
+_PLACEHOLDERS = (PROJECT_VARIABLE, "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA")
+_FOLDERS = "|".join((*_PLACEHOLDERS, "HOME"))
+_FOLDER_VARIABLE = re.compile(rf"\$(?:\{{({_FOLDERS})\}}|({_FOLDERS})\b)")
 
 
 def _text(value: object) -> str:
@@ -72,20 +74,21 @@ class Launch:
             variables["CLAUDE_EFFORT"] = payload.effort
         return variables
 
-    def argv(self, variables: dict[str, str]) -> list[str]:
+    def argv(self, project: str) -> list[str]:
         """With `args` there is no shell, and the client fills in its own placeholders."""
         if not isinstance(self._arguments, list):
             return ["/bin/sh", "-c", self._command]
-        names = (PROJECT_VARIABLE, "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA")
-        values = {name: variables[name] for name in names if name in variables}
+        variables = self._variables | {PROJECT_VARIABLE: project}
+        values = {name: variables[name] for name in _PLACEHOLDERS if name in variables}
         values |= {f"user_config.{name}": value for name, value in self._options.items()}
         words = map(str, [self._command, *self._arguments])
         return [re.sub(r"\$\{([\w.-]+)\}", lambda found: values.get(found[1], found[0]), word) for word in words]
 
-    def without_shell(self, variables: dict[str, str]) -> list[str]:
+    def without_shell(self, project: str) -> list[str]:
         """The words of a command that only names a script; otherwise none. A shell slows a short hook by a third."""
         if isinstance(self._arguments, list):
             return []
+        variables = self._variables | {PROJECT_VARIABLE: project}
 
         def value(found: re.Match[str]) -> str:
             text = variables.get(found[1] or found[2], "")

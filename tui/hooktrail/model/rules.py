@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from hooktrail.model.call import Call
 from hooktrail.model.enums import Decider
-from hooktrail.model.permission import Behavior, Rule, Ruling
+from hooktrail.model.permission import Behavior, Rule
 
 
 class Flaw(StrEnum):
@@ -100,8 +100,7 @@ class RuleChange:
     replaces_file: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class ChangedCalls:
+class ChangedCalls(Struct, frozen=True, gc=False):
     group: CallGroup
     was: Behavior
-    now: Ruling
+    now: Behavior

@@ -175,7 +175,7 @@ def changes_summary(changes: Sequence[ChangedCalls]) -> Line:
     """Such as "14 past calls would change: 12 ask → allow, 2 allow → deny"."""
     counts: Counter[str] = Counter()
     for change in changes:
-        counts[f"{change.was} → {change.now.verdict}"] += len(change.group.calls)
+        counts[f"{change.was} → {change.now}"] += len(change.group.calls)
     if not counts:
         return [("No past call would change.", "bold")]
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.most_common())
@@ -183,11 +183,11 @@ def changes_summary(changes: Sequence[ChangedCalls]) -> Line:
 
 
 def _is_alarming(change: ChangedCalls) -> bool:
-    return change.group.refused_by is not None and change.now.verdict == Behavior.ALLOW
+    return change.group.refused_by is not None and change.now == Behavior.ALLOW
 
 
 def _change_line(change: ChangedCalls, count: int) -> Line:
-    line = [(f"{count:>5,}× ", "dim"), mark(change.was, 7), (" → ", "dim"), mark(change.now.verdict, 7)]
+    line = [(f"{count:>5,}× ", "dim"), mark(change.was, 7), (" → ", "dim"), mark(change.now, 7)]
     line.append((" " + call_text(change.group.calls[-1]), ""))
     if change.group.refused_by:
         line.append((f"  ({_REFUSALS[change.group.refused_by]})", "red" if _is_alarming(change) else "dim"))
@@ -199,7 +199,7 @@ def changes_lines(changes: Sequence[ChangedCalls], limit: int, is_whole: bool = 
     counts: Counter[tuple[object, ...]] = Counter()
     examples: dict[tuple[object, ...], ChangedCalls] = {}
     for change in sorted(changes, key=lambda change: not _is_alarming(change)):
-        key = (change.group.tool, change.group.summary, change.was, change.now.verdict)
+        key = (change.group.tool, change.group.summary, change.was, change.now)
         counts[key] += len(change.group.calls)
         examples.setdefault(key, change)
     lines = [changes_summary(changes)]

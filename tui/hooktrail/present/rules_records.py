@@ -61,5 +61,5 @@ def change_records(changes: Iterable[ChangedCalls]) -> Iterator[Record]:
             "tool_use_id": call.id,
             "summary": masked_summary(call.summary),
             "was": change.was,
-            "now": change.now.verdict,
+            "now": change.now,
         }

@@ -59,6 +59,7 @@ class Runner(Generic[T]):
         self._finished: deque[tuple[T, Ending]] = deque()
         self._recent_ms: deque[float] = deque(maxlen=101)
         self._workers = 0
+        self._worker_limit = 0
         self._lock = threading.Lock()
         self._stopped = False
 
@@ -80,7 +81,8 @@ class Runner(Generic[T]):
         workers: set[Future[None]] = set()
         try:
             while (workers or self._waiting) and not self._stopped:
-                while self._waiting and len(workers) < self._wanted_workers():
+                self._worker_limit = self._wanted_workers()
+                while self._waiting and len(workers) < self._worker_limit:
                     with self._lock:
                         self._workers += 1
                     workers.add(pool.submit(self._work, variables))
@@ -110,7 +112,7 @@ class Runner(Generic[T]):
     def _work(self, variables: dict[str, str]) -> None:
         while True:
             with self._lock:
-                if self._stopped or not self._waiting or self._is_spare():
+                if self._stopped or not self._waiting or self._workers > self._worker_limit:
                     self._workers -= 1
                     return
                 item = self._waiting.popleft()
@@ -118,9 +120,6 @@ class Runner(Generic[T]):
             if not self._stopped:
                 self._recent_ms.append(ending.duration_ms)
                 self._finished.append((item, ending))
-
-    def _is_spare(self) -> bool:
-        return self._workers > cores() and self._workers > self._wanted_workers()
 
     def _run(self, job: Job) -> Ending:
         try:

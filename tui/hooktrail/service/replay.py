@@ -4,12 +4,14 @@ import os
 import uuid
 from collections.abc import Generator
 from contextlib import closing, suppress
+from functools import cache
 
 from msgspec.structs import replace
 
 from hooktrail.claude.answers import read_answer, timeout_seconds
 from hooktrail.claude.launch import Launch
 from hooktrail.claude.payloads import encode
+from hooktrail.claude.settings import Hook
 from hooktrail.masking import without_quoted
 from hooktrail.model.replay import Answer, PastCall, Replayed
 from hooktrail.model.verdict import Effect
@@ -54,6 +56,7 @@ class Replay:
         self.plan = plan
         self.answered: list[tuple[Trial, Answer]] = []
         self._launches = {place: Launch(place, plan.hook.wiring) for place in plan.hook.places}
+        self._words = cache(self._find_words)
         self._stays_here = plan.hook.belongs_to_folder
         self._runner = Runner(plan.trials, self._job)
         self._edited_ms: float | None = None
@@ -91,6 +94,11 @@ class Replay:
             return replace(call, was=None)
         return call
 
+    def _find_words(self, place: Hook, project: str) -> tuple[list[str], list[str]]:
+        """The command as the client starts it, and the same without a shell."""
+        launch = self._launches[place]
+        return _without_own_ledger(launch.argv(project)), launch.without_shell(project)
+
     def _job(self, trial: Trial, scratch_variables: dict[str, str]) -> Job:
         payload = replace(trial.payload, session_id=str(uuid.uuid4()))
         project, folder = payload.project, payload.cwd
@@ -98,11 +106,11 @@ class Replay:
             project = folder = self.plan.hook.folder
         elif not os.path.isdir(folder):  # the client does the same
             folder = project
-        launch = self._launches[trial.place]
-        variables = launch.variables(payload, project, folder) | scratch_variables
+        variables = self._launches[trial.place].variables(payload, project, folder) | scratch_variables
+        argv, shortcut = self._words(trial.place, project)
         return Job(
-            argv=_without_own_ledger(launch.argv(variables)),
-            shortcut=launch.without_shell(variables),
+            argv=argv,
+            shortcut=shortcut,
             folder=folder,
             variables=variables,
             payload=encode(payload),

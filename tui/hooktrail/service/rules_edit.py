@@ -16,7 +16,7 @@ from hooktrail.recorder.settings_edit import SettingsEdit
 from hooktrail.service.rules_place import RulesPlace
 from hooktrail.service.rules_written import LISTS, why_left_out, written_rules
 from hooktrail.text import one_line, well_formed
-from hooktrail.values import as_list
+from hooktrail.values import as_list, as_object, as_text
 
 MAX_RULE_CHARS = 10_000
 
@@ -100,7 +100,17 @@ def warnings_about(place: RulesPlace, change: RuleChange) -> list[str]:
         reasons = [flaw.reason for flaw in (*flaws_as_written(rule), *flaws_among_others(rule, overlaps))]
         reasons.append(why_left_out(wiring, rule))
         found += [f"{masked_rule(rule.text)}: {reason}" for reason in reasons if reason]
-    return found
+    return found + _warnings_about_settings(change)
+
+
+def _warnings_about_settings(change: RuleChange) -> list[str]:
+    if change.settings is None:
+        return []
+    permissions = as_object(change.settings.get("permissions"))
+    if not permissions:
+        return ['the file that is being tried has nothing under "permissions"']
+    rules = [Rule(as_text(text), behavior) for behavior in LISTS for text in as_list(permissions.get(behavior))]
+    return [f"{flaw.shown}: {flaw.reason}" for rule in rules for flaw in flaws_as_written(rule)]
 
 
 def edits_for(change: RuleChange) -> list[SettingsEdit]:

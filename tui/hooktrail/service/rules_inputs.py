@@ -39,8 +39,10 @@ def call_groups(history: History) -> list[CallGroup]:
             group = groups[key] = new_group(call.project, call.tool, msgspec.json.decode(written), call.cwd, mode)
         group.calls.append(call)
         if event.id in refusals:
-            group.refused_by = refusals.pop(event.id).by
+            group.refused_by = refusals[event.id].by
             group.may_be_refused = True
+            if not is_rewritten(event):  # otherwise what the agent wrote counts as refused too
+                del refusals[event.id]
         elif event.result and event.result.is_unclear:
             group.may_be_refused = True
     return [*groups.values(), *map(_group_from_summary, refusals.values())]

@@ -30,6 +30,8 @@ def was_asked(call: Call) -> Asked:
     result = call.event.result
     if result and result.is_recorded and result.by not in _MAY_HAVE_ASKED:
         return Asked.NO
+    if result and result.outcome == Outcome.RAN and not (result.by or result.cause or call.event.runs):
+        return Asked.UNRECORDED  # as nearly all of an old client's calls are
     fate = fate_of(call.event)
     if not reached_the_rules(fate, result) or fate.cause == Cause.SANDBOX:
         return Asked.NO

@@ -82,13 +82,19 @@ class Refusals:
         stopped = [part for part in parts if part.verdict != Behavior.ALLOW and part.reason != Reason.NOT_PLAIN]
         if not stopped:
             return [part.text for part in parts if part.reason not in _HARMLESS] or [part.text for part in parts]
-        unusual = [part for part in stopped if part.rule or part.text not in self._accepted_commands]
+        unusual = [part for part in stopped if part.rule or not self._accepted.issuperset(_pieces(part.text))]
         return [part.text for part in unusual or stopped]
 
     @cached_property
-    def _accepted_commands(self) -> str:
+    def _accepted(self) -> set[str]:
+        """The pieces of the commands that nobody refused."""
         accepted = (group for group in self._groups.all if group.tool == BASH and not group.may_be_refused)
-        return "\n".join({subject_of(BASH, group.tool_input) for group in accepted})
+        return _pieces("\n".join({subject_of(BASH, group.tool_input) for group in accepted}))
+
+
+def _pieces(text: str) -> set[str]:
+    """Roughly the simple commands in it, without their redirections."""
+    return {piece.strip() for piece in _SEPARATOR.split(_REDIRECTION.sub(" ", text.replace("\\\n", " ")))}
 
 
 def _run_by(text: str, home: str) -> Iterator[list[str]]:
@@ -104,7 +110,7 @@ def _run_by(text: str, home: str) -> Iterator[list[str]]:
 
 def _anywhere_in(text: str) -> Iterator[list[str]]:
     """Each word is taken for the start of a command, as it is after `sudo` or inside `sh -c`."""
-    for piece in _SEPARATOR.split(_REDIRECTION.sub(" ", text.replace("\\\n", " "))):
+    for piece in _pieces(text):
         words = _plain_words(piece)
         for at in range(len(words)):
             yield words[at : at + _MAX_WORDS]

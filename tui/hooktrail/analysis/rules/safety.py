@@ -19,8 +19,12 @@ _NEVER_OPEN = re.compile(
     r"(?:chmod|chown|cp|curl|dd|find|kill|killall|ln|mv|mysql|nc|open|pkill|psql|rm|rsync|scp|screen|sed|shred|sqlite3"
     r"|tar|tee|tmux|truncate|vim|wget|aider|claude|codex|gemini|gh api"
     r"|git (?:bisect|clean|config|push|rebase|reset|restore|submodule)"
-    r"|(?:apt|apt-get|brew|cargo|composer|gem|go|npm|pip3?|pnpm|poetry|uv|uv pip|uv tool|yarn) (?:add|i|install|require)"
-    r"|gdb|lldb|nvim|emacs|sqlite|duckdb|mongosh|redis-cli|socat)(?: |$)"
+    r"|duckdb|emacs|gdb|lldb|mongosh|nvim|redis-cli|socat)(?: |$)"
+)
+# A package runs its own code as it is installed, so these get an exact rule too.
+_INSTALLS = re.compile(
+    r"(?:apt|apt-get|brew|cargo|composer|gem|go|npm|pip3?|pnpm|poetry|uv|uv pip|uv tool|yarn)"
+    r" (?:add|i|install|require)(?: |$)"
 )
 # These do many things. A rule for one must say which, by a subcommand or by two.
 _LACKS_A_SUBCOMMAND = re.compile(
@@ -33,8 +37,8 @@ _ASSIGNMENTS = re.compile(r"""^(?:\s*\w+=(?:"[^"]*"|'[^']*'|\S)*)+""")
 _OTHER_INTERPRETER = re.compile(r"(?:i?python|pypy|node|nodejs|ruby|perl|php|lua)[\d.]*|py|irb|java|jshell|julia|R")
 _OTHER_RUNNER = re.compile(
     r"(?:at|busybox|chroot|elixir|expect|groovy|nix-shell|nu|parallel|runuser|script|sshpass|strace|systemd-run"
-    r"|(?:direnv|hatch|mamba|micromamba|mise|mix|nix|pdm|pixi|podman|rails|rye) (?:develop|eval|exec|run|runner|shell|x)"
-    r"|docker-compose (?:exec|run)|npm x)(?: |$)"
+    r"|(?:direnv|docker-compose|hatch|mamba|micromamba|mise|mix|nix|pdm|pixi|podman|rails|rye)"
+    r" (?:develop|eval|exec|run|runner|shell|x)|(?:bazel|cargo|dart|dotnet|swift) run|npm x)(?: |$)"
 )
 _OUTSIDE_FOLDER = re.compile(r"(?:~|//(?:home|Users)/[^/]+|/)(/.*)\*\*")
 _HIDDEN_FOLDER = re.compile(r"/\.[^/]+/")
@@ -88,7 +92,7 @@ def _starts_an_interpreter(words: list[str]) -> bool:
 
 def _leaves_too_much_open(words: list[str]) -> bool:
     prefix = " ".join(words)
-    return bool(_NEVER_OPEN.match(prefix) or _LACKS_A_SUBCOMMAND.fullmatch(prefix))
+    return bool(_NEVER_OPEN.match(prefix) or _INSTALLS.match(prefix) or _LACKS_A_SUBCOMMAND.fullmatch(prefix))
 
 
 def _opens_a_private_folder(pattern: str) -> bool:

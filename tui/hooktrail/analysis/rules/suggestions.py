@@ -11,6 +11,9 @@ from hooktrail.analysis.rules.prompts import Asked, was_asked, was_judged
 from hooktrail.analysis.rules.refusals import Refusals
 from hooktrail.analysis.rules.safety import objection_to
 from hooktrail.analysis.rules.what_if import touched_by_change
+from hooktrail.claude.permissions.path_rules import is_within
+from hooktrail.claude.permissions.syntax import READING_TOOLS
+from hooktrail.claude.permissions.tools import subject_of
 from hooktrail.model.call import Call
 from hooktrail.model.enums import Mode
 from hooktrail.model.permission import Behavior, Rule
@@ -41,6 +44,14 @@ def _narrowest_first(text: str) -> tuple[bool, int, str]:
 
 def _in_order(calls: Iterable[Call]) -> tuple[Call, ...]:
     return tuple(sorted(calls, key=lambda call: call.event.ts_ms))
+
+
+def _reads_in_the_project(group: CallGroup) -> bool:
+    """That needs no allow rule. Such calls are a third of a history, and this spares judging them."""
+    if group.tool not in READING_TOOLS:
+        return False
+    path = subject_of(group.tool, group.tool_input) or group.cwd
+    return is_within(path, group.project) and ".." not in path
 
 
 class Suggester:
@@ -103,8 +114,10 @@ class Suggester:
     def _prompts(self) -> list[_Prompts]:
         found = []
         for group in self._groups.within(self._judge.projects_reading(self._file)):
+            if group.may_be_refused or _reads_in_the_project(group):
+                continue
             calls = [call for call in group.calls if was_asked(call) in _PROMPTS]
-            if not calls or group.may_be_refused or self._judge.ruling(group).verdict == Behavior.ALLOW:
+            if not calls or self._judge.ruling(group).verdict == Behavior.ALLOW:
                 continue
             engine = self._judge.engine(group.project)
             if choices := engine.rules_that_would_allow(group.tool, group.tool_input, group.cwd, group.mode):

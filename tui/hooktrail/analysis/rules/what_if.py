@@ -18,8 +18,8 @@ def changed_calls(
     for group in sorted(touched_by_change(judge, changed, groups), key=lambda group: -group.last_ms):
         if is_cancelled():
             return
-        was, now = judge.ruling(group).verdict, changed.ruling(group)
-        if now.verdict != was:
+        was, now = judge.ruling(group).verdict, changed.ruling(group).verdict
+        if now != was:
             yield ChangedCalls(group, was, now)
 
 
