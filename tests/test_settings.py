@@ -197,6 +197,31 @@ def test_an_if_on_a_path_names_its_tool_exactly(home, condition, holds):
     assert condition_holds(condition, "Write", tool_input, str(home.project), str(home.project)) == holds
 
 
+@pytest.mark.parametrize(
+    ("condition", "tool_input", "holds"),
+    [
+        ("Grep(t*l)", {"pattern": "total", "path": "src"}, True),
+        ("Grep(total *)", {"pattern": "total"}, True),
+        ("Grep(tot)", {"pattern": "total"}, False),
+        ("Grep(src/**)", {"pattern": "total", "path": "src"}, False),
+        ("Glob(*.py)", {"pattern": "src/a/*.py"}, True),
+        ("WebFetch(domain:example.com)", {"url": "https://example.com/x"}, False),
+        ("WebFetch(*)", {"url": "https://example.com/x"}, True),
+        ("Skill(ship)", {"skill": "ship"}, False),
+    ],
+)
+def test_an_if_on_other_tools_as_the_client_was_seen_to_read_it(home, condition, tool_input, holds):
+    tool = condition.partition("(")[0]
+    assert condition_holds(condition, tool, tool_input, str(home.project), str(home.project)) == holds
+
+
+@pytest.mark.parametrize("condition", ["WebFetch(domain:example.com)", "Skill(ship)", "mcp__db__get(x)"])
+def test_an_if_with_a_pattern_that_is_never_read_is_a_finding(home, condition):
+    home.settings({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "true", "if": condition}]}]}})
+    (finding,) = home.json("doctor", status=1, cwd=home.project)
+    assert finding["finding"] == "bad-matcher" and "reads no pattern" in finding["message"]
+
+
 def test_a_named_pipe_in_place_of_settings_is_not_waited_for(home):
     path = home.settings("")
     path.unlink()

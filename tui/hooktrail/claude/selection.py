@@ -3,27 +3,42 @@
 import os
 import re
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from hooktrail.claude.hook_events import TOOL_EVENTS
 from hooktrail.claude.hook_subjects import EVENTS, TOOLS
 from hooktrail.claude.matchers import NeverMatches, matches, why_no_such
-from hooktrail.claude.permissions.syntax import AGENT, BASH, EDIT, EDITING_TOOLS, READ, READING_TOOLS, current_name
+from hooktrail.claude.permissions.syntax import (
+    AGENT,
+    BASH,
+    EDIT,
+    EDITING_TOOLS,
+    MCP_PREFIX,
+    READ,
+    READING_TOOLS,
+    SKILL,
+    WEB_FETCH,
+    current_name,
+)
 from hooktrail.claude.settings import Hook
 from hooktrail.model.enums import Cause
 from hooktrail.model.permission import Behavior, Reason, Rule, RuleSet
+from hooktrail.values import as_text
 
 if TYPE_CHECKING:
     from hooktrail.claude.permissions.engine import Engine
 
-_CONDITION = re.compile(r"([^()]*)(?:\((.*)\))?", re.DOTALL)
-_SECOND_RULE = re.compile(r"\)\s*(?:\|\|?|,|&&|or|OR)?\s*([A-Z]\w+)\(")
+_SEARCHING_TOOLS = ("Grep", "Glob")  # their `if` tests what is searched for, and not where
+_TOOLS_WITHOUT_PATTERNS = (AGENT, SKILL, WEB_FETCH, "WebSearch")  # though their permission rules take one
+_CONDITION = r"(?s)([^()]*)(?:\((.*)\))?"
+_SECOND_RULE = r"\)\s*(?:\|\|?|,|&&|or|OR)?\s*([A-Z]\w+)\("
 
 
 def _parts(condition: str) -> tuple[str, str]:
     """The tool, and the pattern for its input, if there is one."""
-    found = _CONDITION.fullmatch(condition)
+    found = re.fullmatch(_CONDITION, condition)
     if found is None:
         return condition, ""
     return current_name(found[1]), "" if found[2] in (None, "*") else found[2]
@@ -36,15 +51,28 @@ def _denying(rule: str, project: str) -> "Engine":
     return Engine(RuleSet((Rule(rule, Behavior.DENY),), project, os.path.expanduser("~")))
 
 
+def _takes_no_pattern(tool: str) -> bool:
+    return tool in _TOOLS_WITHOUT_PATTERNS or tool.startswith(MCP_PREFIX)
+
+
+def _fits(pattern: str, text: str) -> bool:
+    """Only `*` is special, and ` *` at the end also stands for nothing."""
+    if pattern.endswith(" *") and text == pattern.removesuffix(" *"):
+        return True
+    return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
+
+
 def condition_holds(condition: str, tool: str, tool_input: Mapping[str, object], cwd: str, project: str) -> bool:
-    """An `if` names one tool exactly. Its pattern is read as a deny rule's is."""
+    """An `if` names one tool exactly. A pattern for a command or a path is read as a deny rule's is."""
     named, pattern = _parts(condition)
     if named != current_name(tool):
         return False
     if not pattern:
         return True
-    if named == AGENT:
+    if _takes_no_pattern(named):
         return False
+    if named in _SEARCHING_TOOLS:
+        return _fits(pattern, as_text(tool_input.get("pattern")))
     if named in EDITING_TOOLS:
         named = EDIT
     elif named in READING_TOOLS:
@@ -91,10 +119,10 @@ def why_never_holds(hook: Hook) -> NeverMatches | None:
     tool, pattern = _parts(hook.condition)
     if tool not in TOOLS and (flaw := _why_no_such_tool(tool, pattern)):
         return flaw
-    if (second := _SECOND_RULE.search(pattern)) and second[1] in TOOLS:
+    if (second := re.search(_SECOND_RULE, pattern)) and second[1] in TOOLS:
         return NeverMatches("it takes one rule, so give each rule a hook entry of its own")
-    if tool == AGENT and pattern:
-        return NeverMatches(f"the client reads no pattern for {AGENT} here", meant=AGENT)
+    if pattern and _takes_no_pattern(tool):
+        return NeverMatches(f"the client reads no pattern for {tool} here, so the hook must test the input", meant=tool)
     if not matches(hook.matcher, hook.event, tool):
         return NeverMatches(f"its matcher never selects {tool}")
     return None
