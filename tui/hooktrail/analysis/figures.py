@@ -7,7 +7,8 @@ from itertools import chain, pairwise
 from math import ceil
 
 from hooktrail.analysis.grouping import KNOWN_BY_KIND, groups, hook_of, names_of
-from hooktrail.claude.calls import tool_label
+from hooktrail.claude.call_names import name_of_command
+from hooktrail.claude.calls import SHELL_TOOL, tool_label
 from hooktrail.claude.hook_events import PRE_TOOL_USE
 from hooktrail.model.condition import AllOf, AnyOf, Has, Is, Not
 from hooktrail.model.entry import FAULTS, PERMISSION, TRACE, Entry
@@ -69,11 +70,8 @@ def hook_tallies(entries: list[Entry]) -> list[Tally]:
 
 
 def _name_of_call(entry: Entry) -> str:
-    """A shell command by its program and subcommand; any other tool by its name."""
-    words = entry.summary.split()[:2] if entry.tool_name == "Bash" else []
-    if len(words) == 2 and (words[1].startswith("-") or not words[1].replace("-", "").isalpha()):
-        words.pop()
-    return " ".join(words) or tool_label(entry.tool_name or "")
+    command = name_of_command(entry.summary, entry.message or "") if entry.tool_name == SHELL_TOOL else ""
+    return command or tool_label(entry.tool_name or "")
 
 
 def _permission_row(entry: Entry) -> tuple[RowType, HookId]:
@@ -82,7 +80,11 @@ def _permission_row(entry: Entry) -> tuple[RowType, HookId]:
 
 
 def permission_tallies(entries: list[Entry], records_approvals: bool) -> list[Tally]:
-    calls = {e.tool_use_id: e for e in entries if e.tool_use_id and (_PROMPTED.holds(e) or _DENIED.holds(e))}
+    calls: dict[str, Entry] = {}
+    for entry in entries:
+        is_counted = _PROMPTED.holds(entry) or _DENIED.holds(entry)
+        if entry.tool_use_id and is_counted and (entry.is_permission or entry.tool_use_id not in calls):
+            calls[entry.tool_use_id] = entry  # the client's own entry has the words of its refusal
     tallies = []
     for group in groups(calls.values(), _permission_row):
         tally = _tally(*_permission_row(group[0]), [PRE_TOOL_USE], [entry.ts_ms for entry in group])

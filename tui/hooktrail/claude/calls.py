@@ -9,7 +9,8 @@ from hooktrail.values import as_list, as_object, as_text
 PATH_KEYS = ("file_path", "notebook_path", "path")
 SHELL_TOOL = "Bash"
 SPAWNING_TOOLS = ("Agent", "Task")
-EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+WRITE_TOOL, MULTI_EDIT_TOOL = "Write", "MultiEdit"
+EDITING_TOOLS = ("Edit", MULTI_EDIT_TOOL, WRITE_TOOL, "NotebookEdit")
 TOOLS_THAT_NEED_A_PERSON = ("AskUserQuestion", "EnterPlanMode", "ExitPlanMode")  # offered only where one can answer
 INSTANT_TOOLS = (*EDITING_TOOLS, *TOOLS_THAT_NEED_A_PERSON, "Read")  # done once approved
 

@@ -1,6 +1,8 @@
 """The figures of each hook, rule and permission prompt."""
 
 from hooktrail.analysis.figures import figures
+from hooktrail.claude.call_names import BETWEEN_PARTS
+from hooktrail.claude.calls import SHELL_TOOL
 from hooktrail.clock import now_ms
 from hooktrail.model.figures import Figures, RowType
 from hooktrail.service.checked_sessions import summarise_since, summarise_these
@@ -30,6 +32,7 @@ def filter_for(row: Figures) -> str:
         return f"hook:{quoted(row.definition)}" if row.definition else f"kind:{quoted(row.name)}"
     who = "by:user,approval" if row.type == RowType.PROMPT else "action:block by:rule,classifier,mode"
     words = [who, f"tool:{quoted(row.tool or '*')}"]
-    if row.tool == "Bash":
-        words.append('"' + row.name.replace("\\", "\\\\").replace('"', '\\"') + '"')
+    if row.tool == SHELL_TOOL:
+        for part in row.name.split(BETWEEN_PARTS):
+            words.append('"' + part.replace("\\", "\\\\").replace('"', '\\"') + '"')
     return " ".join(words)
