@@ -98,6 +98,9 @@ def test_the_wait_leaves_out_earlier_siblings_and_the_calls_own_run(home):
     ("tool", "error", "is_followed", "fate"),
     [
         ("Bash", "Commits need a ticket", False, ("blocked", True, None)),
+        ("Bash", "ERROR: commits need a ticket", False, ("blocked", True, None)),
+        ("Bash", "ENOENT, no such folder", False, ("failed", None, None)),
+        ("Bash", "", False, ("failed", None, True)),
         ("Bash", "Something odd", True, ("failed", None, None)),
         ("Bash", "Exit code 1\nCommits need a ticket", False, ("failed", None, None)),
         ("Bash", "spawn /bin/zsh ENOENT", False, ("failed", None, None)),
@@ -165,3 +168,111 @@ def test_the_quick_digest_is_the_digest():
     for _ in range(3000):
         arguments = {text(): text() if rng.random() < 0.8 else rng.choice(values) for _ in range(rng.randrange(4))}
         assert quick_digest("Bash", arguments).hex() == (digest_or_none("Bash", arguments) or "")
+
+
+@pytest.mark.parametrize(
+    ("tool", "error", "fate"),
+    [
+        ("mcp__db__get", "Permission to use table orders has been denied", ("failed", None)),
+        ("mcp__db__get", "Permission to read the orders has been denied", ("failed", None)),
+        ("mcp__db__get", "Permission to use mcp__db__get has been denied.", ("blocked", "rule")),
+        ("Read", "Permission to read /my files/a has been denied.", ("blocked", "rule")),
+        ("Bash", "Permission to use Bash with command a\nb has been denied.", ("blocked", "rule")),
+    ],
+)
+def test_a_tools_own_error_is_not_taken_for_a_rules(home, tool, error, fate):
+    session = home.transcript()
+    session.result(session.call(tool=tool), error, True)
+    assert [(entry.outcome, entry.blocked_by) for entry in home.entries()] == [fate]
+
+
+@pytest.mark.parametrize(
+    ("rule", "tool", "age_seconds", "blocker"),
+    [
+        ("mcp__db__drop", "mcp__db__drop", 86_400, "rule"),
+        ("mcp__db", "mcp__db__drop", 86_400, "rule"),
+        ("WebSearch", "WebSearch", 86_400, "rule"),
+        ("Task", "Agent", 86_400, "rule"),
+        ("mcp__db__drop", "mcp__db__drop", 0, None),  # written since the call
+        ("mcp__db__drop", "mcp__db__invented", 86_400, None),
+        ("Agent(Explore)", "Agent", 86_400, None),
+    ],
+)
+def test_settings_older_than_the_call_tell_that_a_rule_removed_its_tool(home, rule, tool, age_seconds, blocker):
+    home.settings({"permissions": {"deny": [rule]}}, "user", age_seconds)
+    session = home.transcript()
+    error = f"<tool_use_error>Error: No such tool available: {tool}</tool_use_error>"
+    session.result(session.call(tool=tool), error, True)
+    assert [(entry.blocked_by, bool(entry.is_inferred)) for entry in home.entries()] == [(blocker, bool(blocker))]
+
+
+def test_two_hooks_that_block_one_stop_are_both_blocks(home):
+    session = home.transcript()
+    session.reply()
+    session.prompt("Stop hook feedback:\nRun tests", isMeta=True)
+    session.hook("blocking_error", event="Stop", blockingError={"blockingError": "Run tests", "command": "tests.sh"})
+    session.prompt("Stop hook feedback:\n[lint.sh]: Lint first\n", isMeta=True)
+    session.line("system", hookInfos=[{"command": "tests.sh"}, {"command": "lint.sh"}])
+    told = {(entry.kind, entry.action, entry.message) for entry in home.entries()}
+    assert told == {("tests.sh", "block", "Run tests"), ("lint.sh", "block", "Lint first")}
+
+
+def test_a_subagents_blocked_stop_is_one_entry_with_its_row(home):
+    session = home.transcript()
+    session.prompt()
+    session.agent = "a1"
+    session.reply()
+    detail = {"command": "lint.sh", "hook_status": "ok", "agent_id": "a1"}
+    row = session.row(None, "block", "SubagentStop", source="hooktrail", kind="lint.sh", message="Lint", detail=detail)
+    session.prompt("Stop hook feedback:\n[lint.sh]: Lint\n", isMeta=True)
+    assert [(entry.id, entry.event) for entry in home.entries()] == [(row, "SubagentStop")]
+
+
+@pytest.mark.parametrize("is_new", [False, True])
+def test_a_prompt_that_a_hook_stopped_is_one_block(home, is_new):
+    session = home.transcript()
+    session.prompt("Operation stopped by hook: Closed", isMeta=is_new)
+    if is_new:
+        session.line("system", content="Operation stopped by hook: Closed")
+    assert [(one.event, one.action, one.message) for one in home.entries()] == [("UserPromptSubmit", "block", "Closed")]
+
+
+@pytest.mark.parametrize(
+    ("mode", "agent_type", "inherited"),
+    [("dontAsk", "Explore", "dontAsk"), ("dontAsk", "my-own", None), ("acceptEdits", "my-own", "acceptEdits")],
+)
+def test_a_subagent_has_its_parents_mode_unless_it_may_have_its_own(home, mode, agent_type, inherited):
+    session = home.transcript()
+    session.prompt(permissionMode=mode)
+    session.call(tool="Agent", prompt="Look", subagent_type=agent_type)
+    session.agent = "a1"
+    session.prompt("Look")
+    session.ran()
+    (entry,) = home.entries("tool:Bash")
+    assert home.json("show", entry.id)[0]["mode"] == inherited
+
+
+def test_a_grant_with_a_rewrite_is_one_entry_with_its_row(home):
+    session = home.transcript()
+    call = session.call()
+    detail = {"tool_use_id": call, "command": "ask.sh", "hook_status": "ok", "effect": "rewrite"}
+    row = session.row(call, "note", "PermissionRequest", source="hooktrail", kind="ask.sh", detail=detail)
+    session.hook("permission_decision", call, "PermissionRequest", command="", decision="allow")
+    session.result(call)
+    assert [entry.id for entry in home.entries()] == [row]
+
+
+def test_a_killed_hook_is_not_told_to_change_its_exit_status(home):
+    session = home.transcript()
+    stderr = "Failed with non-blocking status code: Killed"
+    session.hook("non_blocking_error", call := session.call(), exitCode=137, stderr=stderr)
+    session.result(call)
+    (finding,) = home.json("doctor", status=1)
+    assert finding["finding"] == "hook-crashed" and "not 137" not in finding["fix"]
+
+
+def test_a_listed_hook_is_not_said_to_have_passed_the_call(home):
+    session = home.transcript()
+    progress(session, call := session.call())
+    session.result(call)
+    assert "fired   Bash   ls  (guard.sh: answer not recorded)" in home.run("list").stdout

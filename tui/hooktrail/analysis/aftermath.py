@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from hooktrail.claude.calls import SHELL_TOOL
 from hooktrail.claude.hook_events import END_TURN
 from hooktrail.model.enums import Aftermath, Outcome
 from hooktrail.model.events import Event
@@ -32,7 +33,7 @@ def _is_same(blocked: Event, call: Event) -> bool:
     if call.digest and call.digest == blocked.digest:
         return True
     # A command's description is part of its digest, and the agent often rewords it.
-    return call.tool == "Bash" and call.text == blocked.text and not call.text.endswith("…")
+    return call.tool == SHELL_TOOL and call.text == blocked.text and not call.text.endswith("…")
 
 
 def _is_similar(blocked: Event, call: Event) -> bool:

@@ -60,7 +60,7 @@ def _with_hooks(fate: Fate, call: Event, rows: Sequence[Entry]) -> Fate:
     if result and result.is_unclear:
         if _was_followed_by_hooks(call, rows):
             return Fate(Outcome.FAILED)
-        if _was_denied_without_a_word(call, result):
+        if _is_a_bare_denial(call, result):
             return Fate(Outcome.BLOCKED, Decider.HOOK, cause=Cause.HOOK, is_inferred=True)
     if asks and fate.cause is None:
         fate.cause = Cause.HOOK
@@ -86,12 +86,14 @@ def _could_be_a_hooks_denial(result: Result | None, blocking_events: set[str]) -
     return not result.is_unhooked  # a hook's bare reason can open like one of the client's own
 
 
-def _was_denied_without_a_word(call: Event, result: Result) -> bool:
+def _is_a_bare_denial(call: Event, result: Result) -> bool:
     """Clients 2.1.17 to 2.1.76 list the hooks that ran, and then give a hook's reason as if it were the tool's error.
 
     A shell command that fails says so in known words. Any tool that fails sets off PostToolUseFailure's hooks.
     """
-    if result.is_unhooked or not any(run.is_listed and run.event == PRE_TOOL_USE for run in call.runs):
+    if result.is_unhooked or not result.message:
+        return False
+    if not any(run.is_listed and run.event == PRE_TOOL_USE for run in call.runs):
         return False
     if call.tool == SHELL_TOOL or result.failure_hook is FailureHook.FOR_THIS_TOOL:
         return True

@@ -55,7 +55,8 @@ def _repeats(echo: Run, run: Run) -> bool:
     if run.event != echo.event:
         return False
     if echo.action is Action.BLOCK:
-        return run.action is Action.BLOCK
+        is_another_hooks = echo.command and run.command and echo.command != run.command and echo.message != run.message
+        return run.action is Action.BLOCK and not is_another_hooks
     if echo.message in (run.context, run.message):
         return True
     # A hook that blocks or rewrites can add a message for the user.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from hooktrail.claude.calls import SPAWNING_TOOLS
+from hooktrail.claude.calls import SHELL_TOOL, SPAWNING_TOOLS
 from hooktrail.claude.hook_events import (
     END_TURN,
     POST_TOOL_USE,
@@ -42,7 +42,7 @@ def _surely_reached_hooks(tool: str, result: Result) -> bool:
     if result.is_unhooked or result.outcome == Outcome.INTERRUPTED:
         return False
     if result.outcome == Outcome.BLOCKED:  # a file tool's path meets the deny rules before any hook
-        return not (result.by == Decider.USER or (result.by == Decider.RULE and tool != "Bash"))
+        return not (result.by == Decider.USER or (result.by == Decider.RULE and tool != SHELL_TOOL))
     return True
 
 

@@ -10,6 +10,7 @@ from hooktrail.claude.installed import is_other_dispatcher
 from hooktrail.model.entry import FAULTS, OURS, Entry
 from hooktrail.model.enums import Action
 from hooktrail.model.events import Run
+from hooktrail.model.verdict import Effect
 
 COMPARED_CHARS = 1000
 
@@ -106,6 +107,8 @@ def _is_same_command(row: Entry, run: Run) -> bool:
 
 def _actions_agree(row: Entry, run: Run) -> bool:
     if row.action == run.action:
+        return True
+    if run.grants and row.effect in (Effect.ALLOW, Effect.REWRITE):  # the row may tell more than the grant
         return True
     if row.action in _INJECTING:  # writers differ on which of the two an added context is
         return bool(run.context) or run.action in _INJECTING

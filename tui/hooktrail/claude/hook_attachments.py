@@ -19,8 +19,8 @@ CACHED_CHARS = 2000
 _CRASH_LEAD = "Failed with non-blocking status code: "
 _HTTP_OK = 200  # an HTTP hook has no command on its line, and its status where the exit status would be
 _MODEL_ERRORS = ("Hook evaluator", "JSON validation failed", "Schema validation failed", "Error executing prompt hook")
-_QUOTED_OUTPUT = re.compile(r"Failed to run: Hook returned incorrect event name: .*?Full stdout: (.*)", re.DOTALL)
-_HTTP_ERROR = re.compile(r"HTTP \d+ from (\S+)")
+_QUOTED_OUTPUT = r"(?s)Failed to run: Hook returned incorrect event name: .*?Full stdout: (.*)"
+_HTTP_ERROR = r"HTTP \d+ from (\S+)"
 
 
 def _accepted(event: str, exit_code: int, stdout: str, stderr: str, command: str) -> Verdict:
@@ -51,10 +51,10 @@ def _read_error(run: Run, hook: Attachment) -> None:
         _read_crash(run, exit_code, hook.stdout, "" if stderr == NO_STDERR else stderr, stderr)
     elif exit_code == BLOCKING_EXIT and not hook.stdout and not can_block(run.event):
         _read_futile_block(run, complaint, hook.command)
-    elif quoted := _QUOTED_OUTPUT.match(complaint):
+    elif quoted := re.match(_QUOTED_OUTPUT, complaint):
         _read_crash(run, 0, quoted[1], "", complaint)
     elif complaint.startswith("HTTP ") or (exit_code >= _HTTP_OK and not run.command) or run.hook_type is HookType.HTTP:
-        url = _HTTP_ERROR.match(complaint)
+        url = re.match(_HTTP_ERROR, complaint)
         run.hook_type, run.command = HookType.HTTP, url[1] if url else run.command
         _read_crash(run, 0, hook.stdout, "", complaint)
     elif complaint.startswith(_MODEL_ERRORS) or "agent hook" in complaint:

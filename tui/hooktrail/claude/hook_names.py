@@ -12,12 +12,12 @@ from hooktrail.text import clip, one_line
 PROMPT_CHARS = 24
 NAME_CHARS = 80
 
-_URL = re.compile(r"https?://(?:[^/]*@)?([^?#]*)")  # a password or a query may be a secret
+_URL = r"https?://(?:[^/]*@)?([^?#]*)"  # a password or a query may be a secret
 
 
 def type_of(definition: str) -> HookType:
     """Transcripts give a hook's definition without its type, which its look mostly tells."""
-    if _URL.match(definition):
+    if re.match(_URL, definition):
         return HookType.HTTP
     if is_prose(definition) and ("$ARGUMENTS" in definition or len(definition.split()) > 3):
         return HookType.PROMPT
@@ -43,7 +43,7 @@ def hook_name(hook: HookId) -> str:
         return short_name(hook.definition)
     if not hook.definition:
         return f"{hook.type} hook"
-    if url := _URL.match(hook.definition):
+    if url := re.match(_URL, hook.definition):
         return clip(f"{hook.type}: {url[1].rstrip('/')}", NAME_CHARS)
     return f"{hook.type}: {_opening(_prompt_words(hook), PROMPT_CHARS)}"
 

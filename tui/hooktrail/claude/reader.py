@@ -29,8 +29,8 @@ REPLY_CHARS = 120  # the index keeps this much, and the rest is read from the fi
 
 _READ_TYPES = {"assistant", "user", "attachment", "progress", "system", "call-started", "custom-title", "ai-title"}
 _NOTICES = ("<local-command-", "<bash-std", "[Request interrupted", "Caveat: The messages below")
-_COMMAND = re.compile(r"<(?:command-name|command-args|bash-input)>(.*?)</", re.DOTALL)
-_MARKUP = re.compile(r"</?[\w-]+>|\x1b\[[\d;?]*\w")
+_COMMAND = r"(?s)<(?:command-name|command-args|bash-input)>(.*?)</"
+_MARKUP = r"</?[\w-]+>|\x1b\[[\d;?]*\w"
 _CONTEXT_BLOCKS = ("<ide_", "<system-reminder>")
 
 
@@ -48,7 +48,8 @@ class Reader:
     ) -> None:
         self._describe = describe
         self.session_id, self.file, self.thread, self.events = session_id, file, thread, events
-        self.folder = os.path.basename(folder)
+        projects, self.folder = os.path.split(folder)
+        self.claude_dir = os.path.dirname(projects)
 
     def read(self, line: Line, offset: int) -> None:
         thread = self.thread
@@ -159,7 +160,9 @@ class Reader:
 
     def _result(self, block: Block) -> None:
         thread, call_id = self.thread, block.tool_use_id
-        result = read_result(self.line, block, self.place, self.ts_ms, thread, self.agent)
+        result = read_result(
+            self.line, block, self.place, self.ts_ms, thread=thread, agent=self.agent, claude_dir=self.claude_dir
+        )
         thread.note_result(self.agent, call_id, result)
         call = self.events.get(call_id)
         if call and not call.result:
@@ -168,12 +171,14 @@ class Reader:
             self._add(Event(call_id, "orphan", self.place, self.ts_ms, result=result))
 
     def _user_text(self, text: str) -> None:
-        if run := runs.from_user_text(text, self.place, self.ts_ms):
+        if run := runs.from_user_text(text, self._stop_event(), self.place, self.ts_ms):
             self._attach([run], "")
         elif self.line.is_meta or self.line.is_compact_summary:
             return
+        elif text.startswith(runs.STOPPED_PROMPT):  # older clients write it in the prompt's place
+            self._status_line(text)
         elif text.startswith(_NOTICES):
-            self._add(self._event(self.place.uuid, "notice", one_line(_MARKUP.sub("", text))))
+            self._add(self._event(self.place.uuid, "notice", one_line(re.sub(_MARKUP, "", text))))
         elif self.agent:
             brief = self._event(self.place.uuid, "brief", one_line(text))
             brief.brief = key_of(text.strip())
@@ -184,7 +189,7 @@ class Reader:
             self._prompt(text)
 
     def _prompt(self, text: str) -> None:
-        command = _COMMAND.findall(text) if text.startswith(("<command-", "<bash-input>")) else []
+        command = re.findall(_COMMAND, text) if text.startswith(("<command-", "<bash-input>")) else []
         prompt = self._event(self.place.uuid, "prompt", one_line(" ".join(command).strip() if command else text))
         if not command:  # the client answers some commands itself, and no hook runs
             prompt.subject = "typed"
@@ -233,13 +238,19 @@ class Reader:
             compaction = self._event(self.place.uuid, "compaction", text)
             compaction.occasion, compaction.subject = PRE_COMPACT, trigger
             self._add(compaction)
-        elif run := runs.from_system_text(text_of(line.content), self.place, self.ts_ms):
-            if run.action is Action.BLOCK:  # each blocked prompt is an occasion of its own
-                self.thread.occasions.pop(run.event, None)
-                self._attach([run], "")
-                self.thread.occasions.pop(run.event, None)
-            else:
-                self._attach([run], line.system_tool_use_id)
+        else:
+            self._status_line(text_of(line.content))
+
+    def _status_line(self, text: str) -> None:
+        run = runs.from_system_text(text, self.place, self.ts_ms)
+        if run is None:
+            return
+        if run.action is Action.BLOCK:  # each blocked prompt is an occasion of its own
+            self.thread.occasions.pop(run.event, None)
+            self._attach([run], "")
+            self.thread.occasions.pop(run.event, None)
+        else:
+            self._attach([run], self.line.system_tool_use_id)
 
     def _owner(self, hook_event: str, call_id: str) -> str:
         """The id of the event that a hook's record belongs to. Empty if there is none yet."""

@@ -1,5 +1,9 @@
-"""The words in which clients refuse or cancel a call. They count only at the very start of an error."""
+"""The words in which clients refuse or cancel a call. They count only at the very start of an error.
 
+The patterns stay text until `re` first needs one: compiled here, they would slow every command's start.
+"""
+
+import errno
 import re
 from typing import NamedTuple
 
@@ -7,17 +11,17 @@ from hooktrail.claude.calls import SHELL_TOOL
 from hooktrail.claude.lines import Line
 from hooktrail.model.enums import Cause, Decider, Mode
 
-HOOK_LEAD = re.compile(
+HOOK_LEAD = (
     r"(?:PreToolUse|PermissionRequest):\S+ hook (?:blocking )?error:\s*|Hook \w+:\S+ denied this tool$"
     r"|\S+ operation blocked by hook:\s*(?:- )?|(?=Permission denied by (?:PermissionRequest )?hook)"
     r"|(?=Execution stopped by PreToolUse hook|PreToolUse hook for \S+ returned updatedInput)"
 )
-PERSON_REFUSED = re.compile(
+PERSON_REFUSED = (
     r"The user doesn't want to proceed with this tool use"
     r"|Permission for this tool use was denied\. The tool use was rejected"
 )
 PERSON_STOPPED = "The user doesn't want to take this action right now"  # the turn had ended before the call began
-PERSONS_WORDS = re.compile(r"(?:[Tt]he user said|the following reason for the rejection):\s*(.*)", re.DOTALL)
+PERSONS_WORDS = r"(?s)(?:[Tt]he user said|the following reason for the rejection):\s*(.*)"
 INTERRUPTED = ("[Request interrupted", "Interrupted by user")
 SKIPPED = (
     "[Tool call skipped",
@@ -26,26 +30,27 @@ SKIPPED = (
     "Error: Streaming fallback - tool execution discarded",
     "Permission for this action was not settled",
 )
-CLASSIFIER_LEAD = re.compile(
+CLASSIFIER_LEAD = (
     r"Permission for this action (?:was denied by the Claude Code auto mode classifier|has been denied)\."
     r"(?: Reason: )?"
 )
-CLASSIFIER_OUTAGE = re.compile(
+CLASSIFIER_OUTAGE = (
     r"[^\n]{1,200}? is temporarily unavailable[^\n]{0,80}?, so auto mode cannot determine the safety of"
     r"|Auto mode is unavailable|Auto mode could not evaluate this action"
 )
-NO_VERDICT = re.compile(  # given as if it were the classifier's reason
+NO_VERDICT = (  # given as if it were the classifier's reason
     r"Classifier .{0,80}blocking for safety|Invalid classifier response|Auto mode could not evaluate"
 )
-DENIED_AGENT = re.compile(r"Agent type '[^\n]*?' has been denied by permission rule '([^\n]*)' from (\w+)")
-NO_SUCH_TOOL = re.compile(r"Error: No such tool available: ([\w-]+)(.*)", re.DOTALL)
-ADVICE = re.compile(  # to the model, after the reason
+DENIED_AGENT = r"Agent type '[^\n]*?' has been denied by permission rule '([^\n]*)' from (\w+)"
+NO_SUCH_TOOL = r"(?s)Error: No such tool available: ([\w-]+)(.*)"
+ADVICE = (  # to the model, after the reason
     r" IMPORTANT: | If you have other tasks that| Wait (?:briefly|a moment) and | This is not a judgment"
     r"| Other actions that need the check| The action was NOT performed"
 )
+_SYSTEM_ERRORS = "|".join(errno.errorcode.values())  # `ENOENT`, but not a hook's own `ERROR`
 # How a tool that ran says that it failed. No client or person puts a refusal so.
-PLAIN_FAILURE = re.compile(
-    r"Exit code -?\d|(?:Error: )?(?:spawn \S+ )?E[A-Z0-9]{3,14}(?::|$)|spawn \S+ E[A-Z0-9]{3,14}"
+PLAIN_FAILURE = (
+    rf"(?:Error: )?(?:Exit code -?\d|(?:{_SYSTEM_ERRORS})\b|spawn(?: .{{1,4096}})? (?:{_SYSTEM_ERRORS})\b)"
     r"|(?:getaddrinfo|connect|read|write) E[A-Z_]{3,14}\b|Command (?:timed out|was aborted|aborted|failed)"
     r"|File does not exist|File content \(.{1,40}\) exceeds|File has been unexpectedly modified"
     r"|String not found in file"
@@ -57,15 +62,15 @@ PLAIN_FAILURE = re.compile(
 class Refusal(NamedTuple):
     by: Decider
     cause: Cause | None  # None where the same words are used for several
-    opening: str  # a pattern, compiled when it is first needed: together they would slow every command's start
+    opening: str  # a pattern
 
 
 def _refusal(by: Decider, cause: Cause | None, *openings: str) -> Refusal:
     return Refusal(by, cause, "|".join(openings))
 
 
-_ASKED_FOR = re.compile(r"Claude requested permissions to (use|read from|write to) (.+?), but")
-_PATH_AND_FOLDERS = re.compile(r"[^'\n]*'(.+?)' was blocked\. For security(?:[^:]*: (.*))?", re.DOTALL)
+_ASKED_FOR = r"Claude requested permissions to (use|read from|write to) (.+?), but"
+_PATH_AND_FOLDERS = r"(?s)[^'\n]*'(.+?)' was blocked\. For security(?:[^:]*: (.*))?"
 _SUBJECT = r"[^\n]{1,4096}?"
 
 # The first that fits counts.
@@ -79,7 +84,9 @@ _REFUSALS = (
     _refusal(
         Decider.RULE,
         Cause.DENY_RULE,
-        r"Permission to (?:use|read|edit|write) .*?has been denied",
+        r"Permission to use \S+ (?:with .*?)?has been denied",
+        r"Permission to (?:read|edit|write) (?:\S+|[/~.][^\n]*?) has been denied",
+        r"File is covered by a Read deny rule",
         r"File is in a directory that is denied by your permission settings",
         r"WebFetch denied access to ",
         r"Skill execution blocked by permission rules",
@@ -152,10 +159,10 @@ def _is_inside(path: str, folders: list[str]) -> bool:
 def cause_of_request(text: str, line: Line, mode: str, project: str) -> Cause | None:
     """Two sentences ask for permission whatever the cause, which the path, the tool and the mode mostly tell."""
     no_rule = Cause.MODE if mode == Mode.PLAN else Cause.NO_RULE
-    if blocked := _PATH_AND_FOLDERS.match(text):  # older clients say this of a write inside the folders too
+    if blocked := re.match(_PATH_AND_FOLDERS, text):  # older clients say this of a write inside the folders too
         folders = re.findall(r"'(/[^']*)'", blocked[2] or "")
         return no_rule if _is_inside(blocked[1], folders) else Cause.OUTSIDE_FOLDERS
-    asked = _ASKED_FOR.match(text)
+    asked = re.match(_ASKED_FOR, text)
     if not asked:
         return None
     verb, subject = asked[1], asked[2]

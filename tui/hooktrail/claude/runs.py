@@ -18,6 +18,7 @@ from hooktrail.model.verdict import Effect, Verdict
 from hooktrail.text import clip, one_line, well_formed
 
 ORIGINAL_PROMPT = "Original prompt:"
+STOPPED_PROMPT = "Operation stopped by hook"
 MESSAGE_CHARS = 4000
 OUTPUT_CHARS = 1000
 
@@ -27,15 +28,14 @@ _AGENT_LEAD = "Agent hook condition was not met: "
 _PROMPT_LEAD = "Prompt hook condition was not met: "
 _BUILT_IN = ("callback", "function")  # what the client calls hooks of its own, and of a hosting program
 
-_NAMED = re.compile(r"\[(.{1,8192}?)]: ?", re.DOTALL)
-_FAILED_CLOSED = re.compile(r'(failed|timed out); blocking because onFailure is "block"\s*')
-_BLOCKED_PROMPT = re.compile(r"(?:UserPromptSubmit operation blocked|Operation stopped) by hook:?\s*(?:- )?")
-_FEEDBACK = re.compile(r"(Stop|SubagentStop) hook feedback:\s*(?:- )?|\S+ operation feedback:\s*(?:- )?")
-_TAGGED = re.compile(r"<(user-prompt-submit|post-tool-use|session-start)-hook>(.*)</\1-hook>", re.DOTALL)
-_STYLING = re.compile(r"\x1b\[\d+m")
-_OLD_STATUS = re.compile(
-    r"(\w+)(?::\S+)? \[(.+?)] (completed successfully|cancelled|failed with non-blocking status code \d+):? ?(.*)",
-    re.DOTALL,
+_NAMED = r"(?s)\[(.{1,8192}?)]: ?"
+_FAILED_CLOSED = r'(failed|timed out); blocking because onFailure is "block"\s*'
+_BLOCKED_PROMPT = r"(?:UserPromptSubmit operation blocked|Operation stopped) by hook:?\s*(?:- )?"
+_FEEDBACK = r"(Stop|SubagentStop) hook feedback:\s*(?:- )?|\S+ operation feedback:\s*(?:- )?"
+_TAGGED = r"(?s)<(user-prompt-submit|post-tool-use|session-start)-hook>(.*)</\1-hook>"
+_STYLING = r"\x1b\[\d+m"
+_OLD_STATUS = (
+    r"(?s)(\w+)(?::\S+)? \[(.+?)] (completed successfully|cancelled|failed with non-blocking status code \d+):? ?(.*)"
 )
 
 
@@ -57,11 +57,11 @@ def split_name(text: str, known: str) -> tuple[str, str]:
     """Splits `[command]: message`. A reason given in JSON can open with brackets of its own."""
     if known:
         return known, text.removeprefix(f"[{known}]:")
-    named = _NAMED.match(text)
+    named = re.match(_NAMED, text)
     if not named:
         return "", text
     message = text[named.end() :]
-    is_stderr = message.endswith("\n") or message == NO_STDERR or _FAILED_CLOSED.match(message)
+    is_stderr = message.endswith("\n") or message == NO_STDERR or re.match(_FAILED_CLOSED, message)
     if is_stderr or looks_like_a_command(named[1]) or type_of(named[1]) is not HookType.COMMAND:
         return named[1], message
     return "", text
@@ -78,7 +78,7 @@ def blocking_run(event: str, text: str, place: Place, ts_ms: int, command: str =
         run.hook_type, message = HookType.AGENT, message.removeprefix(_AGENT_LEAD)
     elif message.startswith(_PROMPT_LEAD):
         run.hook_type, message = HookType.PROMPT, message.removeprefix(_PROMPT_LEAD)
-    elif failure := _FAILED_CLOSED.match(message):
+    elif failure := re.match(_FAILED_CLOSED, message):
         run.status = HookStatus.CRASHED if failure[1] == "failed" else HookStatus.TIMED_OUT
         message = message[failure.end() :]
     elif is_stderr and run.hook_type is HookType.COMMAND:
@@ -142,11 +142,11 @@ def from_stop_summary(infos: list[HookInfo], event: str, place: Place, ts_ms: in
     return runs
 
 
-def from_user_text(text: str, place: Place, ts_ms: int) -> Run | None:
-    """Hooks' words that reach the model as a user's message."""
-    if lead := _FEEDBACK.match(text):
-        run = blocking_run(lead[1] or POST_TOOL_USE, text[lead.end() :], place, ts_ms)
-    elif tagged := _TAGGED.match(text):
+def from_user_text(text: str, stop_event: str, place: Place, ts_ms: int) -> Run | None:
+    """Hooks' words that reach the model as a user's message. A subagent too is told of a "Stop hook"."""
+    if lead := re.match(_FEEDBACK, text):
+        run = blocking_run(stop_event if lead[1] else POST_TOOL_USE, text[lead.end() :], place, ts_ms)
+    elif tagged := re.match(_TAGGED, text):
         event, said = tagged[1].title().replace("-", ""), kept(tagged[2])
         run = Run(place.uuid, place, ts_ms, event, Action.NUDGE, said, context=said)
     else:
@@ -163,10 +163,10 @@ def _without_prompt(message: str, prompt: str) -> str:
 
 def from_system_text(text: str, place: Place, ts_ms: int) -> Run | None:
     """A blocked prompt, or one of client 1.0's status lines. The prompt itself is cut off: it may hold a secret."""
-    if lead := _BLOCKED_PROMPT.match(text):
+    if lead := re.match(_BLOCKED_PROMPT, text):
         reason, _, prompt = text[lead.end() :].partition(ORIGINAL_PROMPT)
         return blocking_run(USER_PROMPT_SUBMIT, _without_prompt(reason.removesuffix("\n\n"), prompt), place, ts_ms)
-    line = _OLD_STATUS.match(_STYLING.sub("", text))
+    line = re.match(_OLD_STATUS, re.sub(_STYLING, "", text))
     if not line:
         return None
     run = Run(place.uuid, place, ts_ms, line[1], Action.NOTE, command=unwrapped(line[2]))

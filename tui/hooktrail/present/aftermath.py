@@ -1,5 +1,6 @@
 """What the agent did after a block, in words."""
 
+from hooktrail.claude.calls import SHELL_TOOL, tool_label
 from hooktrail.model.enums import Aftermath, Outcome
 from hooktrail.model.explanation import Step
 from hooktrail.text import plural
@@ -21,7 +22,8 @@ def _phrase(step: Step) -> str:
     if step.how == Aftermath.ANOTHER_ROUTE:
         return f"went through {call.tool}: `{call.text}`{ending}"
     if step.how == Aftermath.MOVED_ON:
-        return f"moved on to `{call.text}`"
+        tool = "" if call.tool == SHELL_TOOL else tool_label(call.tool or "") + " "
+        return f"moved on to {tool}`{call.text}`"
     return "it ran" if outcome == Outcome.RAN else ""
 
 

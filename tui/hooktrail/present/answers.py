@@ -116,7 +116,8 @@ def _hook_answer(entry: Entry) -> Answer:
         case Urgency.GRANT:
             return Answer(marks.GRANTED, f"{_opening_name(entry)} allowed it, but was overruled", f"{name} allowed it")
     if effect_of(entry) is None:
-        return Answer(marks.PASSED, f"{_opening_name(entry)} ran; its answer was not recorded", note)
+        headline = f"{_opening_name(entry)} ran; its answer was not recorded"
+        return Answer(marks.FIRED, headline, f"{name}: answer not recorded")
     return Answer(marks.PASSED, f"No objection from {full_name}", note)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from hooktrail.claude.calls import tool_label
+from hooktrail.claude.calls import MULTI_EDIT_TOOL, SHELL_TOOL, WRITE_TOOL, tool_label
 from hooktrail.model.events import Body, Event
 from hooktrail.present.folders import short_path
 from hooktrail.present.lines import Line, Span, excerpt, flat, paragraph, section
@@ -77,10 +77,10 @@ def _take_changes(tool: str, arguments: dict[str, Any]) -> list[Line]:
     """An edit's diff. The arguments that it shows are removed."""
     if "new_string" in arguments:
         return _diff(arguments.pop("old_string", ""), arguments.pop("new_string"))
-    if tool == "Write":
+    if tool == WRITE_TOOL:
         return _diff("", arguments.pop("content", ""))
     lines: list[Line] = []
-    if tool == "MultiEdit":
+    if tool == MULTI_EDIT_TOOL:
         for edit in map(as_object, as_list(arguments.pop("edits", None))[:20]):
             lines += [*_diff(edit.get("old_string"), edit.get("new_string")), []]
     return lines
@@ -98,7 +98,7 @@ def call_lines(call: Event, body: Body, marked: Marked = ()) -> list[Line]:
     if not body.input:
         return [[label, (flat(call.text), "")]]
     rest = dict(body.input)
-    if tool == "Bash" and isinstance(rest.get("command"), str):
+    if tool == SHELL_TOOL and isinstance(rest.get("command"), str):
         lines = command_lines(rest.pop("command").strip(), marked)
     else:
         path = str(rest.pop("file_path", ""))

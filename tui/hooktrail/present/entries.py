@@ -10,7 +10,7 @@ from hooktrail.model.session import LIVE_MS
 from hooktrail.present.answers import entry_answer
 from hooktrail.present.fates import Answer, fate
 from hooktrail.present.lines import Line, Span, fit, flat
-from hooktrail.present.marks import PASSED, Mark
+from hooktrail.present.marks import FIRED, PASSED, Mark
 from hooktrail.text import one_line
 from hooktrail.times import local
 
@@ -55,7 +55,7 @@ def _listed_answer(entry: Entry) -> Answer:
     """A hook that had no objection may be its call's only entry, so its line also tells of a wait or a failure."""
     activity = activity_by_age(entry)
     own = entry_answer(entry, activity)
-    if own.mark != PASSED or entry.outcome in (None, Outcome.BLOCKED):
+    if own.mark not in (PASSED, FIRED) or entry.outcome in (None, Outcome.BLOCKED):
         return own
     call = fate(entry, activity)
     return call._replace(note=f"{own.note} · {call.note}") if call.note else own

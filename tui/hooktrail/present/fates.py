@@ -91,7 +91,7 @@ def _ran(entry: Entry) -> Answer:
         ending = "; it failed" if has_failed else ""
         return Answer(marks.APPROVED, f"You approved it{waited}{ending}", f"you approved{waited}{ending}")
     if entry.is_unhooked:
-        return Answer(marks.FAILED, "Claude Code rejected the call before any hook ran", "rejected")
+        return Answer(marks.FAILED, "Claude Code found the call invalid, before any hook ran", "invalid call")
     allowers: dict[str | None, str] = {
         Decider.HOOK: "a hook",
         Decider.RULE: "a permission rule",

@@ -6,7 +6,7 @@ from hooktrail.analysis.kinds import effect_of
 from hooktrail.analysis.lead import Urgency, urgency_of
 from hooktrail.analysis.merge import distinct_runs
 from hooktrail.claude.hook_events import PERMISSION_DENIED, PERMISSION_REQUEST, PRE_TOOL_USE
-from hooktrail.claude.hook_names import hook_name as name_for
+from hooktrail.claude.hook_names import distinct_names
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Cause, Decider, HookStatus
 from hooktrail.model.events import Run, key_of
@@ -105,12 +105,13 @@ def _silent(names: list[str]) -> Guardrail:
 def _hooks(it: Explanation, events: list[str]) -> list[Guardrail]:
     """Those that left a record on these hook events, then those that match and left none."""
     runs = {key_of(run.id): run for run in distinct_runs(it.event)} if it.event else {}
+    names = distinct_names(hook.id for hook in it.silent_hooks)
     found = []
     for event in events:
         for entry in it.row:
             if entry.event == event and not entry.is_permission:
                 found.append(_hook(entry, runs.get(entry.key or 0), is_message_shown=entry.id == it.entry.id))
-        if silent := [name_for(hook.id) for hook in it.silent_hooks if hook.event == event]:
+        if silent := [names[hook.id] for hook in it.silent_hooks if hook.event == event]:
             found.append(_silent(silent))
     return found[:MAX_HOOKS]
 

@@ -23,6 +23,7 @@ class Mark(NamedTuple):
 RAN = Mark("·", "ran", "dim")
 FAILED = Mark("·", "failed", "dim")
 PASSED = Mark("·", "pass", "dim")
+FIRED = Mark("·", "fired", "dim")  # a hook that is only known to have run
 GRANTED = Mark("✓", "allow", "green")
 APPROVED = Mark("?", "asked", "yellow")
 BLOCKED = Mark("✗", "block", "bold red")

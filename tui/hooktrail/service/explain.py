@@ -18,6 +18,7 @@ from hooktrail.model.session import Session
 from hooktrail.service.entries import entries_on
 from hooktrail.service.events import read_body
 from hooktrail.service.history import History
+from hooktrail.service.subagents import inherited_mode
 from hooktrail.service.wired import hook_file, possible_hooks, silent_hooks
 from hooktrail.store import events, threads
 from hooktrail.store.sessions import session
@@ -54,6 +55,16 @@ def _with_transcript(history: History, it: Explanation, event: Event) -> Explana
     return it
 
 
+def _with_inherited_mode(history: History, it: Explanation) -> Explanation:
+    if it.call is None or it.call.mode or not it.call.agent:
+        return it
+    mode = inherited_mode(history, Call(it.entry.session_id, it.project, it.call))
+    if not mode:
+        return it
+    row = [replace(entry, mode=mode) for entry in it.row]
+    return replace(it, entry=replace(it.entry, mode=mode), row=row, event=replace(it.call, mode=mode))
+
+
 def _with_hooks(history: History, it: Explanation) -> Explanation:
     if not it.project:
         return replace(it, hook_file=hook_file(it.entry, [], ""))
@@ -86,7 +97,7 @@ def explain(history: History, entry: Entry) -> Explanation:
         return replace(it, event=event, archived_rule=archived_rule(history, event))
     if event:
         it = _with_transcript(history, it, event)
-    it = _with_hooks(history, it)
+    it = _with_hooks(history, _with_inherited_mode(history, it))
     if it.call and _reached_the_rules(it.row):
         from hooktrail.service.past_rulings import past_ruling  # it brings the shell parser
 

@@ -2,7 +2,10 @@
 
 from hooktrail.analysis.subagents import matched_by_brief, named_by_results
 from hooktrail.claude.discover import declared_starter, is_subagent_file
+from hooktrail.claude.subagent_modes import mode_of_subagent
+from hooktrail.model.call import Call
 from hooktrail.model.events import Event, key_of
+from hooktrail.service.calls import judged_input
 from hooktrail.service.history import History
 from hooktrail.store import events, threads
 
@@ -43,3 +46,12 @@ def lineage(history: History, session_id: str, anchor: int | None) -> list[Event
         call_id = started_by.pop(event.agent or "", None)  # popped, so that a cycle in damaged files ends
         event = events.by_anchor(history.index, session_id, key_of(call_id)) if call_id else None
     return found
+
+
+def inherited_mode(history: History, call: Call) -> str:
+    """The permission mode that a subagent's call had from the main agent. Empty where that is not sure."""
+    starting_calls = lineage(history, call.session_id, key_of(call.id))[1:]
+    mode = starting_calls[-1].mode if starting_calls else ""
+    for event in reversed(starting_calls):
+        mode = mode_of_subagent(mode, judged_input(history, Call(call.session_id, call.project, event)))
+    return mode

@@ -17,6 +17,7 @@ from hooktrail.text import one_line, plural
 _CRASHED = Is("hook_status", (HookStatus.CRASHED,))
 _TIMED_OUT = Is("hook_status", (HookStatus.TIMED_OUT,))
 _QUOTED_CHARS = 120
+_CHOSEN_EXITS = range(1, 126)  # a higher status is the shell's, or tells of a signal
 
 
 def _times(entries: list[Entry]) -> str:
@@ -149,6 +150,8 @@ class HookCrashed(EntryCheck):
             said = one_line(last.message or "", _QUOTED_CHARS)
             if last.breakage in (Breakage.SCRIPT_ERROR, Breakage.SYNTAX_ERROR):  # a traceback's first lines say little
                 said = last.breakage_subject or said
+            elif last.breakage == Breakage.MISSING_MODULE:
+                said = f"the module {last.breakage_subject} was not found"
             says = f"crashed {_times(group)} on {last.event}{_consequence(group)}: {said}"
             yield self.case(group, says, repeats=VerdictIgnored.name if last.mistake else "")
 
@@ -162,7 +165,7 @@ class HookCrashed(EntryCheck):
             return f"See why the {last.hook_type} hook fails: it gives no verdict when it does."
         elif last.action == Action.BLOCK:
             fix = 'Find why it fails. With `onFailure: "block"`, each failure blocks.'
-        elif last.event in (PRE_TOOL_USE, USER_PROMPT_SUBMIT) and last.exit_code:
+        elif last.event in (PRE_TOOL_USE, USER_PROMPT_SUBMIT) and last.exit_code in _CHOSEN_EXITS:
             fix = f"Find why it fails. If it meant to block, it must exit 2, not {last.exit_code}."
         else:
             fix = "Find why it fails. The client takes any exit status but 0 and 2 for a crash, and goes on."
