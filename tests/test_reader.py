@@ -7,6 +7,7 @@ import pytest
 
 from hooktrail.analysis.kinds import effect_of
 from hooktrail.claude.calls import gist
+from hooktrail.claude.worktrees import repository_by_layout
 from hooktrail.ledger.digest import digest_or_none
 from hooktrail.ledger.quick_digest import quick_digest
 from hooktrail.masking import mask_secrets
@@ -100,6 +101,9 @@ def test_the_wait_leaves_out_earlier_siblings_and_the_calls_own_run(home):
         ("Bash", "Commits need a ticket", False, ("blocked", True, None)),
         ("Bash", "ERROR: commits need a ticket", False, ("blocked", True, None)),
         ("Bash", "ENOENT, no such folder", False, ("failed", None, None)),
+        ("Bash", "posix_spawn '/bin/zsh': ENOENT", False, ("failed", None, None)),
+        ("Bash", "Tool permission request failed: Error: Stream closed", False, ("failed", None, None)),
+        ("Bash", "<error>Command was aborted before completion</error>", False, ("failed", None, None)),
         ("Bash", "", False, ("failed", None, True)),
         ("Bash", "Something odd", True, ("failed", None, None)),
         ("Bash", "Exit code 1\nCommits need a ticket", False, ("failed", None, None)),
@@ -276,3 +280,17 @@ def test_a_listed_hook_is_not_said_to_have_passed_the_call(home):
     progress(session, call := session.call())
     session.result(call)
     assert "fired   Bash   ls  (guard.sh: answer not recorded)" in home.run("list").stdout
+
+
+@pytest.mark.parametrize(
+    ("project", "repository"),
+    [
+        ("/x/shop/.claude/worktrees/3/src", "/x/shop"),
+        ("/x/shop/.worktrees/3", "/x/shop"),
+        ("/x/shop.worktrees/3", "/x/shop"),
+        ("/home/u/.claude-worktrees/shop/3", "/home/u/.claude-worktrees/shop"),
+        ("/x/worktrees/shop", ""),
+    ],
+)
+def test_a_worktree_that_is_gone_is_known_by_its_path(project, repository):
+    assert repository_by_layout(project) == repository

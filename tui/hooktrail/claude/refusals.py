@@ -41,7 +41,7 @@ CLASSIFIER_OUTAGE = (
 NO_VERDICT = (  # given as if it were the classifier's reason
     r"Classifier .{0,80}blocking for safety|Invalid classifier response|Auto mode could not evaluate"
 )
-DENIED_AGENT = r"Agent type '[^\n]*?' has been denied by permission rule '([^\n]*)' from (\w+)"
+DENIED_AGENT = r"Agent type '[^\n]*?' has been denied by permission rule(?: '([^\n]*)' from (\w+))?"
 NO_SUCH_TOOL = r"(?s)Error: No such tool available: ([\w-]+)(.*)"
 ADVICE = (  # to the model, after the reason
     r" IMPORTANT: | If you have other tasks that| Wait (?:briefly|a moment) and | This is not a judgment"
@@ -50,8 +50,9 @@ ADVICE = (  # to the model, after the reason
 _SYSTEM_ERRORS = "|".join(errno.errorcode.values())  # `ENOENT`, but not a hook's own `ERROR`
 # How a tool that ran says that it failed. No client or person puts a refusal so.
 PLAIN_FAILURE = (
-    rf"(?:Error: )?(?:Exit code -?\d|(?:{_SYSTEM_ERRORS})\b|spawn(?: .{{1,4096}})? (?:{_SYSTEM_ERRORS})\b)"
-    r"|(?:getaddrinfo|connect|read|write) E[A-Z_]{3,14}\b|Command (?:timed out|was aborted|aborted|failed)"
+    rf"(?:Error: )?Exit code -?\d|[^\n]{{0,300}}?\b(?:{_SYSTEM_ERRORS})\b|Tool permission request failed"
+    r"|The argument '[^']+' must be "
+    r"|(?:getaddrinfo|connect|read|write) E[A-Z_]{3,14}\b|(?:<error>)?Command (?:timed out|was aborted|aborted|failed)"
     r"|File does not exist|File content \(.{1,40}\) exceeds|File has been unexpectedly modified"
     r"|String not found in file"
     r"|Request failed with status code|MCP error -?\d|API Error|Cannot read properties of|Shell \w+ is not running"
@@ -139,7 +140,7 @@ _REFUSALS = (
     _refusal(
         Decider.APPROVAL,
         None,
-        r"Claude requested permissions to .{1,4096}?, (?:but you haven't granted it yet|which (?:appears|contains))",
+        r"Claude requested permissions to ",
         _SUBJECT + r" was blocked\. For security, Claude Code may only",
         r"Permission to use \S+ has been auto-denied \(prompts unavailable\)",
         r"Permission for this tool use was denied(?:\. It|: it) requires (?:interactive )?approval",

@@ -79,7 +79,7 @@ def _read_error(result: Result, line: Line, block: Block, thread: Thread, agent:
         refusals.DENIED_AGENT, text
     ):  # the tool says so itself, after the client has accepted the call
         _block(result, Decider.RULE, Cause.DENY_RULE, text)
-        result.rule, result.rule_scope = denied[1], denied[2]
+        result.rule, result.rule_scope = denied[1] or "", denied[2] or ""
     elif permission.decision == ACCEPT:
         return
     elif result.is_unhooked and (missing := re.match(refusals.NO_SUCH_TOOL, text)):
