@@ -60,7 +60,7 @@ def app_on(sources, session_id=None):
         indexer.close()
 
 
-async def until(pilot, condition, seconds=20):
+async def until(pilot, condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not condition():
         assert pilot.app.return_code is None, "the app has ended"

@@ -28,6 +28,7 @@ from hooktrail.ui.places import EntityPlace, StreamPlace
 from hooktrail.ui.preferences import Preferences
 from hooktrail.ui.registry import VIEWS
 from hooktrail.ui.widgets.sheet import Question, Sheet
+from hooktrail.ui.widgets.timing import call_after
 from hooktrail.ui.widgets.view import View
 
 FIRST_STATUS_SECONDS = 0.15  # the first frame waits this long for the newest session
@@ -102,7 +103,7 @@ class Hooktrail(OrderlyApp):
         gc.set_threshold(GC_THRESHOLD)
         gc.enable()
         self.watch(self, "theme", self._save_theme, init=False)
-        self.set_timer(0.06, self.if_running(self._tick))
+        call_after(self, 0.06, self.if_running(self._tick))
         self.set_interval(TICK_SECONDS, self.if_running(self._tick))
 
     def on_unmount(self) -> None:
@@ -122,7 +123,7 @@ class Hooktrail(OrderlyApp):
             self.view.changed(changes)
         if not self._are_sessions_due:
             self._are_sessions_due = True
-            self.set_timer(SESSIONS_SECONDS, self.if_running(self._update_sessions))
+            call_after(self, SESSIONS_SECONDS, self.if_running(self._update_sessions))
 
     def _update_sessions(self) -> None:
         self._are_sessions_due = False
@@ -164,7 +165,7 @@ class Hooktrail(OrderlyApp):
     def update_bars(self) -> None:
         if not self._are_bars_due:  # the rows are drawn first
             self._are_bars_due = True
-            self.set_timer(0.01, self.if_running(self._draw_bars))
+            call_after(self, 0.01, self.if_running(self._draw_bars))
 
     def _draw_bars(self) -> None:
         self._are_bars_due = False

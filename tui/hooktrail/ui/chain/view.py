@@ -22,6 +22,7 @@ from hooktrail.ui.places import EntityPlace
 from hooktrail.ui.widgets.explaining import ExplainingView
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
+from hooktrail.ui.widgets.timing import call_after
 from hooktrail.ui.widgets.view import Changes
 
 REFRESH_SECONDS = 0.3
@@ -138,7 +139,7 @@ class ChainView(ExplainingView):
         is_affected = shown is None or shown in changes or None in changes
         if is_affected and not self._is_refresh_due:
             self._is_refresh_due = True
-            self.set_timer(REFRESH_SECONDS + self.main.count / ROWS_A_SECOND, self._regrow)
+            call_after(self, REFRESH_SECONDS + self.main.count / ROWS_A_SECOND, self._regrow)
 
     def _regrow(self) -> None:
         self._is_refresh_due = False

@@ -1,9 +1,12 @@
-"""Textual's command palette, without three of its crashes."""
+"""Textual's command palette, without four of its crashes."""
+
+from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
 from textual.await_complete import AwaitComplete
 from textual.command import CommandList, CommandPalette
+from textual.worker import Worker
 
 
 class _Commands(CommandList):
@@ -18,6 +21,11 @@ class Palette(CommandPalette):
     def compose(self) -> ComposeResult:
         for widget in super().compose():
             yield _Commands() if isinstance(widget, CommandList) else widget
+
+    def run_worker(self, *arguments: Any, **options: Any) -> Worker[Any]:
+        """A search that starts as the palette closes looks for a list that has gone."""
+        options["exit_on_error"] = False
+        return super().run_worker(*arguments, **options)
 
     def dismiss(self, result: None = None) -> AwaitComplete:
         """A click on a command can count as a click outside as well, and close the palette twice."""

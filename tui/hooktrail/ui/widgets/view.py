@@ -10,6 +10,7 @@ from hooktrail.present.lines import Line, plain
 from hooktrail.service.history import History
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows, RowsOwner
+from hooktrail.ui.widgets.timing import call_after
 
 T = TypeVar("T")
 Changes = dict[str | None, int]  # the time from which each session differs; None stands for every session
@@ -76,7 +77,7 @@ class View(RowsOwner):
 
     def ask_for_side(self, question: Callable[[History], T], then: Callable[[T], object]) -> None:
         if self._ask_for_side is None:
-            self.set_timer(SETTLE_SECONDS, self._settled)
+            call_after(self, SETTLE_SECONDS, self._settled)
         self._ask_for_side = lambda: self.shell.data.worker("side").ask(question, then)
 
     def _settled(self) -> None:
