@@ -135,3 +135,11 @@ def test_an_empty_period_and_bad_input(home):
     assert "after its end" in home.run("report", "--since", "1d", "until:2d", status=2).stderr
     assert "show --json" in home.run("report", "d1", "--json", status=2).stderr
     assert "No such option" in home.run("report", "--sinse", "7d", status=2).stderr
+
+
+def test_no_report_shows_a_secret_of_the_call_that_a_hook_repeats(home):
+    home.transcript().blocked("mysql -phunter2", "[guard.sh]: I saw hunter2 there")
+    (block,) = home.entries("action:block")
+    for words in ([block.id], ["--since", "1d"], ["--since", "1d", "--json"]):
+        report = home.run("report", *words).stdout
+        assert "I saw [masked] there" in report and "hunter2" not in report

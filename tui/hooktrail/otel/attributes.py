@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from hooktrail.analysis.kinds import effect_of, stops_call
 from hooktrail.claude.private_text import first_line
-from hooktrail.masking import mask
+from hooktrail.masking import mask, mask_repeated
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Action, Decider
 from hooktrail.model.turn import Turn
@@ -86,9 +86,10 @@ def of_hook_run(entry: Entry) -> Attributes:
 
 def content_of_call(entry: Entry, command: str) -> Attributes:
     """A command's later lines are left out, because they can be a file's body."""
-    message = entry.message if entry.action == Action.BLOCK else None
+    message = mask_repeated(entry.message or "", command) if entry.action == Action.BLOCK else None
     return {"hooktrail.command": masked(first_line(command)), "hooktrail.message": masked(message)}
 
 
 def content_of_hook_run(entry: Entry) -> Attributes:
-    return {"hooktrail.hook_command": masked(entry.command), "hooktrail.message": masked(entry.message)}
+    message = mask_repeated(entry.message or "", entry.summary)
+    return {"hooktrail.hook_command": masked(entry.command), "hooktrail.message": masked(message)}

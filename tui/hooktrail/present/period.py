@@ -4,6 +4,7 @@ import os
 
 from hooktrail.claude.calls import tool_label
 from hooktrail.claude.hook_events import AFTER_CALL_EVENTS, GATE_EVENTS, STOP_EVENTS, USER_PROMPT_SUBMIT
+from hooktrail.masking import mask_repeated
 from hooktrail.model.enums import Aftermath, Cause, Decider, Outcome
 from hooktrail.model.period import Blocker, Cost, Example, OtherRoute, Review, SuggestedRules, Totals
 from hooktrail.present.entries import short_id
@@ -121,7 +122,8 @@ def _what_was_blocked(event: str) -> tuple[str, str]:
 def _example(page: Markdown, example: Example, by: Decider) -> str:
     parts = [_call(page, example.tool, example.summary)] if example.tool else []
     if example.message and by in (Decider.HOOK, Decider.CLASSIFIER, Decider.USER):  # the rest are stock phrases
-        parts.append(page.code(example.message, MESSAGE_CHARS))
+        message = mask_repeated(example.message, example.summary) if page.is_masked else example.message
+        parts.append(page.code(message, MESSAGE_CHARS))
     return f"{' → '.join(parts)} ({short_id(example.id)})".lstrip()
 
 

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from hooktrail.masking import mask, mask_home
+from hooktrail.masking import mask, mask_home, mask_repeated
 from hooktrail.model.period import Review
 from hooktrail.text import well_formed
 
@@ -16,6 +16,8 @@ def rule_without_home(rule: str) -> str:
 
 def _cleaned(value: object, is_masked: bool) -> object:
     if isinstance(value, dict):
+        if is_masked and "message" in value and "summary" in value:  # an example
+            value = value | {"message": mask_repeated(value["message"], value["summary"])}
         return {key: _cleaned(item, is_masked and key not in _IDS) for key, item in value.items()}
     if isinstance(value, list):
         return [_cleaned(item, is_masked) for item in value]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hooktrail import __version__
-from hooktrail.masking import mask
+from hooktrail.masking import mask, mask_repeated
 from hooktrail.model.explanation import BugReport, Explanation
 from hooktrail.model.past_ruling import PastRuling
 from hooktrail.model.session import Session
@@ -60,7 +60,10 @@ def _write_entry(page: Markdown, it: Explanation) -> None:
     entry = it.entry
     page.heading(2, page.code(answer_of(it).headline))
     _write_facts(page, it)
-    page.block("Message", entry.message or entry.rationale)
+    message = entry.message or entry.rationale or ""
+    if page.is_masked:
+        message = mask_repeated(message, it.body.input or entry.summary)
+    page.block("Message", message)
     page.block("Notes", "\n".join(caveats(it)))
     page.block("Output that would have blocked", entry.correction)
     for hook in it.hooks[:LISTED_HOOKS]:
