@@ -7,7 +7,7 @@ import pytest
 
 from hooktrail.analysis.kinds import effect_of
 from hooktrail.claude.calls import gist
-from hooktrail.claude.worktrees import repository_by_layout
+from hooktrail.claude.worktrees import main_checkout
 from hooktrail.ledger.digest import digest_or_none
 from hooktrail.ledger.quick_digest import quick_digest
 from hooktrail.masking import mask_secrets
@@ -293,4 +293,9 @@ def test_a_listed_hook_is_not_said_to_have_passed_the_call(home):
     ],
 )
 def test_a_worktree_that_is_gone_is_known_by_its_path(project, repository):
-    assert repository_by_layout(project) == repository
+    assert main_checkout(project) == repository
+
+
+def test_a_repository_is_its_own_project_wherever_it_lies(tmp_path):
+    (tmp_path / "shop.worktrees/own/.git").mkdir(parents=True)
+    assert main_checkout(str(tmp_path / "shop.worktrees/own")) == ""

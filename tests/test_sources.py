@@ -37,6 +37,7 @@ def test_lines_written_to_another_sessions_file_are_their_own_sessions(home):
     second.path = own_file
     second.ran("in its own file")
     assert len(home.entries(f"session:{second.id}")) == 3
+    assert {one["id"]: one["title"] for one in home.json("sessions")}[second.id] == "After a clear"
     own_file.unlink()
     check()
     home.drop_index()

@@ -2,10 +2,9 @@
 
 import os
 import re
-from functools import lru_cache
 
 from hooktrail.claude.lines import salvage
-from hooktrail.claude.settings import SettingsFile, repository_of
+from hooktrail.claude.settings import SettingsFile
 from hooktrail.values import as_text
 
 _SESSION_FILE = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl")
@@ -37,18 +36,6 @@ def home_folder(path: str) -> str:
 
 def is_subagent_file(path: str) -> bool:
     return os.path.basename(path).startswith("agent-") or bool(_session_folder(path))
-
-
-@lru_cache(maxsize=1024)
-def main_checkout(project: str) -> str:
-    """The repository, if the project is one of its worktrees; else empty. The client's own may be gone by now."""
-    above, is_the_clients, _ = project.partition("/.claude/worktrees/")
-    if is_the_clients:
-        return above
-    if not (project and os.path.isfile(os.path.join(project, ".git"))):
-        return ""
-    repository = repository_of(project)
-    return "" if repository == project else repository
 
 
 def session_of(path: str) -> str | None:

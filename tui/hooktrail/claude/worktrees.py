@@ -1,6 +1,10 @@
-"""Tells a worktree's repository from its path alone, for one that is gone or on another machine."""
+"""Tells which repository a worktree belongs to."""
 
+import os
 import re
+from functools import lru_cache
+
+from hooktrail.claude.settings import repository_of
 
 # Where the client, its desktop app and common habit put them.
 _LAYOUTS = (
@@ -11,11 +15,22 @@ _LAYOUTS = (
 )
 
 
-def repository_by_layout(project: str) -> str:
-    """A path that ends in the repository's name, or else empty."""
+def _by_layout(project: str) -> str:
+    """For a worktree that is gone or on another machine: a path that ends in the repository's name, or else empty."""
     if "worktrees/" not in project:
         return ""
     for layout in _LAYOUTS:
         if found := re.match(layout, project):
             return found[1]
     return ""
+
+
+@lru_cache(maxsize=1024)
+def main_checkout(project: str) -> str:
+    """The repository, if the project is one of its worktrees; else empty."""
+    git = os.path.join(project, ".git")
+    if not project or os.path.isdir(git):
+        return ""
+    if os.path.isfile(git) and (repository := repository_of(project)) != project:
+        return repository
+    return _by_layout(project)

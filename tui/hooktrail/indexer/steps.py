@@ -7,9 +7,10 @@ and a live session take the same steps.
 from msgspec import Struct
 
 from hooktrail.claude.call_events import describe_call
-from hooktrail.claude.discover import home_folder, is_subagent_file, main_checkout
+from hooktrail.claude.discover import home_folder, is_subagent_file
 from hooktrail.claude.reader import Describe, Reader
 from hooktrail.claude.tail import Cursor, ReplacedError, advance
+from hooktrail.claude.worktrees import main_checkout
 from hooktrail.errors import LedgerError
 from hooktrail.indexer.backlog import forget
 from hooktrail.indexer.jobs import Job, one_for_each_session
@@ -97,10 +98,12 @@ def described(session_id: str, files: dict[str, Cursor]) -> Session:
     main = threads[0]
     project = next((thread.project for thread in threads if thread.project), "")
     last_ms = max(thread.latest_ms for thread in threads)
+    own_threads = [files[path].thread for path in paths if not is_subagent_file(path)] or [main]
+    titles = [thread.title or thread.first_prompt for thread in own_threads]
     return Session(
         id=session_id,
         project=project,
-        title=main.title or main.first_prompt,
+        title=next(filter(None, titles), ""),
         version=main.version,
         first_ms=main.first_ms or last_ms,
         last_ms=last_ms,
