@@ -35,3 +35,8 @@ def test_a_row_of_several_parts_selects_its_calls(home):
     with home.history() as history:
         (row,) = (row for row in hook_figures(history) if row.name == "npm test + npm run lint")
     assert [entry.summary for entry in home.entries(filter_for(row))] == ["npm test -- cart && npm run lint"]
+
+
+def test_hooks_that_the_client_does_not_name_are_not_one_called_hook(home):
+    home.transcript().blocked(said="Not here")
+    assert "(unnamed hooks) PreToolUse" in home.run("hooks").stdout

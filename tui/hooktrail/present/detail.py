@@ -63,7 +63,7 @@ def caveats(it: Explanation) -> list[str]:
     if entry.blocked_by == Decider.CLASSIFIER and entry.cause == Cause.CLASSIFIER_UNAVAILABLE:
         found.append("This was an outage, not a verdict on the call.")
     if entry.is_inferred:
-        found.append("The transcript does not state this. It is inferred from the call's other records.")
+        found.append("The transcript does not state this. It is inferred from other records.")
     if entry.is_unclear:
         found.append("The result is an error, and nothing recorded says whether the tool or a guardrail gave it.")
     elif entry.is_unrecorded and entry.has_run and not entry.allowed_by:

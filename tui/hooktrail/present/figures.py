@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from hooktrail.model.figures import Figures, RowType
+from hooktrail.present.answers import UNNAMED
 from hooktrail.present.lines import Line, Span, fit, flat
 from hooktrail.text import plural
 from hooktrail.times import local, span
@@ -85,7 +86,8 @@ def _number(row: Figures, column: Column) -> Span:
 
 
 def _name(row: Figures, width: int) -> Line:
-    name = flat(row.name) + " "
+    is_unnamed = row.type == RowType.HOOK and row.name == UNNAMED and not row.definition
+    name = "(unnamed hooks) " if is_unnamed else flat(row.name) + " "
     if len(name) >= width or not name.isascii():
         return [(fit(name, width), "")]
     kind = ", ".join(row.events) if row.type == RowType.HOOK else row.type
