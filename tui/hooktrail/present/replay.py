@@ -87,8 +87,10 @@ def gone_folder_notes(plan: "Plan") -> list[str]:
 
 
 def why_empty(plan: "Plan") -> str:
-    among = f"in {plan.hook.folder}" if plan.is_here_only else "that the filter selects"
-    return f"found no past {noun_of(plan)} {among} that would reach {plan.hook.name}"
+    noun, hook = noun_of(plan), plan.hook
+    if plan.is_here_only:
+        return f"found no past {noun} in {hook.folder} that would reach {hook.name}; 'project:*' takes every project's"
+    return f"found no past {noun} that the filter selects and that would reach {hook.name}"
 
 
 def effect_span(effect: Effect | None) -> Span:

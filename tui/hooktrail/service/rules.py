@@ -46,6 +46,11 @@ class RuleAudit:
     def call_count(self, place: RulesPlace) -> int:
         return sum(len(group.calls) for group in self._groups.within(self._judge.projects_reading(place.file)))
 
+    def follow_links(self, place: RulesPlace) -> None:
+        """Does beforehand what would hold up the first path rule that is tried."""
+        for project in self._judge.projects_reading(place.file):
+            self._groups.linked_in(project)
+
     def uses(self) -> list[RuleUse]:
         written = written_rules(self._wiring)
         in_force = set(self._judge.engine(self.project).rule_set.rules)

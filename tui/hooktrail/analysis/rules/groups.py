@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from hooktrail.claude.permissions import lists
 from hooktrail.claude.permissions.compare import could_match
-from hooktrail.claude.permissions.links import Links
+from hooktrail.claude.permissions.links import Links, folder_exists
 from hooktrail.claude.permissions.rule_list import names_tool
 from hooktrail.claude.permissions.syntax import (
     BASH,
@@ -27,6 +27,7 @@ from hooktrail.model.rules import CallGroup
 
 _UNSPELLED_PATH_SIGNS = ("*", "?", "[", "$", "cd ", "pushd ")
 _WRITING_PROGRAMS = lists.words("operands", "written") | lists.words("programs", "editing")
+_SIGN_OF_WRITING = re.compile(rf">|\b(?:{'|'.join(sorted(_WRITING_PROGRAMS))})\b")
 _SEARCHED_WORDS = 4
 _WORD = re.compile(r"\w+")
 _WILDCARD_CLASS = re.compile(r"\[.*?]")
@@ -63,8 +64,7 @@ class CallGroups:
         self._for_tool = cache(self._find_for_tool)
         self._with_words = cache(self._find_with_words)
         self._open_ended = cache(self._find_open_ended)
-        self._linked = cache(self._find_linked)
-        self._links = Links()
+        self.linked_in = cache(self._find_linked)
 
     def within(self, projects: Collection[str]) -> list[CallGroup]:
         return [group for group in self.all if group.project in projects]
@@ -90,7 +90,8 @@ class CallGroups:
         words = re.findall(r"[\w.-]+", _WILDCARD_CLASS.sub("*", pattern.lower()))
         last_word = next((word for word in reversed(words) if word.strip(".")), "")
         groups = self._with_words(where, last_word) + self._open_ended(where)
-        groups += [group for group, target in self._linked(where) if last_word in target]
+        for project in sorted(where.projects):
+            groups += [group for group, target in self.linked_in(project) if last_word in target]
         if where.tool == EDIT and not pattern.startswith(("/", "~")):  # outside the project it also allows reading
             return [group for group in groups if _may_write(group)]
         return groups
@@ -110,12 +111,15 @@ class CallGroups:
         *earlier, last = words
         return [group for group in self._with_words(where, *earlier) if last in group.search_text]
 
-    def _find_linked(self, where: _Where) -> list[tuple[CallGroup, str]]:
+    def _find_linked(self, project: str) -> list[tuple[CallGroup, str]]:
         """Those that go through a symbolic link, each with where that leads."""
+        if not folder_exists(project):
+            return []
+        links = Links()
         return [
             (group, target.lower())
-            for group in self._for_tool(where)
-            for target in self._links.targets(group.tool, group.tool_input, group.cwd)
+            for group in self._for_tool(_Where(READ, frozenset({project})))
+            for target in links.targets(group.tool, group.tool_input, group.cwd)
         ]
 
     def _find_open_ended(self, where: _Where) -> list[CallGroup]:
@@ -128,5 +132,5 @@ class CallGroups:
 
 def _may_write(group: CallGroup) -> bool:
     if group.tool == BASH:
-        return ">" in group.search_text or not _WRITING_PROGRAMS.isdisjoint(_WORD.findall(group.search_text))
+        return _SIGN_OF_WRITING.search(group.search_text) is not None
     return group.tool in EDITING_TOOLS

@@ -24,7 +24,7 @@ def rule_uses(
     rule_set = judge.engine(project).rule_set
     overlaps = Overlaps(rule_set)
     decided, outranked = _matches(judge, groups, rule_set.rules)
-    decided = _with_equal_claims(judge, decided, overlaps, rule_set.rules)
+    decided = _with_equal_claims(judge, groups, decided, overlaps, rule_set.rules)
     uses = []
     seen = set()
     for rule in written:
@@ -66,7 +66,7 @@ def _matches(judge: Judge, groups: CallGroups, rules: Sequence[Rule]) -> tuple[d
 
 
 def _with_equal_claims(
-    judge: Judge, decided: Mapping[Rule, set[CallGroup]], overlaps: Overlaps, rules: Sequence[Rule]
+    judge: Judge, groups: CallGroups, decided: Mapping[Rule, set[CallGroup]], overlaps: Overlaps, rules: Sequence[Rule]
 ) -> dict[Rule, set[CallGroup]]:
     """Where one rule of a list covers another, their order settles which is named. A call is a hit for both."""
     claimed = {rule: set(decided.get(rule, ())) for rule in rules}
@@ -75,9 +75,9 @@ def _with_equal_claims(
         if not wider:
             continue
         alone = judge.with_change(RuleChange(removed=tuple(wider)))
-        taken = CallGroups([group for other in wider for group in decided.get(other, ())])
-        for group in taken.touched_by(rule, alone.settings):
-            if any(part.rule == rule for part in alone.ruling(group).parts):
+        for group in groups.touched_by(rule, alone.settings):
+            is_taken = any(group in decided.get(other, ()) for other in wider)
+            if is_taken and any(part.rule == rule for part in alone.ruling(group).parts):
                 claimed[rule].add(group)
         for other in wider:
             readers = judge.projects_reading(other.file)

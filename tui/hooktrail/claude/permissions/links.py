@@ -14,18 +14,19 @@ _SHELL_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\.|[^\s;&|<>()`"'\\]+)+""")
 _QUOTING = re.compile(r"""["'\\]""")
 
 
+def folder_exists(path: str) -> bool:
+    """A project that is gone has no links to follow."""
+    return os.path.isdir(path)
+
+
 class Links:
     """It parses nothing: any word of a command is taken for a path. It remembers what it has seen on disk."""
 
     def __init__(self) -> None:
         self._places = Places(RuleSet(rules=(), project="", home=os.path.expanduser("~")), os.path.isdir)
-        self._is_folder = cache(os.path.isdir)
         self._target = cache(self._find_target)
 
     def targets(self, tool: str, tool_input: Mapping[str, object], cwd: str) -> list[str]:
-        """None for a call whose folder is gone."""
-        if not self._is_folder(cwd):
-            return []
         subject = subject_of(tool, tool_input)
         words = _SHELL_WORD.findall(subject) if tool == BASH else [subject]
         return [target for word in words if (target := self._target(word, cwd, tool == BASH))]

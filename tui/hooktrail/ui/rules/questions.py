@@ -38,6 +38,7 @@ def survey(history: History, place: RulesPlace, call: Call | None, is_whole: boo
 
     started = time.monotonic()
     audit = RuleAudit(history, place.project)
+    audit.follow_links(place)
     suggestions = audit.suggestions(place, LISTED_SUGGESTIONS) if is_whole else []
     for_call = audit.suggestion_for(place, call) if call and is_whole else None
     if isinstance(for_call, Suggestion) and all(one.rules != for_call.rules for one in suggestions):
