@@ -81,7 +81,11 @@ def test_hostile_text_stays_text_in_every_view(home, hostile):
             walk(terminal, "\x1b")
         for view in ("cjjkk", "2kkkkKe", "3gjljjj", "4lllljfjj", "6jjj", "5jj\r\x1b", "1sg\r"):
             walk(terminal, view)
-        walk(terminal, ["/", "kind:", "\x15[/bad", "\x1b", "\x10", "[/x", "\x1b"])
+        walk(terminal, ["/", "kind:", "\x15[/bad", "\x1b", "\x10"])
+        terminal.seen("Exit the command palette", start=0)
+        walk(terminal, ["[/x"])
+        terminal.type("\x1b")
+        terminal.seen("explain")
         terminal.type("q")
         assert ended(terminal) == 0
     assert "[/bad][link=x]␛]52;c;" in terminal.text

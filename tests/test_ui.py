@@ -335,7 +335,7 @@ async def test_a_call_stops_waiting_when_its_client_has_gone(home):
         await until(pilot, lambda: "waits" not in text_of(stream.main) and not banner.display)
 
 
-@pytest.mark.parametrize("command", ['say "no" \\"x', "a,b *.py 'c", "x" * 5000], ids=len)
+@pytest.mark.parametrize("command", ['say "no" \\"x', "a,b *.py 'c", "echo \x1b[2J\nnext", "x" * 5000], ids=len)
 @driven
 async def test_enter_in_the_hooks_view_takes_any_command(home, command):
     session = home.transcript()
@@ -344,6 +344,7 @@ async def test_enter_in_the_hooks_view_takes_any_command(home, command):
     async with screen(home) as pilot:
         await press(pilot, "5", "enter")
         assert pilot.app.view_name == "stream"
+        assert all(field.value.isprintable() for field in pilot.app.query("Input"))
         assert "hooked" in text_of(pilot.app.stream.main)
         assert ("other" in text_of(pilot.app.stream.main)) == (len(command) == 5000)
 

@@ -9,6 +9,7 @@ from textual.widget import Widget
 from textual.widgets import Input
 
 from hooktrail.present.lines import flat
+from hooktrail.text import visible
 from hooktrail.ui.widgets.bar import Bar, Item
 
 Completer = Callable[[str], tuple[str, list[str]]]  # gives the text that stays, and what could follow it
@@ -17,6 +18,10 @@ SHOWN_OPTIONS = 40
 
 class _Input(Input):
     submit: Callable[[str], None]
+
+    def validate_value(self, value: str) -> str:
+        """An Input passes escape sequences to the terminal. In a filter, `?` matches what it stands in for."""
+        return "".join(char if char != "\n" and visible(char) == char else "?" for char in value)
 
     async def action_submit(self) -> None:
         self.submit(self.value)
