@@ -193,3 +193,11 @@ def test_an_ambiguous_or_impossible_time_is_refused(text, cause):
 def test_a_value_with_curled_quotes_can_be_typed():
     for value in ("say “no”", "“x”"):
         assert parse(f"hook:{quoted(value)}")[0].values == (value,)
+
+
+def test_plain_leaves_out_a_call_whose_denial_was_ignored(home):
+    session = home.transcript()
+    session.ran("plain")
+    session.hook("success", call := session.call("ignored"), stdout='{"decision": "deny"}')
+    session.result(call, "ok")
+    assert [entry.summary for entry in home.entries("is:plain")] == ["plain"]

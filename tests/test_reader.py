@@ -66,6 +66,7 @@ def test_a_command_that_sets_the_model_to_work_is_the_title(home, said, title):
 def test_questions_and_plans_are_summed_up_in_their_own_words():
     assert gist({"questions": [{"question": "Which one?"}, {"question": "Why?"}]}, []) == "Which one? (and 1 more)"
     assert gist({"plan": "\n## Split the cart\n\nFirst…"}, []) == "Split the cart"
+    assert gist({"todos": [{"status": "completed"}, {"status": "pending"}, 7]}, []) == "1 of 3 done"
     assert gist({"questions": [7], "plan": 7}, []) == "questions=… plan=…"
 
 

@@ -82,7 +82,7 @@ def gist(arguments: dict[str, object], files: list[str]) -> str:
         value = arguments.get(key)
         if value and isinstance(value, str):
             return files[0] if files and key in PATH_KEYS else value
-    return _question(arguments) or _plan_title(arguments) or _short_arguments(arguments)
+    return _question(arguments) or _plan_title(arguments) or _progress(arguments) or _short_arguments(arguments)
 
 
 def _question(arguments: dict[str, object]) -> str:
@@ -97,6 +97,12 @@ def _question(arguments: dict[str, object]) -> str:
 def _plan_title(arguments: dict[str, object]) -> str:
     """The first line of the plan that ExitPlanMode offers."""
     return as_text(arguments.get("plan")).partition("\n")[0].strip("#* ")[:_TITLE_CHARS]
+
+
+def _progress(arguments: dict[str, object]) -> str:
+    """How far TodoWrite's list has got."""
+    states = [as_object(todo).get("status") for todo in as_list(arguments.get("todos"))]
+    return f"{states.count('completed')} of {len(states)} done" if states else ""
 
 
 def _short_arguments(arguments: dict[str, object]) -> str:

@@ -21,8 +21,8 @@ class _Job(NamedTuple):
 class QueryWorker:
     """Only the latest question counts: it interrupts the one before, whose answer is dropped.
 
-    Textual's thread workers will not do, as a program cannot end while one runs. With a 3 s question under way,
-    quitting took the rest of those 3 s.
+    Textual's thread workers run in asyncio's executor, which a program waits for as it ends, so a slow question would
+    hold up quitting.
     """
 
     def __init__(
