@@ -234,6 +234,15 @@ def test_a_part_is_usual_only_if_it_has_run_as_it_is(home):
     assert "Bash(deploy *)" not in suggested(home)
 
 
+def test_a_block_that_the_client_ignored_counts_as_a_refusal(home):
+    session = home.transcript()
+    approved(session, "tool a", "tool b")
+    call_id = session.call("tool wipe")
+    session.hook("success", call_id, stdout='Checking\n{"decision": "block", "reason": "No."}', exitCode=0)
+    session.result(call_id, permissionDecision=APPROVED)
+    assert suggested(home).keys() == {"Bash(tool a)", "Bash(tool b)"}
+
+
 def test_a_refused_command_line_taints_only_its_unusual_part(home):
     session = home.transcript()
     approved(session, "tsc", "eslint")

@@ -33,7 +33,7 @@ class CallGroup(Struct, eq=False, gc=False):
     search_text: str  # the folder and the input, in lower case and without quoting
     calls: list[Call]
     refused_by: Decider | None = None  # who refused any of them
-    may_be_refused: bool = False  # that, or one of them failed in words that could be a refusal
+    may_be_refused: bool = False  # that, or a hook tried to, or one failed in words that could be a refusal
 
     @property
     def summary(self) -> str:

@@ -6,9 +6,12 @@ import msgspec
 
 from hooktrail.analysis.rules.groups import new_group
 from hooktrail.claude.calls import without_bodies
+from hooktrail.claude.hook_events import GATE_EVENTS
 from hooktrail.claude.rewrites import final_input, is_rewritten
 from hooktrail.model.call import Call
+from hooktrail.model.events import Event
 from hooktrail.model.rules import CallGroup
+from hooktrail.model.verdict import Effect
 from hooktrail.service.calls import bodies, calls, judged_input
 from hooktrail.service.history import History
 from hooktrail.store.refusals import Refusal, refusals_by_call
@@ -43,9 +46,14 @@ def call_groups(history: History) -> list[CallGroup]:
             group.may_be_refused = True
             if not is_rewritten(event):  # otherwise what the agent wrote counts as refused too
                 del refusals[event.id]
-        elif event.result and event.result.is_unclear:
+        elif (event.result and event.result.is_unclear) or (event.runs and _was_nearly_blocked(event)):
             group.may_be_refused = True
     return [*groups.values(), *map(_group_from_summary, refusals.values())]
+
+
+def _was_nearly_blocked(call: Event) -> bool:
+    """A hook tried to block it, and the client ignored that. The prompt is then the only guard left."""
+    return any(run.effect is Effect.IGNORED and run.event in GATE_EVENTS for run in call.runs)
 
 
 def _group_from_summary(refusal: Refusal) -> CallGroup:
