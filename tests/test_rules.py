@@ -12,7 +12,6 @@ from hooktrail.claude.permissions.engine import Engine
 from hooktrail.model.permission import Behavior, Rule, RuleSet
 from hooktrail.service.rules import RuleAudit
 from hooktrail.service.rules_place import project_around, rules_place
-from hooktrail.service.rules_written import written_flaws
 from support import FORBIDDEN, HOSTILE, REFUSAL
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 4
@@ -85,7 +84,6 @@ def test_each_flaw(home):
         ("Bash(uv *)", ["too-broad"]),
         ("Bash(npm test:*)", ["duplicate"]),
     ]
-    assert [one.flaw for one in written_flaws(place_in(home).wiring())] == ["never-consulted", "malformed"]
 
 
 def test_of_two_equal_rules_the_one_that_applies_everywhere_is_kept(home):
@@ -264,6 +262,7 @@ def test_a_refused_command_line_taints_only_its_unusual_part(home):
         ("Bash(npm install)", None),
         ("mcp__ide__executeCode", "arbitrary-code"),
         ("Read(~/.ssh/**)", "too-wide"),
+        ("odd tool(", "no-rule-helps"),
         ("Edit(//Users/ann/work/**)", "too-wide"),
         (f"Bash(upload --token {SECRET})", "secret"),
         *((text, None) for text in ("Bash(git add *)", "Bash(ruff check .)", "Bash(git push)", "Read(~/work/api/**)")),

@@ -11,6 +11,7 @@ from hooktrail.cli.shared import Command, json_option, query, sources
 from hooktrail.clock import parse_time
 from hooktrail.model.permission import Behavior, Rule
 from hooktrail.paths import current_folder
+from hooktrail.present.folders import short_path
 from hooktrail.text import plural
 from hooktrail.times import EARLIEST
 
@@ -196,11 +197,11 @@ def _edit(place: "RulesPlace", change: "RuleChange", dry_run: bool, yes: bool) -
 
     edits = edits_for(change)
     if not edits:
-        print_lines([[(f"{place.file} already has it.", "")]])
+        print_lines([[(f"{short_path(place.file)} already has it.", "")]])
     elif confirm_edits(edits, dry_run=dry_run, yes=yes, notes=warnings_about(place, change)):
         for edit in edits:
             edit.apply()
-            print_lines([[(f"Changed {edit.path}.", "")]])
+            print_lines([[(f"Changed {short_path(edit.path)}.", "")]])
 
 
 @rules_command.command("add", cls=Command, example="rules add --allow 'Bash(npm run lint *)'")

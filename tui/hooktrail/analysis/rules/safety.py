@@ -5,7 +5,7 @@ import re
 from hooktrail.claude.permissions import lists
 from hooktrail.claude.permissions.command_rules import CommandPattern
 from hooktrail.claude.permissions.compare import allows_arbitrary_code, is_set_aside_in_auto_mode
-from hooktrail.claude.permissions.syntax import BASH, EDIT, MCP_PREFIX, READ, parse_rule
+from hooktrail.claude.permissions.syntax import BASH, EDIT, MCP_PREFIX, READ, parse_rule, why_malformed
 from hooktrail.claude.permissions.wrappers import WRAPPERS
 from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.claude.settings import Scope
@@ -56,6 +56,8 @@ def command_words(content: str) -> list[str]:
 
 
 def objection_to(rule: Rule) -> NoSuggestion | None:
+    if why_malformed(rule.text, rule.behavior):  # a transcript can give a tool any name
+        return NoSuggestion.NO_RULE_HELPS
     if objection := _objection_to_its_reach(rule):
         return objection
     return NoSuggestion.SECRET if masked_rule(rule.text) != rule.text else None
