@@ -3,6 +3,7 @@
 from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.model.enums import Mode
 from hooktrail.model.permission import Behavior, Part, Reason, Rule, Ruling
+from hooktrail.present.folders import short_path
 from hooktrail.present.lines import MAX_CHARS, Line
 from hooktrail.text import one_line, plural
 
@@ -109,5 +110,5 @@ def ruling_lines(ruling: Ruling, command: str = "") -> list[Line]:
     if command:
         lines += marked_command(ruling, command)
     if ruling.rule and ruling.rule.file:
-        lines.append([(f"The rule is in {ruling.rule.file}", "dim")])
+        lines.append([(f"The rule is in {short_path(ruling.rule.file)}", "dim")])
     return lines
