@@ -98,3 +98,12 @@ def test_bad_input_gets_an_error_and_no_answer(shop, words, stdin, message):
 def test_a_terminal_asks_less_than_an_app(shop):
     assert "needs no rule in a terminal" in check(shop, "pwd\nls").stdout
     assert check(shop, "--terminal", "pwd\nls").stdout.startswith("✓ Allowed")
+
+
+def test_a_subfolder_is_told_of_the_rules_that_it_lacks(shop):
+    (shop / "src").mkdir()
+    env = {"HOME": str(shop.parent), "PATH": os.environ["PATH"]}
+    command = [sys.executable, "-m", "hooktrail", "check", "npm test"]
+    done = subprocess.run(command, cwd=shop / "src", env=env, capture_output=True, text=True)
+    assert f"lacks rules that one started in {shop} has" in done.stderr
+    assert "lacks rules" not in check(shop, "npm test").stderr

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from hooktrail.claude.calls import SHELL_TOOL
 from hooktrail.claude.hook_events import END_TURN
+from hooktrail.model.aftermath import Step
 from hooktrail.model.enums import Aftermath, Outcome
 from hooktrail.model.events import Event
-from hooktrail.model.explanation import Step
 
 FOLLOWING = 200  # events, in which to look for the aftermath
 PATIENCE = 3  # unrelated calls, after which the agent is taken to have moved on

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 SMALL_ENTRIES, FEW_SESSIONS = 1000, 25
 PAUSE_SECONDS, POLL_SECONDS, FAILED_REST_SECONDS = 0.25, 0.1, 30.0
+LONGEST_WAIT_SECONDS = 10.0  # a worker slows the drawing of new rows, so it waits for a lull, but no longer than this
 
 
 def _summarise(index: Index, session_ids: list[str] | None) -> None:
@@ -39,10 +40,11 @@ class Background:
         self._index = index
         self.due = 0.0  # on the monotonic clock
         self.trouble = ""  # why the worker last failed
-        self._done_rev = -1
+        self._done_rev = self._seen_rev = -1
         self._worker: Workers | None = None
         self._work: Future[None] | None = None
         self._worker_started = self._worker_due = 0.0
+        self._last_lull = time.monotonic()
 
     @property
     def is_done(self) -> bool:
@@ -55,9 +57,13 @@ class Background:
         rev, waiting = current_rev(self._index), stale_summaries(self._index)
         small = [one for one in waiting[:FEW_SESSIONS] if not has_more_entries(self._index, one, SMALL_ENTRIES)]
         _summarise(self._index, small)
+        is_lull = rev == self._seen_rev or started - self._last_lull > LONGEST_WAIT_SECONDS
+        self._seen_rev = rev
+        if is_lull:
+            self._last_lull = started
         if len(small) == len(waiting) and not (self._work or next_zone(self._index)):
             self._done_rev = rev
-        elif may_use_worker and not self._work and started >= self._worker_due:
+        elif may_use_worker and is_lull and not self._work and started >= self._worker_due:
             self._start_worker(started)
         ended = time.monotonic()
         pause = POLL_SECONDS if self._work else PAUSE_SECONDS

@@ -1,6 +1,7 @@
 """A process that follows the sources for the UI, so that reading never competes with drawing.
 
-Each line of its input names a session to read first. Each line of its output is a Status.
+Each line of its input names a session to read first, or is empty. The first line starts the backlog.
+Each line of its output is a Status.
 """
 
 import gc
@@ -10,7 +11,7 @@ import sys
 import time
 from contextlib import closing
 from queue import SimpleQueue
-from threading import Thread
+from threading import Event, Thread
 
 import msgspec
 
@@ -22,14 +23,16 @@ from hooktrail.model.status import Status
 from hooktrail.store.database import is_damage
 from hooktrail.store.index import Index
 
-FIRST_FRAME_SECONDS = 0.15  # the backlog waits this long, which leaves the cores to the UI as it starts
+FIRST_FRAME_SECONDS = 0.6  # the backlog waits at most this long, which leaves the cores to the UI as it starts
 RETRY_SECONDS = 2
 
 
-def _read_commands(inbox: "SimpleQueue[Message]") -> None:
+def _read_commands(inbox: "SimpleQueue[Message]", has_drawn: Event) -> None:
     """Exits when the pipe closes, as it does even if the UI was killed."""
     for line in sys.stdin.buffer:
-        inbox.put(Focus(msgspec.json.decode(line)))
+        has_drawn.set()
+        if line.strip():
+            inbox.put(Focus(msgspec.json.decode(line)))
     os._exit(0)
 
 
@@ -38,14 +41,16 @@ def _send(status: Status) -> None:
     sys.stdout.buffer.flush()
 
 
-def _follow(sources: Sources, folder: str, session_id: str | None, inbox: "SimpleQueue[Message]") -> None:
+def _follow(
+    sources: Sources, folder: str, session_id: str | None, inbox: "SimpleQueue[Message]", has_drawn: Event
+) -> None:
     """Returns only after it has replaced a damaged index."""
     with closing(Index(sources)) as index:
         index.prepare_for_bulk_writes()
         try:
             follower = Follower(index, inbox, has_background=True)
             _send(follower.first(folder, session_id))
-            time.sleep(FIRST_FRAME_SECONDS)
+            has_drawn.wait(FIRST_FRAME_SECONDS)
             gc.freeze()
             for status in follower.run():
                 _send(status)
@@ -59,10 +64,11 @@ def _follow(sources: Sources, folder: str, session_id: str | None, inbox: "Simpl
 def main() -> None:
     sources, folder, session_id = msgspec.json.decode(sys.argv[1], type=tuple[Sources, str, str | None])
     inbox: SimpleQueue[Message] = SimpleQueue()
-    Thread(target=_read_commands, args=(inbox,), daemon=True).start()
+    has_drawn = Event()
+    Thread(target=_read_commands, args=(inbox, has_drawn), daemon=True).start()
     while True:
         try:
-            _follow(sources, folder, session_id, inbox)
+            _follow(sources, folder, session_id, inbox, has_drawn)
         except (sqlite3.Error, OSError) as error:  # a full disk, say, which may pass
             log.failure("cannot update the index", error)
             _send(Status(troubles=[f"cannot update the index {sources.index}: {error}"]))

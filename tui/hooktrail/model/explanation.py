@@ -1,25 +1,16 @@
 """All that explains one entry."""
 
-from typing import NamedTuple
-
 from msgspec import Struct
 
 from hooktrail.model.activity import Activity
+from hooktrail.model.aftermath import Step
 from hooktrail.model.archive import ArchivedRule, is_archived
 from hooktrail.model.entry import Entry
-from hooktrail.model.enums import Aftermath
 from hooktrail.model.events import Body, Event
 from hooktrail.model.finding import Finding
 from hooktrail.model.hooks import HookId
 from hooktrail.model.past_ruling import PastRuling
 from hooktrail.model.session import Session
-
-
-class Step(NamedTuple):
-    """One thing that the agent did after a block. There is no call where it stopped."""
-
-    how: Aftermath
-    call: Event | None
 
 
 class WiredHook(Struct, frozen=True):

@@ -1,8 +1,8 @@
 """What the agent did after a block, in words."""
 
 from hooktrail.claude.calls import SHELL_TOOL, tool_label
+from hooktrail.model.aftermath import Step
 from hooktrail.model.enums import Aftermath, Outcome
-from hooktrail.model.explanation import Step
 from hooktrail.text import plural
 
 

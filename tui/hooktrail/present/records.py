@@ -1,6 +1,7 @@
 """What `show --json` and `attribute --json` print."""
 
-from hooktrail.model.explanation import Explanation, Step
+from hooktrail.model.aftermath import Step
+from hooktrail.model.explanation import Explanation
 from hooktrail.model.inquiry import Candidate, Inquiry
 from hooktrail.present.aftermath import how_words
 from hooktrail.present.detail import answer_of

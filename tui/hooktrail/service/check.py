@@ -13,6 +13,7 @@ from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.claude.settings import Wiring
 from hooktrail.errors import InputError
 from hooktrail.model.permission import Ruling
+from hooktrail.service.rules_place import project_around
 from hooktrail.text import clip, well_formed
 from hooktrail.values import as_object, as_text
 
@@ -77,6 +78,11 @@ def caveats(claude_dir: str, project: str) -> list[str]:
         for file in wiring.settings_files
         if file.is_ignored
     ]
+    around = project_around(project)
+    if around not in ("", project) and set(rule_set(Wiring(claude_dir, around)).rules) - set(rule_set(wiring).rules):
+        found.append(
+            f"a session started here lacks rules that one started in {around} has: run `check` there for those"
+        )
     in_force = {rule.text for rule in rule_set(wiring).rules}
     if not wiring.is_trusted and any(text not in in_force for text, _ in wiring.rules("allow")):
         found.append("this folder is not trusted yet in Claude Code, so the project's allow rules do not count")

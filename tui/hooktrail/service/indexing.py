@@ -52,9 +52,16 @@ class LiveIndexer:
 
     def prefer(self, session_id: str) -> None:
         """Has this session read before the rest of the backlog."""
+        self._write_line(msgspec.json.encode(session_id))
+
+    def start_backlog(self) -> None:
+        """Until the first frame is drawn, it reads only the first session."""
+        self._write_line(b"")
+
+    def _write_line(self, line: bytes) -> None:
         assert self._process.stdin
         with suppress(OSError):  # it has stopped, and `news` says so
-            self._process.stdin.write(msgspec.json.encode(session_id) + b"\n")
+            self._process.stdin.write(line + b"\n")
 
     def close(self) -> None:
         if self._process.returncode is not None:

@@ -7,12 +7,12 @@ from hooktrail.analysis.aftermath import FOLLOWING, aftermath
 from hooktrail.analysis.grouping import groups, hook_of, names_of
 from hooktrail.analysis.period import Decisions, in_whole_words
 from hooktrail.claude.hook_names import hook_name
+from hooktrail.model.aftermath import Step
 from hooktrail.model.archive import is_archived
 from hooktrail.model.call import Call
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Aftermath, Cause, Decider, Outcome
 from hooktrail.model.events import Event
-from hooktrail.model.explanation import Step
 from hooktrail.model.hooks import HookId, HookType
 from hooktrail.model.period import Blocker, Example, OtherRoute
 from hooktrail.model.session import Session

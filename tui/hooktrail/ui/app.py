@@ -99,6 +99,7 @@ class Hooktrail(OrderlyApp):
         self.call_after_refresh(self._after_first_frame)
 
     def _after_first_frame(self) -> None:
+        self.data.start_backlog()
         gc.freeze()
         gc.set_threshold(GC_THRESHOLD)
         gc.enable()

@@ -62,6 +62,9 @@ class Data:
         """Has the indexer read this session before the rest."""
         self._indexer.prefer(session_id)
 
+    def start_backlog(self) -> None:
+        self._indexer.start_backlog()
+
     def wait_for_status(self, seconds: float) -> Status | None:
         return self._indexer.news(seconds)
 
