@@ -31,8 +31,8 @@ def blocked_calls(home, peers):
         assert len(output.splitlines()) >= totals(home).get("refused_calls", 1)
         return seconds
 
-    # The peer takes gigabytes of memory, which a virtual machine is slow to hand over the first time.
-    cold, peer = medians(lambda: ours(True), lambda: min(theirs(), theirs()), rounds=5)
+    # Each runs twice in a row. A virtual machine is slow to hand over memory, and drops idle files from its cache.
+    cold, peer = medians(lambda: min(ours(True), ours(True)), lambda: min(theirs(), theirs()), rounds=5)
     build_index(home)
     (warm,) = medians(lambda: ours(False))
     report("`list` of blocked calls, no index", cold, "cc-transcript", peer, 0.7)

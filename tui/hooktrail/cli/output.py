@@ -53,10 +53,14 @@ def _codes(style: str) -> str:
     return click.style("{}", fg=colour, **flags) if style else "{}"
 
 
+def _drawn(line: "Line", is_coloured: bool) -> str:
+    spans = (_codes(style if is_coloured else "").format(visible(text)) for text, style in line)
+    return "".join(spans).rstrip(" ")
+
+
 def print_lines(lines: Iterable["Line"]) -> None:
     is_coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    drawn = ("".join(_codes(style * is_coloured).format(visible(text)) for text, style in line) for line in lines)
-    _write("".join(line.rstrip(" ") + "\n" for line in drawn).encode())
+    _write("".join(_drawn(line, is_coloured) + "\n" for line in lines).encode())
 
 
 def _cell(value: object) -> object:
@@ -65,7 +69,9 @@ def _cell(value: object) -> object:
         value = msgspec.json.encode(value).decode()
     if not isinstance(value, str):
         return value
-    return "'" * (value.lstrip()[:1] in tuple("=+-@＝＋－＠") or value[:1] in ("\t", "\n")) + visible(value)
+    if value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(("\t", "\n")):
+        return "'" + visible(value)
+    return visible(value)
 
 
 def print_csv(rows: Iterable[Iterable[object]]) -> None:

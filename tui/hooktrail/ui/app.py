@@ -36,13 +36,14 @@ SESSIONS_SECONDS = 0.25  # the list of sessions waits this long, so that new row
 TICK_SECONDS = 0.5
 GC_THRESHOLD = 10_000  # at the usual 700, collections took 3 ms a frame, and now and then 50 ms
 WAITING_CHECKUP_SECONDS = 3  # a client that is killed while it waits writes nothing
+WIDTHS = [(0, "-narrow"), (ROOMY_WIDTH, "-medium"), (140, "-wide")]
 
 
 class Hooktrail(OrderlyApp):
     TITLE = "hooktrail"
     CSS_PATH = "hooktrail.tcss"
     AUTO_FOCUS = None
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (ROOMY_WIDTH, "-medium"), (140, "-wide")]
+    HORIZONTAL_BREAKPOINTS = WIDTHS
     BINDINGS = APP_KEYS
 
     ansi_theme_dark = Reactive(colours.DARK, init=False)  # assigning them would parse the stylesheet again
@@ -80,6 +81,11 @@ class Hooktrail(OrderlyApp):
         """Whether everything that is known has been drawn."""
         is_busy = self.data.is_busy or self.view.is_busy or self._are_sessions_due or self._are_bars_due
         return self.monitor.is_settled and not is_busy
+
+    def get_default_screen(self) -> Screen[None]:
+        """Textual would add the class for the width only after it has drawn a frame without it."""
+        fitting = [name for width, name in WIDTHS if width <= self.size.width]
+        return Screen(id="_default", classes=fitting[-1])
 
     def compose(self) -> ComposeResult:
         yield from (self._top_bar, self.navigator, self._banner, self._hints)

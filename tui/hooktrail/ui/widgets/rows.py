@@ -2,7 +2,9 @@
 
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Region, Size
 from textual.message import Message
+from textual.strip import Strip
 
 from hooktrail.present.lines import Line
 from hooktrail.ui.widgets.drawing import wrapped
@@ -31,6 +33,7 @@ class Rows(Scroller):
         super().__init__(title, id)
         self.cursor = 0
         self.why_empty = ""
+        self._placed_at_size = Size(0, 0)
 
     @property
     def count(self) -> int:
@@ -77,7 +80,14 @@ class Rows(Scroller):
         self.redraw()
 
     def on_resize(self) -> None:
+        self._placed_at_size = self.size
         self.place(self.cursor, is_centred=True)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual draws a widget at its new size before it sends the event, which would show the wrong rows first."""
+        if self.size != self._placed_at_size:
+            Rows.on_resize(self)
+        return super().render_lines(crop)
 
     def clicked(self, y: int, event: events.Click) -> None:
         if y < self.line_count:
