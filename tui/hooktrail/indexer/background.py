@@ -5,6 +5,7 @@ and the indexer's memory does not grow with the session that it follows.
 """
 
 import time
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
@@ -50,13 +51,16 @@ class Background:
     def is_done(self) -> bool:
         return self._done_rev == current_rev(self._index)
 
-    def step(self, may_use_worker: bool) -> bool:
-        """Returns whether any summary may have changed."""
+    def step(self, may_use_worker: bool, has_news: Callable[[], bool]) -> bool:
+        """Gives way as soon as there is news. Returns whether any summary may have changed."""
         started = time.monotonic()
         has_worker_ended = self._collect(started)
         rev, waiting = current_rev(self._index), stale_summaries(self._index)
         small = [one for one in waiting[:FEW_SESSIONS] if not has_more_entries(self._index, one, SMALL_ENTRIES)]
-        _summarise(self._index, small)
+        for session_id in small:
+            _summarise(self._index, [session_id])
+            if has_news():
+                return True
         is_lull = rev == self._seen_rev or started - self._last_lull > LONGEST_WAIT_SECONDS
         self._seen_rev = rev
         if is_lull:

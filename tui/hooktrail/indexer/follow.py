@@ -131,7 +131,7 @@ class Follower:
         due = self._background_due()
         if not self._background or due is None or time.monotonic() < due or not self._inbox.empty():
             return False
-        if self._background.step(may_use_worker=not self._queue.waiting):
+        if self._background.step(may_use_worker=not self._queue.waiting, has_news=lambda: not self._inbox.empty()):
             self._summaries += 1
         return True
 

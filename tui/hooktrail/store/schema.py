@@ -1,7 +1,7 @@
 """The index's tables."""
 
 from hooktrail.analysis.kinds import PROBLEM
-from hooktrail.model.enums import Grade
+from hooktrail.model.enums import Grade, Outcome
 from hooktrail.store.projection import COLUMNS
 from hooktrail.store.sql import LISTED, sql_of
 from hooktrail.store.summary_schema import SUMMARY_DDL
@@ -86,6 +86,7 @@ CREATE INDEX entries_by_key ON entries (key) WHERE key != anchor;
 CREATE INDEX entries_by_refs ON entries (ts_ms, seq, refs_json) WHERE refs_json IS NOT NULL;
 CREATE INDEX entries_by_parent ON entries (parent_id) WHERE parent_id IS NOT NULL;
 CREATE INDEX entries_problems ON entries (session_id, action, hook_status, made_in) WHERE {IS_PROBLEM};
+CREATE INDEX entries_blocked ON entries (ts_ms, seq) WHERE outcome = '{Outcome.BLOCKED}' COLLATE NOCASE;
 CREATE INDEX entries_digestless ON entries (session_id, ts_ms, seq) WHERE row_id IS NOT NULL AND tool_digest IS NULL;
 CREATE INDEX entries_adrift ON entries (session_id) WHERE {IS_ADRIFT};
 
