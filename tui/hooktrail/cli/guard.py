@@ -1,5 +1,6 @@
 """Turns whatever goes wrong into a short message and an exit status. Local variables are never shown."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -29,6 +30,7 @@ def guarded(command: Callable[[], None]) -> None:
             command()
         finally:
             sys.stdout.flush()
+            gc.freeze()  # or Python would search everything for cycles as it ends
     except BrokenPipeError:  # the reader has seen enough
         os._exit(0)
     except KeyboardInterrupt:

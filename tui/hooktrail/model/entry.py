@@ -1,5 +1,6 @@
 """The entry: one row type for every view, for `--json` and for the library."""
 
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -39,6 +40,7 @@ PUBLIC_FIELDS = """id ts_ms session_id source kind source_file event action tool
     event_uuid message detail
     summary tool_use_id attribution outcome blocked_by allowed_by hook_status duration_ms agent_id parent_id rationale
     entity_refs cause waited_ms mode is_inferred is_unclear category""".split()  # noqa: SIM905
+_public_values = attrgetter(*PUBLIC_FIELDS)
 
 
 def id_for_key(key: int) -> str:
@@ -165,5 +167,6 @@ class Entry(Struct, array_like=True, gc=False):
 
     def as_dict(self) -> dict[str, Any]:
         """The public fields, as `--json` prints them."""
-        fields = {name: getattr(self, name) for name in PUBLIC_FIELDS}
-        return fields | {"is_inferred": bool(self.is_inferred), "is_unclear": bool(self.is_unclear)}
+        fields = dict(zip(PUBLIC_FIELDS, _public_values(self), strict=True))
+        fields.update(is_inferred=bool(self.is_inferred), is_unclear=bool(self.is_unclear))
+        return fields

@@ -14,7 +14,7 @@ from hooktrail.times import EARLIEST
 from hooktrail.ui.data import Data
 from hooktrail.ui.widgets.view import Changes
 
-ROWS_AROUND = 48  # are read on each side of a row that is missing
+ROWS_BEFORE, ROWS_AFTER = 4, 50  # are read with a row that is missing. A screen is drawn from the top
 MOST_CACHED = 1500
 FIRST_PAGES = 200  # rows, which are shown without waiting for the rest
 
@@ -52,7 +52,7 @@ class Matches:
     def _read_rows_around(self, at: int) -> None:
         if len(self._cache) > MOST_CACHED:
             self._cache.clear()
-        near = range(max(at - ROWS_AROUND, 0), min(at + ROWS_AROUND, len(self.positions)))
+        near = range(max(at - ROWS_BEFORE, 0), min(at + ROWS_AFTER, len(self.positions)))
         missing = [self.positions[each] for each in near if self.positions[each] not in self._cache]
         for row in self._data.read(lambda history: stream.rows_at(history, self.selection, missing)):
             self._cache[row.position] = row
