@@ -264,6 +264,8 @@ def test_a_refused_command_line_taints_only_its_unusual_part(home):
         ("Read(~/.ssh/**)", "too-wide"),
         ("odd tool(", "no-rule-helps"),
         ("Edit(//Users/ann/work/**)", "too-wide"),
+        *((f"Read({path})", "too-wide") for path in ("~/.ssh", "~/.config/gcloud", "~/Documents", "//etc")),
+        *((f"Read({path})", None) for path in ("~/.claude/CLAUDE.md", "//etc/hosts", "./docs/README")),
         (f"Bash(upload --token {SECRET})", "secret"),
         *((text, None) for text in ("Bash(git add *)", "Bash(ruff check .)", "Bash(git push)", "Read(~/work/api/**)")),
     ],

@@ -1,5 +1,6 @@
 """Which allow rules are too dangerous to suggest, whatever the history holds."""
 
+import os
 import re
 
 from hooktrail.claude.permissions import lists
@@ -99,6 +100,8 @@ def _leaves_too_much_open(words: list[str]) -> bool:
 
 def _opens_a_private_folder(pattern: str) -> bool:
     """Outside the project: a folder at the top of the disk or of a home, or a hidden one such as `~/.ssh`."""
+    if not (pattern.endswith("/**") or os.path.splitext(pattern)[1]):
+        pattern += "/**"  # it may name a folder, and then it covers all that is in it
     outside = _OUTSIDE_FOLDER.fullmatch(pattern)
     if outside is None:
         return False
