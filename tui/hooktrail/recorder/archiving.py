@@ -6,15 +6,18 @@ import sys
 from hooktrail.paths import default_claude_dirs
 
 # It is not as nice as can be, or a build that keeps every core busy would starve it. It waits, because the client
-# writes a turn's last lines a moment after it has called the hook.
+# writes a turn's last lines a moment after it has called the hook. A scratch home may be removed meanwhile, and must
+# not be made again, so it looks for the client's folder at the last moment, after the slow imports.
 _CODE = """
 import os, sys, time
 os.nice(10)
 os.chdir("/")
-time.sleep(0.3)
 sys.path += sys.argv.pop(1).split(":")
-from hooktrail.__main__ import main
-main()
+claude_dir = sys.argv.pop(1)
+import hooktrail.__main__, hooktrail.cli.main, hooktrail.cli.archive, hooktrail.service.archive
+time.sleep(0.3)
+if os.path.exists(claude_dir):
+    hooktrail.__main__.main()
 """
 
 
@@ -25,7 +28,7 @@ def start_archive(session_id: str, ledger: str, claude_dir: str) -> None:
         arguments.append(f"--claude-dir={claude_dir}")
     os.posix_spawn(
         sys.executable,
-        [sys.executable, "-I", "-c", _CODE, ":".join(filter(None, sys.path)), *arguments],
+        [sys.executable, "-I", "-c", _CODE, ":".join(filter(None, sys.path)), claude_dir, *arguments],
         os.environ,
         file_actions=[(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)],
         setsid=True,
