@@ -273,3 +273,12 @@ def test_markers_on_the_time_line_do_not_touch(home):
         session.row(call, kind=kind, after=1)
     session.result(call)
     assert re.search(r"^ +1 2 3$", home.run("attribute", call).stdout, re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    ("project", "shown"), [("/nowhere/shop", "~/notes.md"), ("/Users/x/shop", "/Users/x/notes.md")]
+)
+def test_the_rules_do_not_take_another_machines_home_for_ours(home, project, shown):
+    home.transcript(project=project).call(tool="Read", file_path="~/notes.md")
+    (entry,) = home.entries()
+    assert f"`{shown}` is outside the working folders" in home.run("show", entry.id).stdout

@@ -5,6 +5,8 @@ from enum import StrEnum, auto
 
 from hooktrail.model.enums import Cause, Mode
 
+UNKNOWN_HOME = "/~"  # stands for the home on another machine, where a path must be absolute
+
 
 class Behavior(StrEnum):
     """The list that a rule is in, or what happens to a call. No rule is a `classifier` one."""

@@ -2,7 +2,7 @@
 
 from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.model.enums import Mode
-from hooktrail.model.permission import Behavior, Part, Reason, Rule, Ruling
+from hooktrail.model.permission import UNKNOWN_HOME, Behavior, Part, Reason, Rule, Ruling
 from hooktrail.present.folders import short_path
 from hooktrail.present.lines import MAX_CHARS, Line
 from hooktrail.text import one_line, plural
@@ -48,10 +48,14 @@ def _quoted_rule(rule: Rule) -> str:
     return _quoted(masked_rule(rule.text))
 
 
+def _as_typed(path: str) -> str:
+    return path.removeprefix("/") if path.startswith(UNKNOWN_HOME) else path
+
+
 def clause(part: Part) -> str:
     """What became of one part, and why."""
     name = _quoted(part.text)
-    path = _quoted(part.path or part.text)
+    path = _quoted(_as_typed(part.path) or part.text)
     is_file_in_command = bool(part.path and part.span)
     if part.rule:
         subject = f"{path} in {name}" if is_file_in_command else name

@@ -1,11 +1,13 @@
 """The rule behind a past call. It loads the shell parser, so import it only where it is needed."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
 from hooktrail.analysis.fate import fate_of
 from hooktrail.analysis.rules.agreement import agreement_of, with_recorded_scope_first
+from hooktrail.claude.calls import home_of
 from hooktrail.claude.permissions.engine import Engine
 from hooktrail.claude.permissions.syntax import BASH
 from hooktrail.claude.permissions.tools import missing_argument, subject_of
@@ -14,6 +16,7 @@ from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.masking import mask_secrets
 from hooktrail.model.call import Call
 from hooktrail.model.past_ruling import Agreement, PastRuling
+from hooktrail.model.permission import UNKNOWN_HOME, RuleSet
 from hooktrail.service.calls import entries_of_calls
 from hooktrail.service.history import History
 from hooktrail.service.rules_copies import RulesOverTime
@@ -37,6 +40,8 @@ def past_rulings(history: History, calls: Sequence[Call]) -> list[PastRuling]:
         own_entries = entries.get(call.id, [])
         result = call.event.result
         rule_set, copied_ms = rules_of(call.project).at(call.ts_ms)
+        if copied_ms is None:
+            rule_set = _with_its_own_home(rule_set, call.project)
         engine = engine_for(with_recorded_scope_first(rule_set, result))
         mode = call.mode or next((entry.mode for entry in own_entries if entry.mode), "")
         tool_input = input_for_rules(history, call)
@@ -54,6 +59,14 @@ def past_rulings(history: History, calls: Sequence[Call]) -> list[PastRuling]:
         )
         found.append(_with_names(past, recorded_rule=result.rule if result else ""))
     return found
+
+
+def _with_its_own_home(rule_set: RuleSet, project: str) -> RuleSet:
+    """`~` in a session from another machine is not our home."""
+    if os.path.isdir(project):
+        return rule_set
+    home = home_of(project)
+    return replace(rule_set, home=UNKNOWN_HOME if home == "~" else home)
 
 
 def _with_names(past: PastRuling, recorded_rule: str) -> PastRuling:
