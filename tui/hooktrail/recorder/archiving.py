@@ -1,6 +1,6 @@
 """Starts `hooktrail archive` for a session, away from the hook's own time."""
 
-import os
+import subprocess
 import sys
 
 from hooktrail.paths import default_claude_dirs
@@ -26,10 +26,6 @@ def start_archive(session_id: str, ledger: str, claude_dir: str) -> None:
     arguments = ["archive", f"--session={session_id}", "--quiet", f"--db={ledger}"]
     if claude_dir not in default_claude_dirs():  # naming a usual folder would make a second index of it
         arguments.append(f"--claude-dir={claude_dir}")
-    os.posix_spawn(
-        sys.executable,
-        [sys.executable, "-I", "-c", _CODE, ":".join(filter(None, sys.path)), claude_dir, *arguments],
-        os.environ,
-        file_actions=[(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)],
-        setsid=True,
-    )
+    command = [sys.executable, "-I", "-c", _CODE, ":".join(filter(None, sys.path)), claude_dir, *arguments]
+    nowhere = subprocess.DEVNULL
+    subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
