@@ -96,7 +96,7 @@ def test_only_a_launcher_whose_install_spoke_of_the_archive_starts_it(home):
     folder = Path(hooktrail.__file__).parents[1]
     texts = [LAUNCHER_V1.format(python=sys.executable, folder=folder, ledger=home.ledger), launcher.read_text()]
     started = home.path / "started"
-    stand_in = f'import sys, os; os.posix_spawn = lambda *a, **k: os.mkdir("{started}");'
+    stand_in = f'import sys, os, subprocess; subprocess.Popen = lambda *a, **k: os.mkdir("{started}");'
     results = []
     for text in texts:
         launcher.write_text(text.replace("import sys;", stand_in))
