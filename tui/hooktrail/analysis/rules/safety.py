@@ -1,6 +1,5 @@
 """Which allow rules are too dangerous to suggest, whatever the history holds."""
 
-import os
 import re
 
 from hooktrail.claude.permissions import lists
@@ -42,6 +41,7 @@ _OTHER_RUNNER = re.compile(
     r" (?:develop|eval|exec|run|runner|shell|x)|(?:bazel|cargo|dart|dotnet|swift) run|npm x)(?: |$)"
 )
 _OUTSIDE_FOLDER = re.compile(r"(?:~|//(?:home|Users)/[^/]+|/)(/.*)\*\*")
+_EXTENSION = re.compile(r"[^/.]\.\w+$")
 _HIDDEN_FOLDER = re.compile(r"/\.[^/]+/")
 
 
@@ -100,7 +100,7 @@ def _leaves_too_much_open(words: list[str]) -> bool:
 
 def _opens_a_private_folder(pattern: str) -> bool:
     """Outside the project: a folder at the top of the disk or of a home, or a hidden one such as `~/.ssh`."""
-    if not (pattern.endswith("/**") or os.path.splitext(pattern)[1]):
+    if not (pattern.endswith("/**") or _EXTENSION.search(pattern)):
         pattern += "/**"  # it may name a folder, and then it covers all that is in it
     outside = _OUTSIDE_FOLDER.fullmatch(pattern)
     if outside is None:
