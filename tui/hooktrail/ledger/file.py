@@ -56,12 +56,14 @@ def _prepare(db: sqlite3.Connection, path: str) -> None:
     db.execute("PRAGMA journal_mode = WAL")
 
 
-def open_for_writing(path: str, timeout: float) -> sqlite3.Connection:
+def open_for_writing(path: str, timeout: float, *, may_create: bool = True) -> sqlite3.Connection:
     deadline = time.monotonic() + timeout
+    uri = uri_of(path) + "?mode=rw"  # SQLite itself would create a file that others can read
     try:
-        touch_private(path)
+        if may_create:
+            touch_private(path)
         while True:
-            db = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(uri, timeout=timeout, isolation_level=None, check_same_thread=False, uri=True)
             db.text_factory = lenient_text
             try:
                 _prepare(db, path)
