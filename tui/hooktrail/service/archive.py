@@ -22,14 +22,16 @@ from hooktrail.times import EARLIEST
 from hooktrail.values import as_text
 
 
-def archive(history: History, session_id: str | None = None) -> int:
+def archive(history: History, session_id: str | None = None, *, may_create_ledger: bool = True) -> int:
     """Archives one session, or all. Returns how many events were new to the ledger."""
     index = history.index
     chosen = sessions.sessions(index) if session_id is None else [sessions.find_session(index, session_id)]
     with index.ledger():  # attached once for all of them
         found = {one.id: _unarchived(history, one) for one in chosen if one.path}
     new = {name: archived for name, archived in found.items() if archived}
-    return store_archived(history.sources.ledger, new) if new else 0
+    if not new:
+        return 0
+    return store_archived(history.sources.ledger, new, may_create=may_create_ledger)
 
 
 def _unarchived(history: History, one: Session) -> list[Archived]:
