@@ -1,6 +1,7 @@
 """Permission rules, and what the client makes of a call under them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 from hooktrail.model.enums import Cause, Mode
@@ -88,3 +89,8 @@ class Ruling:
     @property
     def deciding(self) -> Part | None:
         return next((part for part in self.parts if (part.text, part.rule) == (self.deciding_part, self.rule)), None)
+
+    def masked(self, mask: Callable[[str], str]) -> "Ruling":
+        """With the text and the path of each part masked."""
+        parts = tuple(replace(part, text=mask(part.text), path=mask(part.path)) for part in self.parts)
+        return replace(self, parts=parts, deciding_part=self.deciding_part and mask(self.deciding_part))
