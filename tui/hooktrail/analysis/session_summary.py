@@ -2,10 +2,11 @@
 
 from hooktrail.analysis.checks import cases_in, entries_needed
 from hooktrail.analysis.figures import COUNTED_SINGLY
+from hooktrail.analysis.late_answers import without_recorded_answers
 from hooktrail.analysis.occasions import occasions, unstarted
 from hooktrail.claude.hook_events import USER_PROMPT_SUBMIT
 from hooktrail.model.condition import AnyOf
-from hooktrail.model.entry import OURS, Entry
+from hooktrail.model.entry import Entry
 from hooktrail.model.events import Event
 from hooktrail.model.health import Seen, SessionSummary
 
@@ -13,15 +14,7 @@ NEEDED = AnyOf(entries_needed(), COUNTED_SINGLY)  # a million plain ledger rows 
 
 
 def without_echoes(entries: list[Entry]) -> list[Entry]:
-    """A transcript gives an async hook's run no command or call, so it is not merged with the recorder's row."""
-    recorded = {(entry.event, entry.hook_status, entry.exit_code) for entry in entries if entry.source == OURS}
-    return [
-        entry
-        for entry in entries
-        if not (
-            entry.is_async and entry.row_id is None and (entry.event, entry.hook_status, entry.exit_code) in recorded
-        )
-    ]
+    return without_recorded_answers(entries, entries)
 
 
 def summary_of(
