@@ -215,3 +215,26 @@ def test_a_collector_that_is_down_or_silent_is_an_error(home, receiver, session)
 def test_without_the_extra_it_says_what_to_install(home, receiver, tmp_path):
     (tmp_path / "opentelemetry.py").write_text("raise ModuleNotFoundError")
     assert "pip install '.[otel]'" in home.run("export", env={"PYTHONPATH": str(tmp_path)}, status=3).stderr
+
+
+def test_an_archived_block_stays_in_its_turns_trace(home, receiver):
+    session = home.transcript()
+    for _ in range(2):
+        session.prompt()
+        session.row(session.ran(), kind="during")
+        session.blocked()
+    session.prompt()
+    session.row(session.ran(), kind="later")
+    traces_before = {span.span_id: span.trace_id for span in exported(home, receiver)}
+    home.run("archive")
+    session.path.unlink()
+
+    spans = exported(home, receiver)
+    assert sorted(span.name for span in spans if not span.parent_span_id) == ["session", "turn", "turn"]
+    in_their_turns = [span.name for span in spans if traces_before.get(span.span_id) == span.trace_id]
+    assert sorted(in_their_turns) == sorted(["turn", "hook during", "execute_tool Bash", "hook guard.sh"] * 2)
+
+
+def test_an_endpoints_query_stays_after_the_path(home, receiver, session):
+    home.run("export", "--endpoint", f"{receiver.url}?team=shop")
+    assert [path for path, _, _ in receiver.posts] == ["/v1/traces?team=shop"]

@@ -13,15 +13,20 @@ from hooktrail.model.finding import Case
 from hooktrail.model.hooks import HookId
 
 T = TypeVar("T")
+Key = TypeVar("Key", bound=Hashable)
 
 KNOWN_BY_KIND = "kind"  # the type of a HookId whose definition is all that we know: an entry's kind
 
 
-def groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+def by_key(items: Iterable[T], key: Callable[[T], Key]) -> dict[Key, list[T]]:
     grouped = defaultdict(list)
     for item in items:
         grouped[key(item)].append(item)
-    return list(grouped.values())
+    return dict(grouped)
+
+
+def groups(items: Iterable[T], key: Callable[[T], Hashable]) -> list[list[T]]:
+    return list(by_key(items, key).values())
 
 
 def hook_of(entry: Entry) -> HookId:

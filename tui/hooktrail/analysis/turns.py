@@ -3,8 +3,8 @@
 from bisect import bisect_right
 from collections.abc import Mapping
 
-from hooktrail.analysis.grouping import groups
 from hooktrail.claude.hook_events import END_TURN, USER_PROMPT_SUBMIT
+from hooktrail.model.archive import ArchivedTurn
 from hooktrail.model.entry import Entry
 from hooktrail.model.events import Event
 from hooktrail.model.session import Session
@@ -43,18 +43,37 @@ def turns_of(
     return turns
 
 
-def days_of(session: Session, events: Mapping[int, Event], entries: list[Entry]) -> list[Turn]:
-    """For a session whose prompts are gone, or were never known."""
+def as_archived(turn: Turn) -> ArchivedTurn:
+    """A subagent's events do not set its end: they can fall among the next turn's."""
+    first = turn.events[0]
+    end_ms = max((event.last_ms for event in turn.events if not event.agent), default=first.ts_ms)
+    return ArchivedTurn(turn.id, first.ts_ms, end_ms)
 
-    def day(entry: Entry) -> int:
-        return (events.get(entry.anchor or 0) or entry).ts_ms // DAY
 
-    days = []
-    for same_day in groups(entries, day):
-        anchors = dict.fromkeys(entry.anchor or 0 for entry in same_day)
-        own_events = [events[anchor] for anchor in anchors if anchor in events]
-        days.append(Turn(id=str(day(same_day[0])), session=session, events=own_events, entries=same_day))
-    return days
+def turns_without_transcript(
+    session: Session, events: Mapping[int, Event], entries: list[Entry], archived: Mapping[str, ArchivedTurn]
+) -> list[Turn]:
+    """`archived` has the turn of each event that the archive kept. Entries outside those turns are grouped by day."""
+    known = sorted(archived.values(), key=lambda turn: (turn.start_ms, turn.end_ms))
+
+    def known_turn(entry: Entry, event: Event | None) -> ArchivedTurn | None:
+        if event:
+            return archived.get(event.id)
+        begun = bisect_right(known, entry.ts_ms, key=lambda turn: turn.start_ms)
+        return known[begun - 1] if begun and entry.ts_ms <= known[begun - 1].end_ms else None
+
+    turns: dict[str, Turn] = {}
+    placed: set[str] = set()
+    for entry in entries:
+        event = events.get(entry.anchor or 0)
+        own = known_turn(entry, event)
+        turn_id = own.id if own else str((event or entry).ts_ms // DAY)
+        turn = turns.setdefault(turn_id, Turn(id=turn_id, is_day=own is None, session=session))
+        turn.entries.append(entry)
+        if event and event.id not in placed:
+            placed.add(event.id)
+            turn.events.append(event)
+    return list(turns.values())
 
 
 def may_go_on(turn: Turn, is_last: bool) -> bool:

@@ -29,6 +29,12 @@ class ArchivedRule(Struct, frozen=True, omit_defaults=True):
     deciding_part: str | None = None
 
 
+class ArchivedTurn(Struct, frozen=True):
+    id: str  # of its first event
+    start_ms: int
+    end_ms: int  # as far as it had got
+
+
 class Archived(Struct, frozen=True, omit_defaults=True):
     """A call that was blocked or approved, or another event at which a hook blocked."""
 
@@ -43,6 +49,7 @@ class Archived(Struct, frozen=True, omit_defaults=True):
     title: str = ""
     client: str = ""  # its version
     rule: ArchivedRule | None = None
+    turn: ArchivedTurn | None = None  # release 0.2.0 did not keep it
 
 
 def is_archived(event: Event) -> bool:

@@ -8,9 +8,10 @@ from hooktrail.model.session import Session
 
 
 class Turn(Struct, kw_only=True):
-    """From one prompt to the next, with the subagents that it started. With no transcript, a session's whole day."""
+    """From one prompt to the next, with the subagents that it started."""
 
     id: str  # of its first event, or else the day's number
+    is_day: bool = False  # it holds all of one day's entries whose turns are not known
     session: Session
     events: list[Event] = []
     entries: list[Entry] = []

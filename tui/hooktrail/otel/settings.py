@@ -1,4 +1,4 @@
-"""Reads the `OTEL_*` variables that the SDK would pass over, or mend, without a word. It reads the rest itself."""
+"""Checks the `OTEL_*` variables whose bad values the SDK would ignore in silence. The SDK reads the others itself."""
 
 import math
 import os
@@ -59,7 +59,10 @@ def _url_from_variables() -> str:
 
 
 def _url_from_option(endpoint: str) -> str:
-    return endpoint if TRACES_PATH in endpoint else endpoint.rstrip("/") + TRACES_PATH
+    address, question_mark, query = endpoint.partition("?")
+    if TRACES_PATH in address:
+        return endpoint
+    return address.rstrip("/") + TRACES_PATH + question_mark + query
 
 
 def _check_url(url: str) -> None:

@@ -10,7 +10,7 @@ from opentelemetry.trace import SpanContext, Status, StatusCode, TraceFlags
 
 from hooktrail import __version__
 from hooktrail.analysis.figures import FROM_A_HOOK
-from hooktrail.analysis.grouping import groups
+from hooktrail.analysis.grouping import by_key
 from hooktrail.model.entry import FAULTS, Entry
 from hooktrail.model.enums import Outcome
 from hooktrail.model.events import Event
@@ -64,14 +64,14 @@ class Trace:
         self._root = f"{_TURN} {turn.id}"
         self._events = {event.id: event for event in turn.events}
         self._entries = [entry for entry in turn.entries if entry.is_permission or FROM_A_HOOK.holds(entry)]
-        about_calls = groups((one for one in self._entries if one.tool_use_id), lambda one: one.tool_use_id)
-        self._calls = {entries[0].tool_use_id or "": entries for entries in about_calls}
+        about_calls = [entry for entry in self._entries if entry.tool_use_id]
+        self._calls = by_key(about_calls, lambda entry: entry.tool_use_id or "")
 
     def spans(self) -> Iterator[ReadableSpan]:
-        """None where nothing happened that a span would show."""
+        """There are none where nothing happened that a span would show."""
         if not (self._entries or any(event.kind == "prompt" for event in self._turn.events)):
             return
-        name = _TURN if self._turn.session.path else "session"
+        name = "session" if self._turn.is_day else _TURN
         period = _covering(self._turn.events, self._entries)
         yield self._span(self._root, None, name, period, attributes.of_turn(self._turn))
         yield from self._subagents()
@@ -106,16 +106,15 @@ class Trace:
         return f"subagent {agent} {self._turn.id}" if agent else self._root
 
     def _subagents(self) -> Iterator[ReadableSpan]:
-        agents = [*(event.agent for event in self._turn.events), *(entry.agent_id for entry in self._entries)]
-        for agent in dict.fromkeys(filter(None, agents)):
-            events = [event for event in self._turn.events if event.agent == agent]
-            entries = [entry for entry in self._entries if entry.agent_id == agent]
+        events = by_key(self._turn.events, lambda event: event.agent)
+        entries = by_key(self._entries, lambda entry: entry.agent_id)
+        for agent in filter(None, {**events, **entries}):
             starter = self._turn.starters.get(agent)
             yield self._span(
                 key=self._key_of_thread(agent),
                 parent=f"call {starter}" if starter in self._calls else self._root,
                 name="invoke_agent",
-                period=_covering(events, entries),
+                period=_covering(events.get(agent, []), entries.get(agent, [])),
                 fields=attributes.of_subagent(agent),
             )
 

@@ -1,18 +1,20 @@
 """Keeps blocks and approvals in the ledger, because the client deletes its transcripts after a month."""
 
 from hooktrail.analysis.archive import WORTH_KEEPING, kept_fields
+from hooktrail.analysis.turns import as_archived, turns_of
 from hooktrail.claude.bodies import body_of
 from hooktrail.claude.calls import gist
 from hooktrail.claude.private_text import first_line, private_texts
 from hooktrail.claude.runs import ORIGINAL_PROMPT
 from hooktrail.ledger.archive import store_archived
 from hooktrail.masking import mask_secrets, without_quoted
-from hooktrail.model.archive import VERSION, Archived, ArchivedRule
+from hooktrail.model.archive import VERSION, Archived, ArchivedRule, ArchivedTurn
 from hooktrail.model.call import Call
 from hooktrail.model.entry import TRACE, Entry
 from hooktrail.model.events import Body, Event, key_of
 from hooktrail.model.session import Session
 from hooktrail.service.history import History
+from hooktrail.service.subagents import starters
 from hooktrail.store import events, sessions
 from hooktrail.store.archive import anchors_where, archived_ids
 from hooktrail.store.entries import Entries
@@ -50,6 +52,7 @@ def _unarchived(history: History, one: Session) -> list[Archived]:
     wanted.sort(key=lambda event: event.ts_ms)
     rules = _rules(history, [Call(one.id, one.project, event) for event in wanted if event.kind == "call"])
     paths, title = events.file_paths(history.index, one.id), _title(history, one)
+    turns = _turns_by_event(history, one)
     found = []
     for event in wanted:
         entries = _worth_keeping(Entries(history.index).on_events(one.id, [key_of(event.id)]))
@@ -68,8 +71,16 @@ def _unarchived(history: History, one: Session) -> list[Archived]:
             title=title,
             client=one.version,
             rule=_without_bodies(rules.get(event.id), private),
+            turn=turns.get(event.id),
         )
         found.append(archived)
+    return found
+
+
+def _turns_by_event(history: History, one: Session) -> dict[str, ArchivedTurn]:
+    found: dict[str, ArchivedTurn] = {}
+    for turn in turns_of(one, events.own_events(history.index, one.id), [], starters(history, one.id)):
+        found |= dict.fromkeys((event.id for event in turn.events), as_archived(turn))
     return found
 
 

@@ -19,7 +19,12 @@ from hooktrail.store.conditions import SESSION_KEYS
 from hooktrail.store.entries import Entries
 from hooktrail.store.sessions import session, sessions_matching
 
-_WHOLE_CALL_KEYS = (*SESSION_KEYS, "since", "until")
+_SESSION_AND_TIME_KEYS = (*SESSION_KEYS, "since", "until")
+
+
+def is_about_sessions_and_times(terms: Filter) -> bool:
+    """Whether the filter can be applied without looking at any entry."""
+    return all(term.key in _SESSION_AND_TIME_KEYS and not term.is_negated for term in terms)
 
 
 def _sessions(history: History, terms: Filter) -> list[Session]:
@@ -29,7 +34,7 @@ def _sessions(history: History, terms: Filter) -> list[Session]:
 def calls(history: History, terms: Filter) -> list[Call]:
     """The calls whose transcript exists and that have a matching entry, oldest first. A fork's copies are left out."""
     matching = None
-    if not all(term.key in _WHOLE_CALL_KEYS and not term.is_negated for term in terms):
+    if not is_about_sessions_and_times(terms):
         history.complete_for(terms)
         matching = Entries(history.index).matching_anchors(terms)
     found = []
@@ -59,11 +64,6 @@ def call_of(history: History, entry: Entry) -> Call | None:
     return None
 
 
-def file_paths(history: History, session_id: str) -> dict[str, str]:
-    """The path of each file that a place in this session can name."""
-    return stored.file_paths(history.index, session_id)
-
-
 def bodies(history: History, of: Iterable[Call]) -> Iterator[Body]:
     """Each call's full input and output, in the same order. A body is empty where its transcript has changed."""
     paths: dict[str, dict[str, str]] = {}
@@ -73,15 +73,11 @@ def bodies(history: History, of: Iterable[Call]) -> Iterator[Body]:
         yield body_of(call.event, paths[call.session_id])
 
 
-def full_input(history: History, call: Call) -> dict[str, Any]:
-    return next(bodies(history, [call])).input
-
-
 def judged_input(history: History, call: Call) -> dict[str, Any]:
     """The input without its bodies, which is all that permission rules look at. It seldom needs the transcript."""
     if call.event.short_input:
         return msgspec.json.decode(call.event.short_input, type=dict[str, Any])
-    return without_bodies(full_input(history, call))
+    return without_bodies(next(bodies(history, [call])).input)
 
 
 def entries_of_calls(history: History, of: Iterable[Call]) -> dict[str, list[Entry]]:

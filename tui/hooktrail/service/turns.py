@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from hooktrail.analysis.session_summary import without_echoes
-from hooktrail.analysis.turns import days_of, may_go_on, turns_of
+from hooktrail.analysis.late_answers import without_recorded_answers
+from hooktrail.analysis.turns import may_go_on, turns_of, turns_without_transcript
 from hooktrail.claude.calls import gist
 from hooktrail.claude.running import has_ended
 from hooktrail.model.archive import is_archived
@@ -13,25 +13,25 @@ from hooktrail.model.enums import Cause, Decider
 from hooktrail.model.filter import Filter, earliest, latest
 from hooktrail.model.session import Session
 from hooktrail.model.turn import Turn
-from hooktrail.service.calls import judged_input
+from hooktrail.service.archived import archived_turns
+from hooktrail.service.calls import is_about_sessions_and_times, judged_input
 from hooktrail.service.deciding_rules import deciding_rules
 from hooktrail.service.history import History
 from hooktrail.service.subagents import starters
-from hooktrail.store.conditions import SESSION_KEYS
 from hooktrail.store.events import own_events
 from hooktrail.store.period import PeriodEntries
 from hooktrail.store.sessions import sessions_matching
 from hooktrail.store.summaries import own_entries
 
-_WHOLE_TURN_KEYS = (*SESSION_KEYS, "since", "until")
 _ANY_ENTRY = Has("session_id")
 
 
 def _session_turns(history: History, session: Session) -> list[Turn]:
     events = own_events(history.index, session.id)
-    entries = without_echoes(own_entries(history.index, session.id, _ANY_ENTRY))
+    entries = own_entries(history.index, session.id, _ANY_ENTRY)
+    entries = without_recorded_answers(entries, rows=entries)
     if not (session.path and events):
-        return days_of(session, events, entries)
+        return turns_without_transcript(session, events, entries, archived_turns(history, events.values()))
     turns = turns_of(session, events, entries, starters(history, session.id))
     if session.is_live and not has_ended(history.sources.claude_dir, session):
         for turn in turns:
@@ -69,7 +69,7 @@ def matching_turns(history: History, terms: Filter, with_commands: bool = False)
     """Each is whole, whichever of its entries matched, so that it is the same under any filter."""
     history.complete_for(terms)
     matches = None
-    if not all(term.key in _WHOLE_TURN_KEYS and not term.is_negated for term in terms):
+    if not is_about_sessions_and_times(terms):
         matches = PeriodEntries(history.index, terms).matches_by_session()
     for session in sessions_matching(history.index, terms):
         if matches is not None and session.id not in matches:
