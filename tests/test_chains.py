@@ -283,3 +283,21 @@ def test_an_outline_lists_an_opened_subagent_under_its_call(home):
         events = events_at(history, session.id, outline.anchors)
     assert [events[anchor].agent for anchor in outline.anchors] == [None, None, None, "a1", "a1", None]
     assert outline.depths["a1"] == 1
+
+
+def test_a_calls_own_id_names_its_entry_and_an_entrys_id_its_call(home):
+    session = home.transcript()
+    call = session.blocked()
+    (entry,) = home.entries()
+    for command in ("show", "chain", "payload", "report", "attribute"):
+        assert home.run(command, call).stdout == home.run(command, entry.id).stdout != ""
+    stray = home.row()
+    assert f"{stray} belongs to no event" in home.run("attribute", stray, status=2).stderr
+
+
+def test_chain_takes_a_files_path(home):
+    session = home.transcript()
+    calls = {path: session.ran(tool="Read", file_path=f"{home.project}/{path}") for path in ("src/cart.py", "Makefile")}
+    for path, call in calls.items():
+        assert [row["tool_use_id"] for row in home.json("chain", path)] == [call]
+    assert "no call names the file src/none.py" in home.run("chain", "src/none.py", status=2).stderr

@@ -143,3 +143,16 @@ def test_no_report_shows_a_secret_of_the_call_that_a_hook_repeats(home):
     for words in ([block.id], ["--since", "1d"], ["--since", "1d", "--json"]):
         report = home.run("report", *words).stdout
         assert "I saw [masked] there" in report and "hunter2" not in report
+
+
+def test_a_negated_time_is_shown_as_a_time(home):
+    (review,) = home.json("report", "since:2026-03-01", "-since:2026-04-01")
+    assert review["filter"].startswith("-since:2026-04-01T00:00")
+
+
+@pytest.mark.parametrize(
+    ("words", "advice"),
+    [(["7d"], "give --since"), (["--sinse", "7d"], "Did you mean '--since'?"), (["--until=1d"], "until:VALUE")],
+)
+def test_a_mistyped_report_says_what_to_type(home, words, advice):
+    assert advice in home.run("report", *words, status=2).stderr

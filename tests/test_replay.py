@@ -312,3 +312,11 @@ def test_save_replaces_no_other_kind_of_file(home):
     home.transcript().ran("ls")
     assert "only a file of cases" in home.run("replay", "--hook", "guard.sh", "--yes", "--save", guard, status=2).stderr
     assert guard.read_text() == before
+
+
+def test_a_file_that_cannot_be_saved_is_refused_before_the_hook_runs(home):
+    home.transcript().ran("ls")
+    (home.project / "notes").write_text("")
+    done = home.run("replay", "--yes", "--save", "notes/cases.jsonl", "--", "touch ran", status=2)
+    assert "cannot save to notes/cases.jsonl" in done.stderr
+    assert not (home.project / "ran").exists()

@@ -1,10 +1,10 @@
 """What a hook said of a past call, and which calls make a small and varied set of tests."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from hooktrail.analysis.grouping import groups
 from hooktrail.analysis.kinds import effect_of
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Action, Decider
@@ -12,6 +12,9 @@ from hooktrail.model.replay import Payload
 from hooktrail.model.verdict import Effect
 
 T = TypeVar("T")
+
+_REASON_CHARS = 40  # a message often goes on to quote its call
+_PER_SHAPE = 2
 
 # A dispatcher gives several answers to one call. The first of these is the one that counts.
 _PRECEDENCE = (
@@ -23,6 +26,14 @@ _PRECEDENCE = (
     Effect.REWRITE,
     Effect.ALLOW,
 )
+
+
+class Sample(NamedTuple):
+    """A payload, and what the hook made of it."""
+
+    payload: Payload
+    effect: Effect
+    message: str
 
 
 def past_effect(entries: Sequence[Entry], event: str, is_own: Callable[[Entry], bool]) -> Effect | None:
@@ -53,18 +64,28 @@ def _shape(payload: Payload) -> tuple[str, ...]:
     return (payload.tool, *str(command).split()[:2], str(path).rpartition(".")[2])
 
 
-def _in_turns(groups: Sequence[Sequence[T]]) -> list[T]:
-    return [item for turn in zip_longest(*groups) for item in turn if item is not None]
+def _interleaved(lists: Iterable[Sequence[T]]) -> list[T]:
+    """The first of each list, then the second of each, and so on."""
+    return [item for items in zip_longest(*lists) for item in items if item is not None]
 
 
-def varied(answered: Sequence[tuple[Payload, Effect, str]], limit: int) -> list[Payload]:
-    """Of payloads with their effects and messages: each effect in turn, and within it each reason, tool and shape."""
-    tree: dict[Effect, dict[tuple[str, str], dict[tuple[str, ...], list[Payload]]]] = defaultdict(dict)
-    for payload, effect, message in sorted(answered, key=lambda one: len(str(one[0].tool_input) + one[0].prompt)):
-        shapes = tree[effect].setdefault((message[:40], payload.tool), {})
-        shapes.setdefault(_shape(payload), []).append(payload)
-    by_effect = [
-        _in_turns([_in_turns([alike[:2] for alike in shapes.values()]) for shapes in reasons.values()])
-        for reasons in tree.values()
-    ]
-    return _in_turns(by_effect)[:limit]
+def _size(sample: Sample) -> int:
+    return len(str(sample.payload.tool_input) + sample.payload.prompt)
+
+
+def _reason(sample: Sample) -> tuple[str, str]:
+    return sample.message[:_REASON_CHARS], sample.payload.tool
+
+
+def _mixed_shapes(samples: list[Sample]) -> list[Sample]:
+    return _interleaved(alike[:_PER_SHAPE] for alike in groups(samples, lambda sample: _shape(sample.payload)))
+
+
+def _mixed_reasons(samples: list[Sample]) -> list[Sample]:
+    return _interleaved(map(_mixed_shapes, groups(samples, _reason)))
+
+
+def varied(samples: Iterable[Sample], limit: int) -> list[Payload]:
+    """Short payloads that cover each effect, and then as many reasons, tools and shapes of call as fit."""
+    by_effect = groups(sorted(samples, key=_size), lambda sample: sample.effect)
+    return [sample.payload for sample in _interleaved(map(_mixed_reasons, by_effect))[:limit]]

@@ -2,10 +2,16 @@
 
 import click
 
-from hooktrail.cli.output import print_json, print_lines
+from hooktrail.cli.output import print_json, print_text
 from hooktrail.cli.shared import Command, json_option, query
 from hooktrail.service.history import History
 from hooktrail.text import plural
+
+
+def _outcome(count: int, ledger: str) -> str:
+    if not count:
+        return "There was nothing new to archive."
+    return f"Archived {plural(count, 'block or approval', 'blocks and approvals')} in {ledger}."
 
 
 @click.command("archive", cls=Command, example="archive")
@@ -13,9 +19,10 @@ from hooktrail.text import plural
 @click.option("--quiet", is_flag=True, help="Print nothing but errors.")
 @json_option
 def archive_command(session_id: str | None, quiet: bool, as_json: bool) -> None:
-    """Keep every block and approval in the ledger, so that they outlive the transcripts.
+    """Keep blocks and approvals after their transcripts are deleted.
 
-    They are masked, and hold no prompt and no file's body. Running it again stores only what is new.
+    Claude Code deletes transcripts after 30 days. This copies each block and approval into the ledger, masked, without
+    prompts or files' contents. Running it again stores only what is new.
     """
     from hooktrail.service.archive import archive
 
@@ -24,7 +31,6 @@ def archive_command(session_id: str | None, quiet: bool, as_json: bool) -> None:
         if as_json:
             print_json([{"archived": count}])
         elif not quiet:
-            kept = f"Archived {plural(count, 'block or approval', 'blocks and approvals')} in {history.sources.ledger}."
-            print_lines([[(kept if count else "There was nothing new to archive.", "")]])
+            print_text(_outcome(count, history.sources.ledger) + "\n")
 
     query(run)

@@ -1,18 +1,12 @@
 """`show`, `attribute` and `chain`."""
 
-from contextlib import suppress
-
 import click
 
 from hooktrail.cli.output import pages, print_json, print_lines, width
 from hooktrail.cli.shared import Command, json_option, query
 from hooktrail.clock import parse_duration
-from hooktrail.errors import InputError
-from hooktrail.model.entry import Entry
-from hooktrail.model.tree import Node
-from hooktrail.service.entries import find_entry
 from hooktrail.service.history import History
-from hooktrail.service.targets import entry_or_session
+from hooktrail.service.targets import named_entry
 from hooktrail.text import well_formed
 
 
@@ -20,16 +14,16 @@ from hooktrail.text import well_formed
 @click.argument("entry_id", metavar="ID")
 @json_option
 def show_command(entry_id: str, as_json: bool) -> None:
-    """Print one entry in full.
+    """Explain one entry: who decided, on which call, and what came next.
 
-    It tells who decided, on which call, and what came next.
+    ID is an id that `list` prints, or a call's own (toolu_…).
     """
     from hooktrail.present.detail import entry_pane
     from hooktrail.present.records import explanation_record
     from hooktrail.service.explain import explain
 
     def show(history: History) -> None:
-        explained = explain(history, find_entry(history, entry_id))
+        explained = explain(history, named_entry(history, entry_id))
         if as_json:
             print_json([explanation_record(explained)])
         else:
@@ -38,17 +32,17 @@ def show_command(entry_id: str, as_json: bool) -> None:
     query(show)
 
 
-@click.command("attribute", cls=Command, example="attribute toolu_01A2b3 --window 30s")
-@click.argument("name", metavar="EVENT_UUID|TOOL_USE_ID")
+@click.command("attribute", cls=Command, example="attribute d42 --window 30s")
+@click.argument("name", metavar="ID")
 @click.option(
     "--window", default="5m", show_default=True, metavar="TIME", help="How far a verdict may be from the event."
 )
-@click.option("--kind", help="Consider only decisions of this kind.")
+@click.option("--kind", metavar="NAME", help="Consider only this hook or policy.")
 @json_option
 def attribute_command(name: str, window: str, kind: str | None, as_json: bool) -> None:
-    """Show which hooks' verdicts belong to a call or another event.
+    """Show which verdicts were matched to a call, and why.
 
-    It also tells which were passed over, and why.
+    It also tells which were passed over. ID is an entry's, a call's (toolu_…), or the uuid of a transcript's line.
     """
     from hooktrail.present.inquiry import inquiry_pane
     from hooktrail.present.records import inquiry_record
@@ -66,32 +60,20 @@ def attribute_command(name: str, window: str, kind: str | None, as_json: bool) -
     query(show)
 
 
-def _tree_for(history: History, typed: str) -> list[Node]:
-    from hooktrail.service.trees import SessionTree, branch_at, entity_tree
-
-    if ":" in typed and not typed.lower().startswith(("decision:", "session:")):
-        return entity_tree(history, typed)
-    try:
-        found = entry_or_session(history, typed)
-    except InputError:
-        with suppress(InputError):  # an entity can have any name
-            return entity_tree(history, typed)
-        raise
-    if isinstance(found, Entry):
-        return branch_at(history, found)
-    return [SessionTree(history, found).root]
-
-
-@click.command("chain", cls=Command, example="chain file:src/cart.py")
-@click.argument("target", metavar="ENTITY|ID|SESSION")
+@click.command("chain", cls=Command, example="chain src/cart.py")
+@click.argument("target", metavar="ID|SESSION|ENTITY")
 @json_option
 def chain_command(target: str, as_json: bool) -> None:
-    """Draw the tree for an entity, an entry or a session."""
+    """Draw calls as a tree, with what the agent did after each block.
+
+    Give an entry's or a call's id, the start of a session's id, a file's path, or an entity such as issue:TRL-5.
+    """
     from hooktrail.analysis.chain import parents_first
     from hooktrail.present.tree import row_line, rows
+    from hooktrail.service.trees import named_tree
 
     def show(history: History) -> None:
-        roots = _tree_for(history, target)
+        roots = named_tree(history, target)
         if as_json:
             for entries in pages(parents_first(roots)):
                 print_json([entry.as_dict() for entry in entries])

@@ -20,9 +20,10 @@ from hooktrail.text import plural
 @click.option("--with-content", is_flag=True, help="Send commands and messages too, masked.")
 @json_option
 def export_command(words: tuple[str, ...], endpoint: str | None, with_content: bool, as_json: bool) -> None:
-    """Send each turn that has a match as an OpenTelemetry trace, over OTLP/HTTP.
+    """Send sessions to an OpenTelemetry collector, over OTLP/HTTP.
 
-    It has a span for each call, subagent and hook run. Sending it again gives the same spans.
+    Each turn that has a match is one trace, with a span for each call, subagent and hook run. With no filter, it sends
+    the whole history. Sending a turn again gives the same spans.
     """
     try:
         from hooktrail.otel.export import export, prepare

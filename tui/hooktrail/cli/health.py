@@ -36,16 +36,17 @@ def _cell_records(result: Checkup) -> list[dict[str, object]]:
 @click.option("--since", metavar="TIME", help="Only sessions active since then.")
 @click.option(
     "--limit",
-    type=click.IntRange(0, LATEST),
+    type=click.IntRange(min=0),
     default=50,
+    show_default=True,
     metavar="N",
-    help="How many sessions, or 0 for all.  [default: 50]",
+    help="How many sessions, or 0 for all.",
 )
 @json_option
 def heartbeats_command(session_id: str | None, since: str | None, limit: int, as_json: bool) -> None:
-    """Print the matrix of sessions and hook events.
+    """Show whether each session's hooks are running.
 
-    Each cell compares the hooks that ran with the hooks in your settings.
+    A row is a session, and a column is a hook event. Each cell compares the hooks that ran with those in your settings.
     """
     from hooktrail.present.health import matrix_lines
     from hooktrail.service.health import matrix
@@ -53,7 +54,7 @@ def heartbeats_command(session_id: str | None, since: str | None, limit: int, as
     start = parse_time(since) if since else EARLIEST
 
     def show(history: History) -> None:
-        result = matrix(history, chosen_sessions(history, session_id, start, limit))
+        result = matrix(history, chosen_sessions(history, session_id, start, min(limit, LATEST)))
         if as_json:
             print_json(_cell_records(result))
         else:
@@ -65,12 +66,20 @@ def heartbeats_command(session_id: str | None, since: str | None, limit: int, as
 @click.command("hooks", cls=Command, example="hooks --since 7d --sort added")
 @session_option
 @click.option("--since", metavar="TIME", help="Only sessions active since then.")
-@click.option("--sort", type=click.Choice(list(_ORDERS), case_sensitive=False), default=FIRES.title, show_default=True)
+@click.option(
+    "--sort",
+    type=click.Choice(list(_ORDERS), case_sensitive=False),
+    default=FIRES.title,
+    show_default=True,
+    metavar="COLUMN",
+    help=f"One of {', '.join(_ORDERS)}.",
+)
 @json_option
 def hooks_command(session_id: str | None, since: str | None, sort: str, as_json: bool) -> None:
-    """Print figures for each hook, rule and permission prompt.
+    """Count what each hook, rule and permission prompt did.
 
-    Hooks run in parallel, so `added` charges each wait to the slowest hook alone. It covers only the `timed` runs.
+    `added` is how long the agent waited for a hook. Hooks run in parallel, so only the slowest is charged for each
+    wait. Only runs whose time was recorded (`timed`) count.
     """
     start = parse_time(since) if since else EARLIEST
 
@@ -90,7 +99,10 @@ def hooks_command(session_id: str | None, since: str | None, sort: str, as_json:
 @click.option("--since", metavar="TIME", help="Only sessions active since then.  [default: 7d]")
 @json_option
 def doctor_command(session_id: str | None, since: str | None, as_json: bool) -> None:
-    """Find guards that do not guard, and say how to fix each. Exits 1 if there are any."""
+    """Find guards that do not guard, and say how to fix each.
+
+    It checks this folder's settings, and recent sessions in every project. It exits 1 if it finds anything.
+    """
     from hooktrail.present.health import diagnosis_lines
     from hooktrail.service.health import diagnose, diagnose_session
 

@@ -1,4 +1,4 @@
-"""`replay` and `payload`."""
+"""`replay`."""
 
 import gc
 import os
@@ -8,22 +8,21 @@ from collections.abc import Sequence
 from contextlib import closing
 
 import click
-import msgspec
 
-from hooktrail.claude.payloads import DEFAULT_EVENT, REPLAYED_EVENTS, encode
+from hooktrail.claude.payloads import DEFAULT_EVENT, REPLAYED_EVENTS
+from hooktrail.cli.filter_command import FilterCommand
 from hooktrail.cli.guard import FINDINGS, warn
 from hooktrail.cli.output import print_json, print_lines
-from hooktrail.cli.shared import Command, json_option, query, sources
+from hooktrail.cli.payload import payload_command as payload_command
+from hooktrail.cli.shared import json_option, query, sources
 from hooktrail.errors import InputError
 from hooktrail.model.replay import Answer, Replayed
 from hooktrail.paths import current_folder
 from hooktrail.present import replay as present
 from hooktrail.present.lines import plain
 from hooktrail.service import replay_cases
-from hooktrail.service.entries import find_entry
 from hooktrail.service.filter import from_words
 from hooktrail.service.history import History
-from hooktrail.service.payloads import occasion_of, payload_of
 from hooktrail.service.replay import Replay
 from hooktrail.service.replay_hook import choose_hook, wiring_around
 from hooktrail.service.replay_plan import Plan, plan_replay
@@ -33,18 +32,15 @@ INTERRUPTED = 130
 _STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
-class _ReplayCommand(Command):
-    """What follows `--` is the hook's command. Before it, `-tool:Read` is a term, but `--unknown` is a mistake."""
+class _ReplayCommand(FilterCommand):
+    """What follows `--` is the hook's command."""
 
-    ignore_unknown_options = True
+    searches_after_dashes = False
 
     def parse_args(self, context: click.Context, words: list[str]) -> list[str]:
         split = words.index("--") if "--" in words else len(words)
         rest = super().parse_args(context, words[:split])
         context.params["command"] = words[split + 1 :]
-        for word in context.params.get("words") or ():
-            if word.startswith("--") and not context.resilient_parsing:
-                context.fail(f"No such option {word!r}.")
         return rest
 
 
@@ -75,7 +71,7 @@ def _run_whole(plan: Plan) -> Replay:
     return replay
 
 
-def _is_agreed(plan: Plan, save: str | None, yes: bool) -> bool:
+def _is_agreed(plan: Plan, *, save: str | None, yes: bool) -> bool:
     click.echo(plain(present.question_lines([plan])), err=True)
     if save:
         verb = "replaces" if os.path.exists(save) else "writes"
@@ -87,7 +83,7 @@ def _is_agreed(plan: Plan, save: str | None, yes: bool) -> bool:
         raise InputError("nothing was run; answer yes, or pass --yes") from None
 
 
-def _print(results: Sequence[Replayed], noun: str, answers: Sequence[Answer], show_all: bool, as_json: bool) -> None:
+def _print(results: Sequence[Replayed], noun: str, answers: Sequence[Answer], *, show_all: bool, as_json: bool) -> None:
     shown = [result for result in results if show_all or result.is_change]
     totals = present.totals_lines(results, noun, answers)
     if as_json:
@@ -108,10 +104,11 @@ def _replay_history(plan: Plan, *, save: str | None, yes: bool, show_all: bool, 
             raise InputError(f"there is nothing to save: {present.why_empty(plan)}")
         warn(present.why_empty(plan))
         return
-    if not _is_agreed(plan, save, yes):
+    if not _is_agreed(plan, save=save, yes=yes):
         return
     replay = _run(plan)
-    _print(replay.results(), present.noun_of(plan), [answer for _, answer in replay.answered], show_all, as_json)
+    answers = [answer for _, answer in replay.answered]
+    _print(replay.results(), present.noun_of(plan), answers, show_all=show_all, as_json=as_json)
     if not replay.is_complete:
         warn(f"stopped after {len(replay.answered):,} of {plural(len(plan.trials), 'run')}")
         sys.exit(INTERRUPTED)
@@ -122,12 +119,12 @@ def _replay_history(plan: Plan, *, save: str | None, yes: bool, show_all: bool, 
 
 @click.command("replay", cls=_ReplayCommand, example="replay --hook guard.sh since:30d")
 @click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="[FILTER]... [-- COMMAND]")
-@click.option("--hook", "name", metavar="NAME", help="A hook in the settings that apply in this folder.")
+@click.option("--hook", "name", metavar="NAME", help="A hook from this folder's settings.")
 @click.option(
-    "--event", metavar="EVENT", default=DEFAULT_EVENT, help=f"{', '.join(REPLAYED_EVENTS)}.  [default: {DEFAULT_EVENT}]"
+    "--event", metavar="EVENT", default=DEFAULT_EVENT, show_default=True, help=f"One of {', '.join(REPLAYED_EVENTS)}."
 )
 @click.option("--all", "show_all", is_flag=True, help="Print the unchanged calls too.")
-@click.option("--yes", is_flag=True, help="Do not ask.")
+@click.option("--yes", is_flag=True, help="Run the hook without asking first.")
 @click.option("--save", type=click.Path(dir_okay=False), help="Write a small set of cases with today's verdicts.")
 @click.option("--cases", type=click.Path(dir_okay=False), help="Run saved cases, and exit 1 on any difference.")
 @json_option
@@ -144,14 +141,15 @@ def replay_command(
 ) -> None:
     """Run a hook on past calls, and print those whose verdict changes.
 
-    It covers this folder's project, unless the filter names another. The calls themselves are never run.
+    Name the hook with --hook, or give any command after `--`. The hook really runs, but the calls never do. It covers
+    this folder's project, unless the filter names another.
     """
     wiring = wiring_around(sources().claude_dir, current_folder())
     if cases:
         if words or save:
             raise InputError("--cases takes no filter and no --save: it reads no history")
         results = replay_cases.check_cases(cases, wiring, event=event, name=name, words=command, run=_run_whole)
-        _print(results, "case", [result.answer for result in results], show_all, as_json)
+        _print(results, "case", [result.answer for result in results], show_all=show_all, as_json=as_json)
         if any(result.is_change for result in results):
             sys.exit(FINDINGS)
         return
@@ -168,20 +166,5 @@ def replay_command(
         gc.freeze()
         gc.enable()  # `query` turns it off, but a replay can run for an hour
         _replay_history(plan, save=save, yes=yes, show_all=show_all, as_json=as_json)
-
-    query(work)
-
-
-@click.command("payload", cls=Command, example="payload d42 | .claude/hooks/guard.sh")
-@click.argument("entry_id", metavar="ID")
-@click.option("--event", type=click.Choice(REPLAYED_EVENTS), help="[default: the entry's]")
-@json_option
-def payload_command(entry_id: str, event: str | None, as_json: bool) -> None:
-    """Print what a hook was sent for a call or a prompt, as one line of JSON."""
-
-    def work(history: History) -> None:
-        call, own_event = occasion_of(history, find_entry(history, entry_id))
-        payload = payload_of(history, call, event or own_event)
-        print_json([msgspec.Raw(encode(payload).rstrip())])
 
     query(work)

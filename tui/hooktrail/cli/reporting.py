@@ -8,6 +8,7 @@ from hooktrail.cli.shared import query
 from hooktrail.errors import InputError
 from hooktrail.model.entry import Entry
 from hooktrail.model.filter import Filter
+from hooktrail.model.ids import is_entry_id
 from hooktrail.service.filter import from_options, from_words
 from hooktrail.service.history import History
 from hooktrail.service.sessions import session
@@ -26,7 +27,12 @@ def _write_bug_report(history: History, target: str, is_masked: bool) -> None:
     from hooktrail.present.report import bug_report
     from hooktrail.service.report import gather
 
-    found = entry_or_session(history, target)
+    try:
+        found = entry_or_session(history, target)
+    except InputError as error:
+        if is_entry_id(target):
+            raise
+        raise InputError(f"{error}. To review a period, give --since, as in `report --since 7d`") from None
     if isinstance(found, Entry):
         gathered = gather(history, session(history, found.session_id), found)
     else:
@@ -52,9 +58,10 @@ def _write_review(history: History, terms: Filter, *, is_masked: bool, as_json: 
 @click.option("--json", "as_json", is_flag=True, help="Print a period's review as one JSON object.")
 @click.option("--no-mask", is_flag=True, help="Leave secrets and the home folder as they are.")
 def report_command(words: tuple[str, ...], since: str | None, as_json: bool, no_mask: bool) -> None:
-    """Write Markdown: a period on a page, or a bug report on an entry or a session.
+    """Write up a period, an entry or a session, in Markdown.
 
-    Secrets are masked.
+    Given an entry's or a session's id, it writes a bug report. Otherwise it reviews a period: the last 7 days, unless
+    you give another. Secrets are masked.
     """
     if since is not None or not _names_a_target(words):
         terms = from_words(words) + from_options(since=since)

@@ -12,7 +12,10 @@ from hooktrail.errors import HooktrailError
 @click.command("demo", cls=Command, example="demo")
 @click.option("--speed", type=click.FloatRange(0.1, 1000), default=1.0, metavar="FACTOR", help="Play it faster.")
 def demo_command(speed: float) -> None:
-    """Watch a bundled story play live, in a temporary folder. None of your files are read."""
+    """Watch a made-up session play live.
+
+    It plays in a temporary folder, and reads none of your files.
+    """
     from tempfile import TemporaryDirectory
 
     from hooktrail.cli.screen import watch
@@ -22,12 +25,15 @@ def demo_command(speed: float) -> None:
         watch(story, scratch=folder)
 
 
-@click.command("mcp", cls=Command, example="mcp   # register it with: claude mcp add hooktrail -- hooktrail mcp")
+@click.command("mcp", cls=Command, example="mcp")
 @click.option("--all-projects", is_flag=True, help="Let agents read every project's sessions, not just this one's.")
 def mcp_command(all_projects: bool) -> None:
-    """Serve MCP over stdio.
+    """Let an agent ask why it was blocked, over MCP on stdio.
 
-    An agent can then record its rationale, and ask why it was blocked.
+    It can also check a call before making it, and record why it decided something. Register the server with:
+
+    \b
+      claude mcp add hooktrail -- hooktrail mcp
     """
     if find_spec("mcp") is None:
         raise HooktrailError("the MCP server needs the `mcp` extra: in hooktrail's folder, run pip install '.[mcp]'")

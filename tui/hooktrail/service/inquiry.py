@@ -11,19 +11,32 @@ from hooktrail.indexer.linking import attributor_for
 from hooktrail.ledger.statements import WINDOW_MS
 from hooktrail.model.entry import Entry
 from hooktrail.model.events import Event, key_of
+from hooktrail.model.ids import is_entry_id
 from hooktrail.model.inquiry import Candidate, Inquiry, Lookup
+from hooktrail.service.entries import find_entry
 from hooktrail.service.history import History
 from hooktrail.store import threads
 from hooktrail.store.attributed import rows_during, rows_on
 from hooktrail.store.beats import beats_of
 from hooktrail.store.entries import Entries
+from hooktrail.store.events import by_anchor
 from hooktrail.store.index import Index
 
 _UUID = re.compile(r"[0-9A-Fa-f-]{36}")
 
 
+def _event_of_entry(history: History, typed: str) -> tuple[str, Event]:
+    entry = find_entry(history, typed)
+    event = by_anchor(history.index, entry.session_id, entry.anchor)
+    if event is None:
+        raise InputError(f"{entry.id} belongs to no event: {reason_for(entry, None)}")
+    return entry.session_id, event
+
+
 def find_event(history: History, typed: str) -> tuple[str, Event]:
-    """The session and event for a call's id or the uuid of any of its lines."""
+    """The session and event for an entry's id, a call's id, or the uuid of any of the event's lines."""
+    if is_entry_id(typed):
+        return _event_of_entry(history, typed)
     name = typed.strip()
     if _UUID.fullmatch(name):
         name = name.lower()

@@ -16,11 +16,12 @@ from hooktrail.service.period_advice import period_findings, period_suggestions
 from hooktrail.service.period_blocks import PeriodBlocks
 from hooktrail.store.period import PeriodEntries
 from hooktrail.store.summaries import sessions_by_id
-from hooktrail.times import DAY, local
+from hooktrail.times import DAY, iso, local
 
 DEFAULT_LENGTH_MS = 7 * DAY
 COSTS = 3
 
+_TIME_KEYS = ("since", "until")
 _NOBODY_ASKED = (Decider.APPROVAL, Decider.MODE)
 
 
@@ -87,12 +88,14 @@ def _gaps(period: _Period, before: _Period, blocks: PeriodBlocks) -> Gaps:
 
 
 def _is_a_bound(term: Term) -> bool:
-    return term.key in ("since", "until") and not term.is_negated
+    return term.key in _TIME_KEYS and not term.is_negated
 
 
 def _typed(term: Term) -> str:
     sign = "-" if term.is_negated else ""
     key = "" if term.key == TEXT else f"{term.key}:"
+    if term.key in _TIME_KEYS:
+        return sign + key + iso(int(term.values[0]))
     return sign + key + ",".join(map(quoted, term.values))
 
 

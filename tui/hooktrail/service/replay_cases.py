@@ -3,10 +3,11 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from hooktrail.analysis.replay import varied
+from hooktrail.analysis.replay import Sample, varied
 from hooktrail.claude.settings import Wiring
 from hooktrail.errors import InputError
 from hooktrail.model.replay import Answer, PastCall, Replayed
@@ -47,8 +48,9 @@ def check_cases(
     """With no name and no command, each case is given to the wired hook that it names."""
     groups: dict[tuple[str, str | None], dict[int, Case]] = defaultdict(dict)
     for number, case in read_cases(path, event).items():
-        is_given = name is not None or bool(words)
-        own_name = name if is_given else local(case.hook, wiring.project) or None
+        own_name = name
+        if name is None and not words and case.hook:
+            own_name = local(case.hook, wiring.project)
         groups[case.event, own_name][number] = case
     if not groups:
         raise InputError(f"{path} holds no cases")
@@ -60,7 +62,11 @@ def check_cases(
 
 
 def check_can_save(path: str) -> None:
-    """A file of cases may be replaced, and no other."""
+    """Asked before a replay, which can be long. A file of cases may be replaced, and no other."""
+    folder = Path(path).absolute().parent
+    nearest = next(one for one in (folder, *folder.parents) if os.path.exists(one))  # the rest would be made
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"cannot save to {path}: {nearest} is not a folder that you can write to")
     if not os.path.exists(path):
         return
     try:
@@ -79,13 +85,14 @@ def save_cases(replay: Replay, path: str, run: Run) -> int:
     """Runs the hook again on each masked case, and saves it with that verdict. Returns how many there are."""
     hook = replay.plan.hook
     answered = [
-        (trial.payload, answer.effect, answer.message)
+        Sample(trial.payload, answer.effect, answer.message)
         for trial, answer in replay.answered
         if not _holds_blocked_prompt(trial)
     ]
     name = hook.name if hook.places[0].file.path else ""
     chosen = (case_for(payload, name) for payload in varied(answered, MAX_CASES))
-    cases = dict(enumerate({line_of(case): case for case in chosen}.values()))
+    distinct = {line_of(case): case for case in chosen}  # masking can make two the same
+    cases = dict(enumerate(distinct.values()))
     if not cases:
         raise InputError(f"there is nothing to save in {path}")
     results = _answers(hook, cases, path, run)

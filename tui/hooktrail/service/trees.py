@@ -1,6 +1,7 @@
 """Loads chains from the index, a branch at a time."""
 
 from collections import defaultdict
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -12,6 +13,7 @@ from hooktrail.model.tree import Node, NodeKind
 from hooktrail.service.filter import term
 from hooktrail.service.history import History
 from hooktrail.service.subagents import lineage, starters
+from hooktrail.service.targets import entry_or_session
 from hooktrail.store import threads
 from hooktrail.store.entries import Entries
 from hooktrail.store.sessions import session
@@ -187,3 +189,21 @@ def branch_at(history: History, entry: Entry) -> list[Node]:
         for parent, child in pairwise(path):
             parent.children = [child]
     return roots
+
+
+def named_tree(history: History, typed: str) -> list[Node]:
+    """For an entry, a call, a session, an entity or a file's path."""
+    if ":" in typed and not typed.lower().startswith(("decision:", "session:")):
+        return entity_tree(history, typed)
+    try:
+        found = entry_or_session(history, typed)
+    except InputError:
+        for entity in (typed, f"file:{typed}"):  # an entity can have any name
+            with suppress(InputError):
+                return entity_tree(history, entity)
+        if "/" in typed:  # no id has one
+            raise InputError(f"no call names the file {typed}; give its path from the project's folder") from None
+        raise
+    if isinstance(found, Entry):
+        return branch_at(history, found)
+    return [SessionTree(history, found).root]

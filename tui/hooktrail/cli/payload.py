@@ -1,0 +1,34 @@
+"""`payload`."""
+
+import click
+import msgspec
+
+from hooktrail.claude.payloads import REPLAYED_EVENTS, encode
+from hooktrail.cli.output import print_json
+from hooktrail.cli.shared import Command, query
+from hooktrail.service.history import History
+from hooktrail.service.payloads import occasion_of, payload_of
+from hooktrail.service.targets import named_entry
+
+
+@click.command("payload", cls=Command, example="payload d42 | .claude/hooks/guard.sh")
+@click.argument("entry_id", metavar="ID")
+@click.option(
+    "--event",
+    type=click.Choice(REPLAYED_EVENTS),
+    metavar="EVENT",
+    help=f"One of {', '.join(REPLAYED_EVENTS)}.  [default: the entry's]",
+)
+@click.option("--json", is_flag=True, expose_value=False, help="Changes nothing: it is JSON anyway.")
+def payload_command(entry_id: str, event: str | None) -> None:
+    """Print the JSON that hooks were sent for a call or a prompt.
+
+    It is rebuilt from the transcript, and is not masked. ID is an id that `list` prints, or a call's own (toolu_…).
+    """
+
+    def show(history: History) -> None:
+        call, own_event = occasion_of(history, named_entry(history, entry_id))
+        payload = payload_of(history, call, event or own_event)
+        print_json([msgspec.Raw(encode(payload).rstrip())])
+
+    query(show)
