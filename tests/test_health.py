@@ -8,13 +8,14 @@ import pytest
 
 from hooktrail.claude.commands import short_name
 from hooktrail.clock import now_ms
-from hooktrail.service.health import checkup, with_beats_only
+from hooktrail.service.checked_sessions import recent_sessions
+from hooktrail.service.health import checkup
 from support import HOUR_AGO, REFUSAL, wired
 
 
 def examined(home):
     with home.history() as history:
-        return checkup(history, with_beats_only(history), str(home.project))
+        return checkup(history, recent_sessions(history), str(home.project))
 
 
 def found(home):

@@ -10,7 +10,7 @@ from hooktrail.model.enums import Aftermath, Outcome
 from hooktrail.model.events import Event
 
 FOLLOWING = 200  # events, in which to look for the aftermath
-PATIENCE = 3  # unrelated calls, after which the agent is taken to have moved on
+MAX_UNRELATED = 3  # calls, after which the agent is taken to have moved on
 _PROMPTS = ("prompt", "brief")
 
 
@@ -23,6 +23,8 @@ def _without_options(call: Event) -> list[str]:
 
 
 def _mentions(call: Event, files: tuple[str, ...]) -> bool:
+    if not files:
+        return False
     words = (*call.files, *_words(call))
     return any(
         word == file or word.endswith("/" + file) or file.endswith("/" + word) for word in words for file in files
@@ -41,9 +43,11 @@ def _is_similar(blocked: Event, call: Event) -> bool:
     if blocked.files:
         return call.files == blocked.files
     ours, theirs = _without_options(blocked), _without_options(call)
-    if not ours or (ours[0] not in theirs and ours[1:] != theirs):
+    if not ours:
         return False
-    return ours[:2] == theirs[:2] or len(set(ours) & set(theirs)) / len({*ours, *theirs}) >= 0.5
+    has_same_program = ours[0] in theirs or ours[1:] == theirs  # the second is for a `sudo` that was dropped
+    shared_part = len(set(ours) & set(theirs)) / len({*ours, *theirs})
+    return has_same_program and (ours[:2] == theirs[:2] or shared_part >= 0.5)
 
 
 def relation(blocked: Event, call: Event) -> Aftermath | None:
@@ -88,7 +92,7 @@ def aftermath(blocked: Event, later: Iterable[Event]) -> list[Step]:
                 return steps
         else:
             unrelated.append(event)
-            if len(unrelated) == PATIENCE:
+            if len(unrelated) == MAX_UNRELATED:
                 break
     if unrelated:
         steps.append(Step(Aftermath.MOVED_ON, unrelated[0]))
@@ -101,7 +105,7 @@ def attempt_number(call: Event, earlier: Iterable[Event]) -> int:
     """1, and 1 more for each blocked call of this turn that it tries again. `earlier` runs back in time."""
     attempt, unrelated = 1, 0
     for event in earlier:
-        if event.kind in _PROMPTS or unrelated == PATIENCE:
+        if event.kind in _PROMPTS or unrelated == MAX_UNRELATED:
             break
         if event.kind != "call" or not _can_answer(call, event):
             continue

@@ -3,10 +3,10 @@
 Chains can be very deep, so nothing here recurses.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from hooktrail.analysis.aftermath import FOLLOWING, aftermath
+from hooktrail.analysis.grouping import by_key, groups
 from hooktrail.analysis.lead import Urgency, lead_of, urgency_of
 from hooktrail.claude.hook_events import STOP_EVENTS
 from hooktrail.model.entry import Entry
@@ -52,10 +52,7 @@ class _Turn:
 
     def add_hooks(self, entries: list[Entry]) -> None:
         """These ran for something other than a call. Those of one hook event share a node."""
-        groups = defaultdict(list)
-        for entry in entries:
-            groups[entry.id if entry.parent_id else entry.event].append(entry)
-        for group in groups.values():
+        for group in groups(entries, lambda entry: entry.id if entry.parent_id else entry.event):
             node = decision_node(group)
             is_stop = group[0].event in STOP_EVENTS
             if is_stop:
@@ -66,6 +63,7 @@ class _Turn:
                 self._branch = node.children
 
     def _repeated_by(self, node: Node, call: Event) -> Node | None:
+        """The plain call just before, if this one has the same input and outcome."""
         if not (self._last_plain and call.digest and _is_plain(node)):
             return None
         first, first_call = self._last_plain
@@ -93,9 +91,7 @@ class _Turn:
 
 def turn(events: list[Event], entries: Iterable[Entry], subagents: Mapping[str, list[Node]]) -> list[Node]:
     """The nodes for a run of one agent's events. `subagents` are by the id of the call that started them."""
-    by_anchor: dict[int | None, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        by_anchor[entry.anchor].append(entry)
+    by_anchor = by_key(entries, lambda entry: entry.anchor)
     tree = _Turn()
     for at, event in enumerate(events):
         attached = by_anchor.get(key_of(event.id), [])
@@ -103,25 +99,35 @@ def turn(events: list[Event], entries: Iterable[Entry], subagents: Mapping[str, 
             node = call_node(about_call)
             node.children += subagents.get(event.id, [])
             tree.add_call(node, event, events[at + 1 : at + 1 + FOLLOWING])
-        tree.add_hooks([entry for entry in attached if not entry.tool_use_id])
+        if about_no_call := [entry for entry in attached if not entry.tool_use_id]:
+            tree.add_hooks(about_no_call)
     if unattached := [decision_node([entry]) for entry in by_anchor.get(None, [])]:
         return sorted(tree.top + unattached, key=lambda node: node.ts_ms)
     return tree.top
+
+
+def _entries_that_close_cycles(parents: Mapping[str, str]) -> list[str]:
+    """One id from each cycle. `parents` has each entry's parent."""
+    found = []
+    checked: set[str] = set()
+    for start in parents:
+        path: set[str] = set()
+        at = start
+        while at in parents and at not in checked and at not in path:
+            path.add(at)
+            at = parents[at]
+        if at in path:
+            found.append(at)
+        checked |= path
+    return found
 
 
 def forest(entries: list[Entry]) -> list[Node]:
     """The entries under their parents. One whose parent is missing, or that is its own ancestor, is marked."""
     nodes = {entry.id: decision_node([entry]) for entry in entries}
     parents = {entry.id: entry.parent_id for entry in entries if entry.parent_id}
-    checked: set[str] = set()
-    for start in nodes:
-        path, at = set(), start
-        while at in parents and at not in checked and at not in path:
-            path.add(at)
-            at = parents[at]
-        if at in path:
-            nodes[at].flaw = f"a cycle: its parent {parents.pop(at)} descends from it"
-        checked |= path
+    for name in _entries_that_close_cycles(parents):
+        nodes[name].flaw = f"a cycle: its parent {parents.pop(name)} descends from it"
     roots = []
     for name, node in nodes.items():
         if parents.get(name) in nodes:

@@ -140,7 +140,7 @@ def _row(total: Tally, name: str, activity: list[int]) -> Figures:
     return Figures(
         type=total.type,
         name=name,
-        tool=None if is_hook else total.subject.type or None,
+        tool=total.subject.type if total.subject.type and not is_hook else None,
         events=total.events,
         fires=total.fires,
         blocks=total.blocks,

@@ -63,7 +63,7 @@ def columns(events: Iterable[str]) -> list[str]:
 
 
 def _missed(occasions: Iterable[Seen], beat: Seen | None, from_ms: int = 0, until_ms: int = LATEST) -> list[int]:
-    """The occasions since the last beat, if they are enough to raise a doubt."""
+    """The times since the last beat when the event happened. Empty if they are too few to mean anything."""
     if beat:
         from_ms = max(from_ms, beat.times[-1])
     missed = [ts_ms for seen in occasions for ts_ms in seen.times if from_ms < ts_ms < until_ms]
@@ -71,7 +71,7 @@ def _missed(occasions: Iterable[Seen], beat: Seen | None, from_ms: int = 0, unti
 
 
 def unbeaten_events(summary: SessionSummary, beats: Mapping[str, Seen]) -> list[str]:
-    """The only events for which `gap` can find one, whatever the settings, and whatever beats are still to come."""
+    """The events that happened without a beat. `gap` finds nothing for any other, so settings need not be read."""
     occasions = summary.occasions or {}
     return [event for event in occasions if _missed(occasions[event].values(), beats.get(event))]
 
@@ -85,7 +85,7 @@ def _matching(seen: Observed, hooks: list[Hook]) -> list[Seen]:
 
 
 def gap(seen: Observed, dispatchers: list[Dispatcher]) -> Finding | None:
-    """A dispatcher that was due, and did not beat."""
+    """The finding for a dispatcher that should have run for the event, and left no beat."""
     if seen.may_have_skipped_settings:
         return None
     for hook, wired_ms in dispatchers:
@@ -149,11 +149,15 @@ def _without_a_trace(seen: Observed, wired: Wired, matching: list[Seen]) -> tupl
 
 
 def cell(seen: Observed, wired: Wired) -> Cell:
-    matching = _matching(seen, wired.hooks) if wired.hooks else list((seen.occasions or {}).values())
+    matching = list((seen.occasions or {}).values())
+    if wired.hooks:
+        matching = _matching(seen, wired.hooks)
     is_counted = seen.occasions is not None and seen.event in COUNTED_EVENTS
     expected = sum(one.count for one in matching) if is_counted else None
     evidence = [*_where_wired(wired), *_what_was_seen(seen, expected)]
-    finding, sign, note = gap(seen, wired.dispatchers), seen.beat or seen.runs, ""
+    finding = gap(seen, wired.dispatchers)
+    sign = seen.beat or seen.runs  # that the hooks ran
+    note = ""
     if finding:
         state = CellState.STOPPED if seen.beat else CellState.SILENT
         sign = seen.beat

@@ -65,7 +65,7 @@ def _repeats(echo: Run, run: Run) -> bool:
 
 
 def _add_listed(runs: list[Run], listed: list[Run]) -> None:
-    """Adds the hooks that are known only to have run. Where one alone can have blocked, it is the blocker."""
+    """Adds the hooks that are known only to have run. If a block names no hook and only one fits, it gets that name."""
     silent: dict[tuple[str, str], Run] = {}
     for run in listed:
         spoken = next((one for one in runs if (one.event, one.command) == (run.event, run.command)), None)

@@ -1,4 +1,7 @@
-"""Finds the call that started each subagent. `linking` is a session's briefs and the calls that gave them, in order."""
+"""Finds the call that started each subagent.
+
+A brief is the prompt that a subagent was given. `linking` is a session's briefs and the calls that gave them, in order.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping

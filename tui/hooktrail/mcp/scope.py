@@ -9,8 +9,9 @@ from hooktrail.model.events import key_of
 from hooktrail.model.filter import AMONG_SESSIONS, Filter, Term
 from hooktrail.model.finding import Finding
 from hooktrail.model.ids import is_entry_id
+from hooktrail.service.checked_sessions import recent_sessions
 from hooktrail.service.entries import find_entry, newest_entries
-from hooktrail.service.health import checkup, with_beats_only
+from hooktrail.service.health import checkup
 from hooktrail.service.history import History
 from hooktrail.service.sessions import sessions
 from hooktrail.service.traces import SHARED_SESSION
@@ -73,5 +74,5 @@ class Scope:
         return list(islice(readable, limit))
 
     def findings(self, since_ms: int) -> list[Finding]:
-        recent = [session for session in with_beats_only(self._history, since=since_ms) if self._may_read(session.id)]
+        recent = [session for session in recent_sessions(self._history, since=since_ms) if self._may_read(session.id)]
         return checkup(self._history, recent, self._project).findings

@@ -29,7 +29,7 @@ class Finding(Struct, frozen=True):
 
     @property
     def key(self) -> str:
-        """The same for every repeat."""
+        """It stays the same when the fault happens again."""
         return "|".join((self.finding, self.file or self.session_id or "", self.event or "", self.hook or ""))
 
 

@@ -62,8 +62,10 @@ class Replayed(Struct, frozen=True):
     @property
     def is_change(self) -> bool:
         """Where the old answer is unknown, the new one is compared with what seems to have become of the call."""
-        seemed = Effect.PASS if self.call.is_unclear else Effect.BLOCK
-        return self.answer.effect is not (self.call.was or seemed)
+        was = self.call.was
+        if was is None:
+            was = Effect.PASS if self.call.is_unclear else Effect.BLOCK
+        return self.answer.effect is not was
 
     def as_dict(self) -> dict[str, Any]:
         duration_ms = self.answer.duration_ms

@@ -31,7 +31,7 @@ def cores() -> int:
 
 
 def _scratch_variables(scratch: str) -> dict[str, str]:
-    """Our recorder writes nothing under the first. The others move what captain-hook writes."""
+    """`HOOKTRAIL_REPLAY` stops our recorder from writing. The others move what captain-hook writes."""
     return {
         "HOOKTRAIL_REPLAY": "1",
         LEDGER_VARIABLE: os.path.join(scratch, "decisions.db"),
@@ -99,7 +99,8 @@ class Runner(Generic[T]):
 
     def _wanted_workers(self) -> int:
         """One for each core, and one for each hook that hangs, so that it holds up no other call."""
-        usual_seconds = statistics.median(self._recent_ms.copy() or [1000]) / 1000
+        recent_ms = self._recent_ms.copy()
+        usual_seconds = statistics.median(recent_ms) / 1000 if recent_ms else HANG_SECONDS
         limit = max(HANG_SECONDS, HANG_FACTOR * usual_seconds)
         hanging = sum(process.seconds > limit for process in self._running.copy())
         if usual_seconds < QUICK_SECONDS:  # a core would idle for a good part of each run, while the next one starts

@@ -11,8 +11,8 @@ from hooktrail.store.sessions import find_session, session, sessions
 from hooktrail.times import EARLIEST
 
 
-def with_beats_only(history: History, limit: int = 0, since: int = EARLIEST) -> list[Session]:
-    """The newest sessions, with those that left nothing but heartbeats."""
+def recent_sessions(history: History, limit: int = 0, since: int = EARLIEST) -> list[Session]:
+    """Newest first, including those that left nothing but heartbeats."""
     found = sessions(history.index, limit, since)
     listed = {one.id for one in found}
     if found and len(found) == limit:
@@ -28,7 +28,7 @@ def named_session(history: History, typed: str) -> Session:
     try:
         return find_session(history.index, typed)
     except InputError:
-        found = [one for one in with_beats_only(history) if one.id.startswith(typed.lower())]
+        found = [one for one in recent_sessions(history) if one.id.startswith(typed.lower())]
         if len(found) != 1:
             raise
         return found[0]
@@ -36,7 +36,9 @@ def named_session(history: History, typed: str) -> Session:
 
 def chosen_sessions(history: History, typed: str | None, since: int, limit: int = 0) -> list[Session]:
     """The session that was named, or else the newest."""
-    return with_beats_only(history, limit, since) if typed is None else [named_session(history, typed)]
+    if typed is None:
+        return recent_sessions(history, limit, since)
+    return [named_session(history, typed)]
 
 
 def summarise_these(history: History, session_ids: list[str]) -> None:

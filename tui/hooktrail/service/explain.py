@@ -1,5 +1,7 @@
 """Gathers all that explains one entry."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from hooktrail.analysis.aftermath import FOLLOWING, aftermath, said_next
@@ -41,37 +43,43 @@ def _row_of(history: History, entry: Entry) -> list[Entry]:
     return sorted(row, key=lambda one: one.position)
 
 
-def _with_transcript(history: History, it: Explanation, event: Event) -> Explanation:
-    index, entry = history.index, it.entry
-    it = replace(it, event=event, body=read_body(history, entry.session_id, event))
+def _with_transcript(history: History, explained: Explanation, event: Event) -> Explanation:
+    entry = explained.entry
+    explained = replace(explained, event=event, body=read_body(history, entry.session_id, event))
     if event.kind == "hook":
-        return it
-    if prompt := threads.prompt_before(index, entry.session_id, event):
-        it = replace(it, prompt=prompt.text)
+        return explained
+
+    def later_events() -> Iterator[Event]:
+        return events.following(history.index, entry.session_id, event, FOLLOWING)
+
+    if prompt := threads.prompt_before(history.index, entry.session_id, event):
+        explained = replace(explained, prompt=prompt.text)
     if entry.outcome == Outcome.BLOCKED:
-        it = replace(it, aftermath=aftermath(event, events.following(index, entry.session_id, event, FOLLOWING)))
-    if it.call or entry.action == Action.BLOCK:
-        it = replace(it, said_next=said_next(event, events.following(index, entry.session_id, event, FOLLOWING)))
-    return it
+        explained = replace(explained, aftermath=aftermath(event, later_events()))
+    if explained.call or entry.action == Action.BLOCK:
+        explained = replace(explained, said_next=said_next(event, later_events()))
+    return explained
 
 
-def _with_inherited_mode(history: History, it: Explanation) -> Explanation:
-    if it.call is None or it.call.mode or not it.call.agent:
-        return it
-    mode = inherited_mode(history, Call(it.entry.session_id, it.project, it.call))
+def _with_inherited_mode(history: History, explained: Explanation) -> Explanation:
+    entry, call = explained.entry, explained.call
+    if call is None or call.mode or not call.agent:
+        return explained
+    mode = inherited_mode(history, Call(entry.session_id, explained.project, call))
     if not mode:
-        return it
-    row = [replace(entry, mode=mode) for entry in it.row]
-    return replace(it, entry=replace(it.entry, mode=mode), row=row, event=replace(it.call, mode=mode))
+        return explained
+    row = [replace(other, mode=mode) for other in explained.row]
+    return replace(explained, entry=replace(entry, mode=mode), row=row, event=replace(call, mode=mode))
 
 
-def _with_hooks(history: History, it: Explanation) -> Explanation:
-    if not it.project:
-        return replace(it, hook_file=hook_file(it.entry, [], ""))
-    wiring = Wiring(history.sources.claude_dir, it.project)
-    hooks = possible_hooks(it, wiring)
-    silent = silent_hooks(it, wiring)
-    return replace(it, hooks=hooks, hook_file=hook_file(it.entry, hooks, it.project), silent_hooks=silent)
+def _with_hooks(history: History, explained: Explanation) -> Explanation:
+    entry, project = explained.entry, explained.project
+    if not project:
+        return replace(explained, hook_file=hook_file(entry, hooks=[], project=""))
+    wiring = Wiring(history.sources.claude_dir, project)
+    hooks = possible_hooks(explained, wiring)
+    silent = silent_hooks(explained, wiring)
+    return replace(explained, hooks=hooks, hook_file=hook_file(entry, hooks, project), silent_hooks=silent)
 
 
 def _reached_the_rules(row: list[Entry]) -> bool:
@@ -84,7 +92,7 @@ def _reached_the_rules(row: list[Entry]) -> bool:
 def explain(history: History, entry: Entry) -> Explanation:
     one = session(history.index, entry.session_id)
     event = events.by_anchor(history.index, entry.session_id, entry.anchor)
-    it = Explanation(
+    explained = Explanation(
         entry=entry,
         reason=reason_for(entry, event),
         session=one,
@@ -94,12 +102,13 @@ def explain(history: History, entry: Entry) -> Explanation:
     if event and is_archived(event):
         from hooktrail.service.archived import archived_rule
 
-        return replace(it, event=event, archived_rule=archived_rule(history, event))
+        return replace(explained, event=event, archived_rule=archived_rule(history, event))
     if event:
-        it = _with_transcript(history, it, event)
-    it = _with_hooks(history, _with_inherited_mode(history, it))
-    if it.call and _reached_the_rules(it.row):
+        explained = _with_transcript(history, explained, event)
+    explained = _with_hooks(history, _with_inherited_mode(history, explained))
+    if explained.call and _reached_the_rules(explained.row):
         from hooktrail.service.past_rulings import past_ruling  # it brings the shell parser
 
-        it = replace(it, past=past_ruling(history, Call(entry.session_id, it.project, it.call)))
-    return it
+        call = Call(entry.session_id, explained.project, explained.call)
+        explained = replace(explained, past=past_ruling(history, call))
+    return explained

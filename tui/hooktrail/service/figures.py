@@ -6,7 +6,7 @@ from hooktrail.claude.calls import SHELL_TOOL
 from hooktrail.clock import now_ms
 from hooktrail.model.figures import Figures, RowType
 from hooktrail.service.checked_sessions import summarise_since, summarise_these
-from hooktrail.service.filter import quoted
+from hooktrail.service.filter import in_quotes, quoted
 from hooktrail.service.history import History
 from hooktrail.store import summaries
 from hooktrail.times import EARLIEST
@@ -33,6 +33,5 @@ def filter_for(row: Figures) -> str:
     who = "by:user,approval" if row.type == RowType.PROMPT else "action:block by:rule,classifier,mode"
     words = [who, f"tool:{quoted(row.tool or '*')}"]
     if row.tool == SHELL_TOOL:
-        for part in row.name.split(BETWEEN_PARTS):
-            words.append('"' + part.replace("\\", "\\\\").replace('"', '\\"') + '"')
+        words += map(in_quotes, row.name.split(BETWEEN_PARTS))
     return " ".join(words)

@@ -22,11 +22,13 @@ class FilterError(InputError):
     """A filter that cannot be read."""
 
 
+def in_quotes(text: str) -> str:
+    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+
+
 def quoted(value: str) -> str:
-    """The value as it must be typed."""
-    if re.fullmatch(r'[^\s",“”]+', value):
-        return value
-    return '"' + re.sub(r'(["\\])', r"\\\1", value) + '"'
+    """The value as it must be typed: in quotes, if it needs them."""
+    return value if re.fullmatch(r'[^\s",“”]+', value) else in_quotes(value)
 
 
 def _unquoted(value: str) -> str:
@@ -106,7 +108,7 @@ def _key_of(token: str) -> str | None:
 
 
 def _requoted(word: str) -> str:
-    """The shell has taken the quotes off a phrase or a value, but a whole filter can be one word too."""
+    """Puts back the quotes that the shell took off a phrase or a value. A whole filter in one word is left alone."""
     keys = [_key_of(token) for token in word.split()]
     if len(keys) < 2 or '"' in word or any(keys[1:]):
         return word

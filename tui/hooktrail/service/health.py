@@ -16,9 +16,9 @@ from hooktrail.model.health import Checkup, Diagnosis, Health, Seen, SessionSumm
 from hooktrail.model.session import Session
 from hooktrail.service.checked_sessions import (
     named_session,
+    recent_sessions,
     summarise_since,
     summarise_these,
-    with_beats_only,
 )
 from hooktrail.service.history import History
 from hooktrail.service.projects import Project, nearest_project
@@ -26,7 +26,7 @@ from hooktrail.store import summaries
 from hooktrail.store.beats import beats_of, last_beat_by_project
 from hooktrail.times import DAY, LATEST, SECOND
 
-__all__ = ["RECENT_MS", "checkup", "diagnose", "diagnose_session", "matrix", "with_beats_only"]
+with_beats_only = recent_sessions
 
 RECENT_MS = 7 * DAY
 GRACE_MS = 10 * SECOND  # for a beat that is still on its way
@@ -38,8 +38,8 @@ def _ledger_began_ms(ledger_path: str) -> int:
     return max((os.lstat(backup).st_ctime_ns // 1_000_000 for backup in backups), default=0)
 
 
-class _Examiner:
-    """Holds what one question reads, so that it is read once."""
+class _Checker:
+    """Checks sessions against their settings. It keeps what it reads, so make a new one for each question."""
 
     def __init__(self, history: History) -> None:
         self._history = history
@@ -49,7 +49,7 @@ class _Examiner:
         self._reported: set[tuple[str, str]] = set()
         self._summaries: dict[str, SessionSummary] = {}
         self._beats: dict[str, dict[str, Seen]] = {}
-        self._is_proven: dict[str, bool] = {}
+        self._has_beaten: dict[str, bool] = {}
         self._due_from_ms = LATEST
 
     def read(self, chosen: list[Session]) -> None:
@@ -58,7 +58,7 @@ class _Examiner:
         try:
             self._beats = beats_of(index, ids)
         except LedgerError:
-            return  # so no beat is due
+            return  # without the ledger, no beat counts as missed
         self._due_from_ms = _ledger_began_ms(index.ledger_path)
 
     def project(self, folder: str | None) -> Project:
@@ -83,17 +83,19 @@ class _Examiner:
 
     def _beats_under_its_settings(self, project: str) -> bool:
         """Whether any session has beaten under a file that wires a dispatcher in this project."""
-        if project not in self._is_proven:
-            self._is_proven[project] = any(
+        if project not in self._has_beaten:
+            self._has_beaten[project] = any(
                 last_ms >= wired_ms and path in self._dispatcher_files(folder)
                 for path, wired_ms in self._dispatcher_files(project).items()
                 for folder, last_ms in self._last_beats.items()
             )
-        return self._is_proven[project]
+        return self._has_beaten[project]
 
     def _may_have_skipped_settings(self, one: Session) -> bool:
-        is_suspect = self._summary(one).is_headless and not self._beats.get(one.id)
-        return is_suspect and self._beats_under_its_settings(one.project)
+        """A headless run that never beat, while others did, was probably started without the settings."""
+        if not self._summary(one).is_headless or self._beats.get(one.id):
+            return False
+        return self._beats_under_its_settings(one.project)
 
     def _observed(self, one: Session, events: list[str]) -> list[Observed]:
         summary, beats = self._summary(one), self._beats.get(one.id, {})
@@ -114,7 +116,7 @@ class _Examiner:
         ]
 
     def new_flaws(self, project: Project, session_id: str | None) -> list[Finding]:
-        """Each flaw in the settings goes to the first session that is asked about, among those that it affects."""
+        """A flaw in settings affects many sessions. It is reported once, for the first of them that is checked."""
         new = [flaw for flaw in project.flaws if (flaw.key, flaw.message) not in self._reported]
         self._reported.update((flaw.key, flaw.message) for flaw in new)
         return [replace(flaw, session_id=session_id) for flaw in new]
@@ -127,7 +129,7 @@ class _Examiner:
         return [*self.new_flaws(project, one.id), *filter(None, gaps), *cases]
 
     def health(self, one: Session) -> Health:
-        """Without its findings."""
+        """The session's cells, and whether it waits for a person. Its findings are left empty."""
         project, summary, beats = self._project_of(one), self._summary(one), self._beats.get(one.id, {})
         has_settings = bool(project.folder)
         wired_events = [
@@ -140,7 +142,7 @@ class _Examiner:
         wait = waiting(summary, beats, self._now_ms)
         if wait and has_ended(self._history.sources.claude_dir, one):
             wait = None
-        return Health(one, cells, [], wait, has_settings)
+        return Health(one, cells, findings=[], waiting=wait, has_settings=has_settings)
 
     def flaws_here(self, folder: str | None) -> list[Finding]:
         return [] if folder is None else self.new_flaws(self.project(nearest_project(folder)), None)
@@ -150,48 +152,48 @@ def _without_repeats(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if not finding.repeats]
 
 
-def _matrix(history: History, examiner: _Examiner, chosen: list[Session]) -> Checkup:
+def _matrix(history: History, checker: _Checker, chosen: list[Session]) -> Checkup:
     summarise_these(history, [one.id for one in chosen])
-    examiner.read(chosen)
-    found = [examiner.health(one) for one in chosen]
+    checker.read(chosen)
+    found = [checker.health(one) for one in chosen]
     return Checkup(found, events=columns(event for health in found for event in health.cells))
 
 
 def matrix(history: History, chosen: list[Session]) -> Checkup:
-    """The cells alone, and who waits."""
-    return _matrix(history, _Examiner(history), chosen)
+    """The cells and the waiting calls, without any findings."""
+    return _matrix(history, _Checker(history), chosen)
 
 
 def checkup(history: History, chosen: list[Session], folder: str | None = None) -> Checkup:
     """The cells and the findings. With a `folder`, its settings are checked even if no session is."""
-    examiner = _Examiner(history)
-    cells = _matrix(history, examiner, chosen)
-    found = [replace(one, findings=_without_repeats(examiner.findings(one.session))) for one in cells.sessions]
-    return Checkup(found, _without_repeats(examiner.flaws_here(folder)), cells.events)
+    checker = _Checker(history)
+    cells = _matrix(history, checker, chosen)
+    found = [replace(one, findings=_without_repeats(checker.findings(one.session))) for one in cells.sessions]
+    return Checkup(found, _without_repeats(checker.flaws_here(folder)), cells.events)
 
 
-def _diagnosis(examiner: _Examiner, chosen: list[Session], folder: str | None, session_count: int) -> Diagnosis:
-    examiner.read(chosen)
-    findings = [finding for one in chosen for finding in examiner.findings(one)]
-    return Diagnosis([*examiner.flaws_here(folder), *findings], {one.id: one for one in chosen}, session_count)
+def _diagnosis(checker: _Checker, chosen: list[Session], folder: str | None, session_count: int) -> Diagnosis:
+    checker.read(chosen)
+    findings = [finding for one in chosen for finding in checker.findings(one)]
+    return Diagnosis([*checker.flaws_here(folder), *findings], {one.id: one for one in chosen}, session_count)
 
 
 def diagnose_session(history: History, typed: str) -> Diagnosis:
     chosen = [named_session(history, typed)]
     summarise_these(history, [one.id for one in chosen])
-    return _diagnosis(_Examiner(history), chosen, None, len(chosen))
+    return _diagnosis(_Checker(history), chosen, folder=None, session_count=1)
 
 
 def diagnose(history: History, since: int, folder: str | None = None) -> Diagnosis:
-    """The findings of every session since then. A session with nothing to say is never read."""
-    index, examiner = history.index, _Examiner(history)
+    """The findings of every session since then. Only the sessions that may have one are read."""
+    index, checker = history.index, _Checker(history)
     summarise_since(history, since)
     in_use = summaries.projects_in_use(index, since)
     suspects = summaries.with_cases(index, since)
     for used in in_use:
-        suspects.append(used.newest_session)  # which takes the flaws in the project's settings
-        for event, dispatchers in examiner.project(used.project).dispatchers.items():
+        suspects.append(used.newest_session)  # flaws in the project's settings are reported for it
+        for event, dispatchers in checker.project(used.project).dispatchers.items():
             wired_ms = min(dispatcher.wired_ms for dispatcher in dispatchers)
             suspects += summaries.with_unbeaten(index, used.project or "", event, max(since, wired_ms))
     chosen = summaries.sessions_by_id(index, suspects)
-    return _diagnosis(examiner, chosen, folder, sum(used.session_count for used in in_use))
+    return _diagnosis(checker, chosen, folder, sum(used.session_count for used in in_use))

@@ -24,7 +24,7 @@ class PayloadReader:
         self._history = history
         self._session_id = session_id
         found = session(history.index, session_id)
-        self._transcript = (found and found.path) or ""
+        self._transcript = found.path if found and found.path else ""
         self._paths = stored.file_paths(history.index, session_id)
         self._agent_types: dict[str, str] = {}
         self._calls_with_mode: list[Event] | None = None
@@ -88,8 +88,10 @@ def occasion_of(history: History, entry: Entry) -> tuple[Call, str]:
 
 
 def payload_of(history: History, call: Call, event: str) -> Payload:
-    if bool(call.tool) == (event == USER_PROMPT_SUBMIT):
-        raise InputError(f"{event} hooks are not sent a {'call' if call.tool else 'prompt'}")
+    if call.tool and event == USER_PROMPT_SUBMIT:
+        raise InputError(f"{event} hooks are not sent a call")
+    if not call.tool and event != USER_PROMPT_SUBMIT:
+        raise InputError(f"{event} hooks are not sent a prompt")
     payload = PayloadReader(history, call.session_id).read(call, event)
     if payload is None:
         raise InputError("its transcript does not hold what hooks were sent")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from hooktrail.analysis.aftermath import FOLLOWING, aftermath
-from hooktrail.analysis.grouping import groups, hook_of, names_of
+from hooktrail.analysis.grouping import by_key, hook_of, names_of
 from hooktrail.analysis.period import Decisions, in_whole_words
 from hooktrail.claude.hook_names import hook_name
 from hooktrail.model.aftermath import Step
@@ -28,7 +28,7 @@ class PeriodBlocks:
         self._history = history
         self._decisions = decisions
         self._sessions = sessions
-        self._firsts = [call[0] for call in decisions.blocked_calls]
+        self._firsts = [call[0] for call in decisions.blocked_calls]  # one entry stands for each blocked call
         self._calls = self._read_calls()
         denied = [entry for entry in self._firsts if entry.blocked_by == Decider.RULE and entry.id in self._calls]
         self._rules = deciding_rules(history, [self._calls[entry.id] for entry in denied])
@@ -39,8 +39,8 @@ class PeriodBlocks:
     def _read_calls(self) -> dict[str, Call]:
         """By the id of each blocked call's first entry."""
         calls = {}
-        for entries in groups(self._firsts, lambda entry: entry.session_id):
-            session = self._sessions[entries[0].session_id]
+        for session_id, entries in by_key(self._firsts, lambda entry: entry.session_id).items():
+            session = self._sessions[session_id]
             found = events.by_anchors(self._history.index, session.id, [one.anchor or 0 for one in entries])
             for entry in entries:
                 event = found.get(entry.anchor or 0)
@@ -54,6 +54,7 @@ class PeriodBlocks:
         return aftermath(call.event, events.following(self._history.index, call.session_id, call.event, FOLLOWING))
 
     def _blocker_of(self, entry: Entry) -> tuple[Decider, str]:
+        """Who blocked, and under what name. The name is empty where it is not known."""
         if not entry.is_permission:
             is_unnamed = entry.row_id is None and entry.kind == _UNNAMED_HOOK
             return Decider.HOOK, "" if is_unnamed else self._hook_names[hook_of(entry)]

@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 
-from hooktrail.analysis.grouping import groups, names_of, wired_as
+from hooktrail.analysis.grouping import by_key, names_of, wired_as
 from hooktrail.analysis.health import Wired
 from hooktrail.claude.dispatchers import Dispatcher, dispatchers
 from hooktrail.claude.inspection import inspect, script_of_hook
@@ -35,8 +35,10 @@ class Project:
     @cached_property
     def dispatchers(self) -> dict[str, list[Dispatcher]]:
         """By event."""
-        by_event = groups(self._wiring.hooks if self.is_named else [], lambda hook: hook.event)
-        return {hooks[0].event: found for hooks in by_event if (found := dispatchers(hooks))}
+        if not self.is_named:
+            return {}
+        by_event = by_key(self._wiring.hooks, lambda hook: hook.event)
+        return {event: found for event, hooks in by_event.items() if (found := dispatchers(hooks))}
 
     @cached_property
     def _written(self) -> list[Hook]:
@@ -48,8 +50,7 @@ class Project:
         names = names_of(hook.id for hook in self._written)
         running = {(hook.file, hook.path) for hook in self._wiring.hooks}
         wired = {}
-        for written in groups(self._written, lambda hook: hook.event):
-            event = written[0].event
+        for event, written in by_key(self._written, lambda hook: hook.event).items():
             wired[event] = Wired(
                 hooks=[hook for hook in written if (hook.file, hook.path) in running],
                 dispatchers=self.dispatchers.get(event, []),

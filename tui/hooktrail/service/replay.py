@@ -57,7 +57,7 @@ class Replay:
         self.answered: list[tuple[Trial, Answer]] = []
         self._launches = {place: Launch(place, plan.hook.wiring) for place in plan.hook.places}
         self._words = cache(self._find_words)
-        self._stays_here = plan.hook.belongs_to_folder
+        self._must_run_here = plan.hook.belongs_to_folder
         self._runner = Runner(plan.trials, self._job)
         self._edited_ms: float | None = None
         with suppress(OSError):
@@ -102,7 +102,7 @@ class Replay:
     def _job(self, trial: Trial, scratch_variables: dict[str, str]) -> Job:
         payload = replace(trial.payload, session_id=str(uuid.uuid4()))
         project, folder = payload.project, payload.cwd
-        if self._stays_here and project != self.plan.hook.folder:  # a transcript must not choose the code that runs
+        if self._must_run_here and project != self.plan.hook.folder:  # a transcript must not choose the code that runs
             project = folder = self.plan.hook.folder
         elif not os.path.isdir(folder):  # the client does the same
             folder = project

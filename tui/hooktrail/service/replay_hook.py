@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hooktrail.analysis.grouping import groups
 from hooktrail.claude.commands import program_of, script_of
 from hooktrail.claude.discover import folder_name
 from hooktrail.claude.hook_names import distinct_names, hook_name
@@ -34,7 +35,7 @@ class ChosenHook:
     event: str
     wiring: Wiring
     places: list[Hook]
-    former: list[Hook]  # the wired hook whose past answers are this one's
+    former: list[Hook]  # the hooks whose past answers count as this one's
 
     @property
     def command(self) -> str:
@@ -136,10 +137,10 @@ def _why_missing(name: str, event: str, wiring: Wiring) -> str:
         return f"{name} is not wired for {event}; try --event {other}"
     if unused := _called(name, wiring.declared, wiring):
         return f"{name} is in {unused[0].file.path}, but Claude Code does not load it; `hooktrail doctor` says why"
-    return f"no hook is called {name!r}. {hooks_here(wiring, event)}"
+    return f"no hook is called {name!r}. {_hooks_here(wiring, event)}"
 
 
-def hooks_here(wiring: Wiring, event: str) -> str:
+def _hooks_here(wiring: Wiring, event: str) -> str:
     """A sentence that lists them."""
     hooks = [hook for hook in _wired(wiring) if hook.event == event]
     if not hooks:
@@ -187,7 +188,7 @@ def choose_hook(wiring: Wiring, event: str, name: str | None, words: Sequence[st
     """By its name, or as a command's words. Given both, the command stands in for the named hook."""
     _check_event(event)
     if name is None and not words:
-        raise InputError(f"name a hook with --hook, or give a command after `--`. {hooks_here(wiring, event)}")
+        raise InputError(f"name a hook with --hook, or give a command after `--`. {_hooks_here(wiring, event)}")
     replaced = [] if name is None else _named(name, event, wiring)
     if not words:
         return _from_places(replaced, wiring)
@@ -211,11 +212,8 @@ def choose_hook(wiring: Wiring, event: str, name: str | None, words: Sequence[st
 
 def replayable_hooks(wiring: Wiring) -> list[ChosenHook]:
     """Every command hook here that can be replayed."""
-    places: dict[tuple[str, HookId], list[Hook]] = {}
-    for hook in _wired(wiring):
-        if hook.event in REPLAYED_EVENTS and not _why_not_runnable(hook):
-            places.setdefault((hook.event, hook.id), []).append(hook)
-    return [_from_places(hooks, wiring) for hooks in places.values()]
+    runnable = [hook for hook in _wired(wiring) if hook.event in REPLAYED_EVENTS and not _why_not_runnable(hook)]
+    return [_from_places(places, wiring) for places in groups(runnable, lambda hook: (hook.event, hook.id))]
 
 
 def hook_behind(wiring: Wiring, hook_id: HookId | None, entry: Entry | None) -> ChosenHook:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from hooktrail.analysis.grouping import by_key
 from hooktrail.analysis.replay import hook_blocks, past_effect
 from hooktrail.claude.hook_events import PERMISSION_REQUEST, USER_PROMPT_SUBMIT
 from hooktrail.claude.matchers import matches
@@ -22,7 +23,7 @@ from hooktrail.model.events import key_of
 from hooktrail.model.filter import Filter, Term, has_key
 from hooktrail.model.permission import Behavior
 from hooktrail.model.replay import PastCall, Payload
-from hooktrail.service.calls import calls, prompts
+from hooktrail.service.calls import calls, is_about_sessions_and_times, prompts
 from hooktrail.service.entries import entries_on
 from hooktrail.service.history import History
 from hooktrail.service.payloads import PayloadReader, occasion_of
@@ -30,8 +31,6 @@ from hooktrail.service.replay_hook import ChosenHook, replayable_hooks
 
 if TYPE_CHECKING:
     from hooktrail.claude.permissions.engine import Engine
-
-_KEYS_FOR_PROMPTS = ("session", "project", "since", "until")
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Plan:
         return sum(len(trial.calls) for trial in self.trials)
 
 
-def _sameness(payload: Payload) -> bytes:
+def _fingerprint(payload: Payload) -> bytes:
     """Equal for payloads that differ only in their ids."""
     is_subagent = bool(payload.agent_id)
     bare = msgspec.structs.replace(
@@ -106,25 +105,24 @@ class _Planner:
 
     def add_session(self, session_id: str, its_calls: Sequence[Call]) -> None:
         reader = PayloadReader(self._history, session_id)
-        entries = defaultdict(list)
-        for entry in entries_on(self._history, session_id, [key_of(call.id) for call in its_calls]):
-            entries[entry.anchor].append(entry)
-        is_there = os.path.isdir(its_calls[0].project)
+        anchors = [key_of(call.id) for call in its_calls]
+        entries = by_key(entries_on(self._history, session_id, anchors), lambda entry: entry.anchor)
+        has_folder = os.path.isdir(its_calls[0].project)
         for call in its_calls:
-            own_entries = entries[key_of(call.id)]
+            own_entries = entries.get(key_of(call.id), [])
             payload = reader.read(call, self._hook.event)
             place = payload and self._hook.place_for(payload)
             if not (payload and place):
                 continue
             if payload.event == PERMISSION_REQUEST and not self._was_asked_about(payload, own_entries):
                 continue
-            if is_there:
+            if has_folder:
                 self._trial_for(payload, place).calls.append(self._past_call(call, own_entries))
             else:
                 self.plan.gone_folders[call.project] += 1
 
     def _trial_for(self, payload: Payload, place: Hook) -> Trial:
-        key = _sameness(payload)
+        key = _fingerprint(payload)
         if key not in self._trials:
             self._trials[key] = Trial(payload, place, [])
             self.plan.trials.append(self._trials[key])
@@ -147,8 +145,8 @@ def _plan_for_calls(history: History, hook: ChosenHook, found: Sequence[Call]) -
 
 
 def _prompts(history: History, terms: Filter) -> list[Call]:
-    if any(term.key not in _KEYS_FOR_PROMPTS or term.is_negated for term in terms):
-        raise InputError(f"prompts can be chosen only by {', '.join(key + ':' for key in _KEYS_FOR_PROMPTS)}")
+    if not is_about_sessions_and_times(terms):
+        raise InputError("prompts can be chosen only by session:, project:, since: and until:")
     return [Call(session.id, session.project, event) for session, event in prompts(history, terms)]
 
 

@@ -38,18 +38,20 @@ def _wired(hook: Hook, project: str) -> WiredHook:
     )
 
 
-def _selects(hook: Hook, it: Explanation) -> bool:
+def _selects(hook: Hook, explained: Explanation) -> bool:
     """By its matcher, and by its `if` where the call's input is known."""
-    tool = it.entry.tool_name
+    tool = explained.entry.tool_name
     if not tool:
         return True
-    if it.call and it.body.input:
-        return runs_for(hook, tool, it.body.input, it.call.cwd or it.project, it.project)
+    if explained.call and explained.body.input:
+        return runs_for(hook, tool, explained.body.input, explained.call.cwd or explained.project, explained.project)
     return matches(hook.matcher, hook.event, tool)
 
 
-def _matching(hooks: list[Hook], event: str, it: Explanation) -> list[Hook]:
-    return [hook for hook in hooks if hook.event == event and not is_our_beat(hook.command) and _selects(hook, it)]
+def _matching(hooks: list[Hook], event: str, explained: Explanation) -> list[Hook]:
+    return [
+        hook for hook in hooks if hook.event == event and not is_our_beat(hook.command) and _selects(hook, explained)
+    ]
 
 
 def _left_a_record(hook: Hook, row: list[Entry]) -> bool:
@@ -63,22 +65,25 @@ def _can_be(hook: Hook, entry: Entry, row: list[Entry]) -> bool:
     return hook.is_async == bool(entry.is_async) and not _left_a_record(hook, row)
 
 
-def possible_hooks(it: Explanation, wiring: Wiring) -> list[WiredHook]:
+def possible_hooks(explained: Explanation, wiring: Wiring) -> list[WiredHook]:
     """The hook that the entry names, or else each one that it can have come from."""
-    entry = it.entry
+    entry = explained.entry
     if entry.event == TRACE or entry.is_permission:
         return []
-    always = _matching(wiring.hooks, entry.event, it)
+
+    def in_skills_and_agents() -> list[Hook]:  # they are slow to read
+        return _matching(wiring.candidates, entry.event, explained)
+
+    in_settings = _matching(wiring.hooks, entry.event, explained)
     if entry.command:
-        found = [hook for hook in always if hook.is_called(entry.command)]
-        if not found:  # skills and agents are slow to read
-            found = [hook for hook in _matching(wiring.candidates, entry.event, it) if hook.is_called(entry.command)]
+        found = [hook for hook in in_settings if hook.is_called(entry.command)]
+        if not found:
+            found = [hook for hook in in_skills_and_agents() if hook.is_called(entry.command)]
     elif entry.source == _DISPATCHER:
-        found = [hook for hook in always if is_other_dispatcher(hook.command)]
+        found = [hook for hook in in_settings if is_other_dispatcher(hook.command)]
     else:
-        sometimes = _matching(wiring.candidates, entry.event, it)
-        found = [hook for hook in always + sometimes if _can_be(hook, entry, it.row)]
-    return [_wired(hook, it.project) for hook in found]
+        found = [hook for hook in in_settings + in_skills_and_agents() if _can_be(hook, entry, explained.row)]
+    return [_wired(hook, explained.project) for hook in found]
 
 
 def _has_unnamed_verdict(row: list[Entry], event: str) -> bool:
@@ -88,18 +93,18 @@ def _has_unnamed_verdict(row: list[Entry], event: str) -> bool:
     )
 
 
-def silent_hooks(it: Explanation, wiring: Wiring) -> list[WiredHook]:
+def silent_hooks(explained: Explanation, wiring: Wiring) -> list[WiredHook]:
     """The hooks that match a call and left no record. The client keeps none of a hook that has nothing to say."""
-    if it.call is None or it.entry.is_unhooked:
+    if explained.call is None or explained.entry.is_unhooked:
         return []
-    events = [PRE_TOOL_USE, POST_TOOL_USE] if it.entry.outcome == Outcome.RAN else [PRE_TOOL_USE]
+    events = [PRE_TOOL_USE, POST_TOOL_USE] if explained.entry.outcome == Outcome.RAN else [PRE_TOOL_USE]
     found = {}
     for event in events:
-        if _has_unnamed_verdict(it.row, event):  # any of them may be the one that gave it
+        if _has_unnamed_verdict(explained.row, event):  # any of them may be the one that gave it
             continue
-        for hook in _matching(wiring.hooks, event, it):
-            if not (is_other_dispatcher(hook.command) or _left_a_record(hook, it.row)):
-                found[event, hook.id] = _wired(hook, it.project)
+        for hook in _matching(wiring.hooks, event, explained):
+            if not (is_other_dispatcher(hook.command) or _left_a_record(hook, explained.row)):
+                found[event, hook.id] = _wired(hook, explained.project)
     return list(found.values())
 
 
