@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hooktrail.masking import MASK, mask, mask_json, mask_repeated, mask_secrets, without_quoted
+from hooktrail.text import one_line
 
 # Too short and too like a word to be found by its looks, so only its place can give it away.
 SECRET = "hunter2"
@@ -181,6 +182,11 @@ LABELLED += [
     "\x1b[31mAPI_KEY\x1b[0m=\x1b[1m§\x1b[0m",
     "password: |\n  §\nuser: me",
     "passwords:\n  - §",
+    "password: >-\n  two words\n  §",
+    "password: !!str §",
+    "password: &shared §",
+    "<key>Password</key>\n<string>§</string>",
+    'variable "db_password" {\n  default = "§"\n}',
     '{"password":\n  "§"}',
     'password = """§"""',
     "-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----",
@@ -192,6 +198,13 @@ def test_a_secret_is_known_by_its_place(shape):
     masked = mask_secrets(shape.replace("§", SECRET))
     assert SECRET not in masked
     assert mask_secrets(masked) == masked
+
+
+@pytest.mark.parametrize("lines", ["cat > a <<EOF\nname: app\n{}\nport: 5\nEOF", "grep -q x a.txt\n{}\necho done"])
+def test_a_secret_is_still_known_when_its_lines_are_joined_for_a_summary(lines):
+    shapes = LABELLED if "<<" in lines else [shape for shape in LABELLED if "two words" not in shape]
+    summaries = [one_line(lines.format(shape.replace("§", SECRET))) for shape in shapes if "a&§" not in shape]
+    assert [summary for summary in summaries if SECRET in mask_secrets(summary)] == []
 
 
 @pytest.mark.parametrize(
@@ -210,6 +223,20 @@ def test_a_secret_is_known_by_its_place(shape):
         "password: §",
         "--token §",
         '{"secret": "§"}',
+        "xfreerdp /v:host /u:me /p:§ /cert:ignore",
+        "cmdkey /add:host /pass:§",
+        "sqlpackage /TargetPassword:§",
+        "./deploy.sh -u me -p § now",
+        "htpasswd -nb me §",
+        "htpasswd -b -C 10 file me § done",
+        "rar a -hp§ a.rar",
+        "plink -pw § host",
+        "sqlplus me/§@db",
+        "db:5432:shop:app:§",
+        'smtp.login("me", "§")',
+        "process.env.JWT_SECRET || '§'",
+        "cat > a <<EOF db: password: | § port: 5 EOF",
+        "cat > a <<EOF passwords: - § EOF rm -rf build",
     ],
 )
 def test_a_labelled_secret_may_be_a_plain_word(shape):
@@ -225,6 +252,9 @@ def test_a_labelled_secret_may_be_a_plain_word(shape):
         "eyJhbGciOiJI.eyJzdWIiOiIx.abc",
         "q7Zk2LpX9vRt",
         "Xk9#mP2$vL5@qR8",
+        "Winter24!",
+        "Admin@123",
+        "P@ssw0rd",
         "0f3a9c1be47d52a86c90e1f7b3d4a5c6",
         "kT9x/Qw2Lm8ZpR4v/Yb7NcJ3hF6sD1gA5eUo+XiW",
         "acme_live_8fK2mQ9xLp4ZrT7w",
@@ -308,6 +338,18 @@ uses: actions/setup-python3@v4
 cargo build --target x86_64-unknown-linux-gnu
 pip install numpy-1.26.4-cp311-cp311-manylinux2014_x86_64.whl @types/node@20.11.5
 date +%Y%m%dT%H%M%SZ -d 2026-04-01T09:30:00.123Z 20260401T093000Z
+msbuild app.sln /p:Configuration=Release2 /p:Platform=x64
+docker run -u root -p 5432:5432 -v /secrets:/run/secrets -v /p:/data postgres
+docker compose -p shop2024 up
+journalctl -u nginx -p err
+sudo -u deploy mkdir -p releases2024
+sudo -u deploy ./migrate shop2024
+psql -U app -W -d shop2024
+grep password: config.yml | head
+grep -rn password "src/auth"
+const token = await getToken();
+See Issue#1234 and React@18
+<Cart object at 0x7e013289bec0>
 XMLHttpRequest getElementsByTagName PYTHONDONTWRITEBYTECODE base64UrlEncode
 """.strip().splitlines()
 
@@ -330,6 +372,14 @@ def test_ordinary_text_stays_as_typed(text):
         "echo Cookie: § && rm -rf build",
         "curl https://me:§@host/a;mail me@host",
         "sshpass -p § ssh -p 22 host",
+        "unknown-tool -W § host",
+        "unknown-tool -u me -xp § -h server1",
+        "etcdctl --user root:§ get",
+        r"net use Z: \\nas1\share /user:me §",
+        "mc alias set local http://host me §",
+        "mkpasswd -m sha-512 §",
+        "echo § | kinit me",
+        "User.objects.create_superuser('me', '§')",
         '{"token":"§","user":"me"}',
         "curl -d 'password=§&user=me' x",
     ],
@@ -363,6 +413,11 @@ def test_no_text_takes_for_ever():
         "token:\n ",
         "-p ",
         "a:a1",
+        "token: - ",
+        "<<a: token: a ",
+        "login('a', ",
+        'variable "a" {',
+        "sqlplus -a @/",
     ]
     code = f"from hooktrail.masking import mask\nfor unit in {units!r}: mask(unit * (100_000 // len(unit)))"
     assert subprocess.run([sys.executable, "-c", code], timeout=120).returncode == 0

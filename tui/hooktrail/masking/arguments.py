@@ -3,71 +3,24 @@
 import re
 from collections.abc import Iterator
 
+from hooktrail.masking.likely import likely_password_start
 from hooktrail.masking.names import is_secret, is_secret_name, looks_like_password
+from hooktrail.masking.programs import (
+    BEFORE_A_NAME,
+    JOINED_OPTIONS,
+    LOGIN_OPTIONS,
+    PASSWORD_OPTIONS,
+    READS_A_PASSWORD,
+    SEARCHERS,
+)
 from hooktrail.masking.words import Span, Text
 
-# The options that take a password, by a word that comes earlier in the command.
-_PASSWORD_OPTIONS = {
-    "curl": ("-b",),
-    "redis-cli": ("-a", "--pass", "AUTH", "auth", "requirepass"),
-    "valkey-cli": ("-a", "--pass", "AUTH", "auth", "requirepass"),
-    "redis-server": ("--requirepass", "--masterauth"),
-    "sshpass": ("-p",),
-    "login": ("-p",),
-    "mongo": ("-p",),
-    "mongosh": ("-p",),
-    "mongodump": ("-p",),
-    "mongorestore": ("-p",),
-    "cqlsh": ("-p",),
-    "cypher-shell": ("-p",),
-    "sqlcmd": ("-P",),
-    "bcp": ("-P",),
-    "ipmitool": ("-P",),
-    "mosquitto_pub": ("-P",),
-    "mosquitto_sub": ("-P",),
-    "ldapsearch": ("-w",),
-    "ldapadd": ("-w",),
-    "ldapmodify": ("-w",),
-    "zip": ("-P",),
-    "unzip": ("-P",),
-    "ssh-keygen": ("-N", "-P"),
-    "openssl": ("-k", "-K", "-pass", "-passin", "-passout", "-hmac"),
-    "add-generic-password": ("-w",),
-    "secret": ("-b", "--body", "--value", "--secret-string"),
-    "secretsmanager": ("--secret-string",),
-    "twine": ("-p",),
-    "nuget": ("-k",),
-    "useradd": ("-p",),
-    "vault": ("login",),
-    "cargo": ("login",),
-    "wandb": ("login",),
-    "gem": ("-k",),
-    "doctl": ("-t",),
-    "vercel": ("-t",),
-    "snmpwalk": ("-c",),
-    "snmpget": ("-c",),
-    "signtool": ("/p",),
-    "security": ("-P",),
-    "unlock-keychain": ("-p",),
-    "put-parameter": ("--value",),
-}
-# These take it as their second word after this one, following a user's or a network's name.
-_AFTER_A_NAME = ("add_user", "change_password", "wpa_passphrase")
-# These take it only with no space, as in `-pSECRET`.
-_JOINED_P = ("mysql", "mariadb", "7z", "rar", "unrar")
-# The options that take `user:password`, by program.
-_LOGIN_OPTIONS = {
-    "curl": ("-u", "-U", "--user", "--proxy-user", "--cert"),
-    "http": ("-a", "--auth"),
-    "https": ("-a", "--auth"),
-    "xh": ("-a", "--auth"),
-    "lftp": ("-u",),
-    "smbclient": ("-U", "--user"),
-}
+_REACH = 8  # how many earlier words are looked at
+
 _SETTERS = ("set", "setx", "setenv", "config", "ENV", "#define", "add", "login")  # then a name and its value
-_LABELS = ("password", "passphrase", "token", "authtoken", "requirepass", "masterauth")
+_LABELS = ("password", "passphrase", "token", "authtoken")
+_NEVER_IN_A_SENTENCE = ("requirepass", "masterauth", "rootpw", "-pw", "convertto-securestring")
 _SAID_OF_A_PASSWORD = ("required", "not", "too", "wrong", "incorrect", "invalid", "missing", "the", "a")
-_SEARCHERS = ("grep", "egrep", "rg", "ag", "ack", "man")
 
 _NAME = re.compile(r"(?:\S*:)?([\w.-]+)")
 _FILE_NAME = re.compile(r"[\w~./-]+\.(?:txt|json|pem|key)")  # as in `curl -b cookies.txt`
@@ -76,11 +29,8 @@ _ECHOED = (
     r"\b(?:echo|printf)(?: -[ne]| [\"']?%s(?:\\n)?[\"']?)? +"
     r"(?P<value>\"[^\"\n]{0,500}\"|'[^'\n]{0,500}'|[^\s|;&]{1,500}+)"
 )
-_READS_A_PASSWORD = (
-    r"(?:--password-stdin|--with-token|\bsudo -\w{0,3}S|\bchpasswd| passwd\b|\bsecret (?:set|create|put))"
-)
-_PIPED_IN = rf"{_ECHOED} *\|[^|;&\n]{{0,200}}?{_READS_A_PASSWORD}"
-_GIVEN_AS_INPUT = rf"{_READS_A_PASSWORD}[^|;&\n<]{{0,200}}+<<< *(?P<value>\"[^\"\n]*+\"|'[^'\n]*+'|[^\s|;&]++)"
+_PIPED_IN = rf"{_ECHOED} *\|[^|;&\n]{{0,200}}?(?:{READS_A_PASSWORD})"
+_GIVEN_AS_INPUT = rf"(?:{READS_A_PASSWORD})[^|;&\n<]{{0,200}}+<<< *(?P<value>\"[^\"\n]*+\"|'[^'\n]*+'|[^\s|;&]++)"
 
 
 def secret_arguments(text: Text) -> Iterator[Span]:
@@ -106,41 +56,74 @@ def _standard_input(text: Text) -> Iterator[Span]:
 
 def secret_words(words: list[str]) -> Iterator[tuple[int, int]]:
     """For one command: the index of each word that ends in a secret, and where in that word the secret starts."""
-    if words and words[0] in _SEARCHERS:
-        return
-    password_options: set[str] = set()
-    login_options: set[str] = set()
-    sets_a_secret = _sets_a_secret(words[:4])
-    has_joined_p = False
+    command = _Command()
     for index, word in enumerate(words):
-        previous = words[max(index - 3, 0) : index]
-        last = previous[-1] if previous else ""
-        if sets_a_secret and (setting := _SETTING.match(word)):
-            yield index, setting.end()
-        elif word.startswith("-"):
-            if (offset := _joined_secret(word, password_options, login_options, has_joined_p)) is not None:
-                yield index, offset
-        elif _is_one_of(last, login_options):
-            if (offset := _password_offset(word)) is not None:
-                yield index, offset
-        elif _is_one_of(last, password_options) or _is_announced(previous, word) or _follows_a_name(previous):
-            yield index, 0
-            password_options.discard(last)  # in `sshpass -p x ssh -p 22`, the second is a port
+        previous = words[max(index - _REACH, 0) : index]
+        if previous and (start := command.secret_start(word, previous)) is not None:
+            yield index, start
+        command.learn_from(word, previous)
+
+
+class _Command:
+    """What a command's words so far say about its later ones. Any word can be a program, as after `sudo` or `ssh`."""
+
+    def __init__(self) -> None:
+        self._password_options: set[str] = set()
+        self._login_options: set[str] = set()
+        self._joined_options: set[str] = set()
+        self._sets_secrets = False  # as `fly secrets set` does, where a value is secret under any name
+
+    def learn_from(self, word: str, previous: list[str]) -> None:
         program = word.rpartition("/")[2]
-        password_options.update(_PASSWORD_OPTIONS.get(program, ()))
-        login_options.update(_LOGIN_OPTIONS.get(program, ()))
-        has_joined_p = has_joined_p or program.startswith(_JOINED_P)
-    if "htpasswd" in words[:2] and any(re.fullmatch(r"-\w*b\w*", word) for word in words):
-        yield len(words) - 1, 0
+        self._password_options.update(PASSWORD_OPTIONS.get(program, ()))
+        self._login_options.update(LOGIN_OPTIONS.get(program, ()))
+        for name, options in JOINED_OPTIONS.items():
+            if program.startswith(name):
+                self._joined_options.update(options)
+        last_two = {word, *previous[-1:]}
+        if last_two & {"secret", "secrets"} and last_two & {"create", "set"}:
+            self._sets_secrets = True
 
+    def secret_start(self, word: str, previous: list[str]) -> int | None:
+        last = previous[-1]
+        if self._sets_secrets and (setting := _SETTING.match(word)):
+            return setting.end()
+        if word.startswith("-"):
+            start = self._start_in_option(word)
+            return likely_password_start(word, previous) if start is None else start
+        if _is_one_of(last, self._login_options):
+            return _password_offset(word)
+        if _is_one_of(last, self._password_options):
+            self._password_options.discard(last)  # in `sshpass -p x ssh -p 22`, the second is a port
+            return 0
+        is_searched_for = not SEARCHERS.isdisjoint(previous[-4:])
+        if _follows_a_name(previous) or (not is_searched_for and _is_announced(previous[-3:], word)):
+            return 0
+        return likely_password_start(word, previous)
 
-def _sets_a_secret(first_words: list[str]) -> bool:
-    """As `kubectl create secret` and `fly secrets set` do. There a value is secret under any name."""
-    return ("secret" in first_words or "secrets" in first_words) and ("create" in first_words or "set" in first_words)
+    def _start_in_option(self, word: str) -> int | None:
+        """For a value that is joined to its option, as in `-pSECRET` or `--user=me:SECRET`."""
+        for joined in self._joined_options:
+            if word.startswith(joined) and word != joined:
+                return len(joined)
+        name = word.partition("=")[0] + "=" if word.startswith("--") else word[:2]
+        option, value = name.rstrip("="), word[len(name) :]
+        if not value or word in self._password_options:
+            return None
+        if option in self._login_options and (offset := _password_offset(value)) is not None:
+            return len(name) + offset
+        if option in self._password_options and not word.startswith("-key"):
+            return len(name)
+        return None
 
 
 def _follows_a_name(previous: list[str]) -> bool:
-    return len(previous) >= 2 and previous[-2] in _AFTER_A_NAME
+    if "htpasswd" in previous:  # with -b it takes a file, a name and the password; with -n too, no file
+        rest = previous[previous.index("htpasswd") + 1 :]
+        options = "".join(word for word in rest if word.startswith("-"))
+        arguments = [word for word in rest if not (word.startswith("-") or word.isdigit())]
+        return "b" in options and len(arguments) == (1 if "n" in options else 2)
+    return len(previous) >= 2 and previous[-2] in BEFORE_A_NAME
 
 
 def _is_one_of(word: str, options: set[str]) -> bool:
@@ -157,23 +140,12 @@ def _password_offset(login: str) -> int | None:
     return 0 if found.end() == len(login) else found.end()
 
 
-def _joined_secret(word: str, password_options: set[str], login_options: set[str], has_joined_p: bool) -> int | None:
-    name = word.partition("=")[0] + "=" if word.startswith("--") else word[:2]
-    value = word[len(name) :]
-    option = name.rstrip("=")
-    if not value or word in password_options:
-        return None
-    if option in login_options and (offset := _password_offset(value)) is not None:
-        return len(name) + offset
-    if (option in password_options and not word.startswith("-key")) or (has_joined_p and option == "-p"):
-        return len(name)
-    return None
-
-
 def _is_announced(previous: list[str], word: str) -> bool:
     """Whether the few words before this one say that it is a secret."""
-    if not previous or word in ("=", ":", "=>", ":="):
+    if word in ("=", ":", "=>", ":="):
         return False
+    if previous[-1].lower() in _NEVER_IN_A_SENTENCE:
+        return True
     name = _NAME.fullmatch(previous[-1])
     if not name:
         return False

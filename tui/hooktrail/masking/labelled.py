@@ -13,7 +13,7 @@ _LABEL = re.compile(
         (?P<sign>(?::[ ]?&?[A-Za-z]{3,9}\??|[ ]string)[ ]=(?=[ ])    # with a type
           | [ \t]{0,40}(?::=|:-|=>|<-(?=[ ])|%3[Dd]|(?:[?+]|\|\|)?=(?![=~])|:(?!:|//)))
       | (?P<comma>\\{0,7}["'],)
-      | (?P<tag>>)(?=[^<\n]{1,500}</)
+      | (?P<tag>>)(?=(?:<!\[CDATA\[)?[^<\n]{1,500}</)
     )
     """,
     re.VERBOSE | re.ASCII,
@@ -26,10 +26,17 @@ _REST_OF_HEADER = re.compile(r"(?:[^\s\"'\\;&|]|;? (?=[\w.-]++=)|;(?=[\w.-]++=))
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9-]{1,19} +(?=[^\s;&|<>-])")
 _KNOWN_SCHEME = re.compile(r"(?i:bearer|basic|token) +")
 _BLOCK = re.compile(r"(?:[|>][-+]?)?\r?\n(?P<lines>(?:[ \t]++(?![\w.-]++:\s)[^\n]*+\n?)++)")
+# YAML puts these between a key and its value: a tag, an anchor, the mark of a block, or the dash of a list's item.
+_YAML_MARKS = r"(?:!!?\w+ +|&\w+ +)*+(?P<block>[|>][-+]?\d? +|- +)?"
+# The words of a block that was put on one line end at the next key, or with the here-document.
+_FLAT_BLOCK = r"[^\s;&|]++(?: (?![\w.-]++:\s|- [\w.-]++:\s|[A-Z]{3,}\b)[^\s;&|]++){0,30}+"
+_UP_TO_NEXT_KEY = r"[^\s\"']++(?: [^\s;&|\"']++){0,5}?(?= [\w.-]++: | EOF\b)"
 _CODE = re.compile(r"[A-Za-z_][\w.]*+[(\[]|(?:process\.env|self|os|config|settings|args)\.\w")
-_SEARCH = re.compile(r"\b(?:e?grep|rg|ag|ack) [^|;&\n]*$")
+_SEARCH = re.compile(r"\b(?:e?grep|rg|ag|ack) (?:-[\w=*.-]++ (?:\w+ )?)*$")
 _ONE_VALUE_FOLLOWS = re.compile(r"(?:\s(?:-[edFH]|--[\w-]+|-var)[ =]|\b(?:export|echo|set|env) )\\*[\"']$")
 _NAME_THEN_VALUE = r"""\b(?:name|key|type)\\?["']?[:=] *\\?["']?([\w.-]++)\\?["']?[,\s]++\\?["']?value\\?["']?[:=] *"""
+_NAME_THEN_DEFAULT = r'\bvariable "([\w-]++)" \{[^{}]{0,300}?\bdefault *= *'
+_NAME_THEN_ELEMENT = r'(?:<key>|\bname=")([\w.-]++)(?:</key>\s*+<string>|">)([^<\n]{1,500}+)</'
 _MAX_BRACKETED = 10_000
 
 
@@ -48,12 +55,17 @@ def labelled_values(text: Text) -> Iterator[Span]:
 
 
 def _named_values(text: Text) -> Iterator[Span]:
-    """As in `<add key="ApiKey" value="x">`, or a list of variables in YAML or JSON."""
-    if "value" not in text.source:
-        return
-    for pair in re.finditer(_NAME_THEN_VALUE, text.source):
-        value = text.contents.get(pair.end()) or (pair.end(), _end_of(_UP_TO_SPACE, text, pair.end()))
-        if is_secret(pair[1], text[value]) and not text.is_reference(value[0]):
+    """As in `<add key="ApiKey" value="x">`, a list of variables in YAML or JSON, Terraform, or a property list."""
+    named: list[tuple[str, Span]] = []
+    for sign, pattern in (("value", _NAME_THEN_VALUE), ("default", _NAME_THEN_DEFAULT)):
+        if sign in text.source:  # most texts then need no pattern compiled
+            for pair in re.finditer(pattern, text.source):
+                bare = (pair.end(), _end_of(_UP_TO_SPACE, text, pair.end()))
+                named.append((pair[1], text.contents.get(pair.end(), bare)))
+    if "</" in text.source:
+        named += [(element[1], element.span(2)) for element in re.finditer(_NAME_THEN_ELEMENT, text.source)]
+    for name, value in named:
+        if is_secret(name, text[value]) and not text.is_reference(value[0]):
             yield value
 
 
@@ -68,7 +80,7 @@ def _is_setting(text: Text, label: re.Match[str], value: Span) -> bool:
         return True
     if not (label["sign"] or "").endswith("=") or name in ("PWD", "SESSION"):
         return False
-    if name.isupper() or name.lower() in ("pass", "pwd", "pw", "auth") or before.endswith(("?", "&")):
+    if name.isupper() or name.lower() in ("pass", "pwd", "pw", "psk", "auth") or before.endswith(("?", "&")):
         return True
     return value[1] in text.closers and label["sign"].startswith(" ")
 
@@ -81,7 +93,7 @@ def _end_of(pattern: re.Pattern[str], text: Text, start: int) -> int:
 def _values(text: Text, label: re.Match[str]) -> list[Span]:
     source, start = text.source, label.end()
     if label["tag"]:
-        return [(start, source.index("<", start))]
+        return [(start, source.index("</", start))]
     if label["sign"] != "=" or label["quote"]:  # in the shell, a space after `NAME=` ends the value
         start = _end_of(_GAP, text, start)
     if label["comma"]:  # setenv("TOKEN", "x")
@@ -91,21 +103,47 @@ def _values(text: Text, label: re.Match[str]) -> list[Span]:
         return []
     if source.startswith(("[", "{", '("', "('"), start) and not text.is_reference(start):
         return _bracketed(text, start)
-    if label["sign"] == ":" and (block := _BLOCK.match(source, start)):
-        return [(block.end() - len(block["lines"].lstrip()), block.start("lines") + len(block["lines"].rstrip()))]
+    if label["sign"] == ":" and not label["quote"]:
+        return [_yaml_value(text, label, start)]
     return [_value(text, label, start)]
+
+
+def _yaml_value(text: Text, label: re.Match[str], start: int) -> Span:
+    """A summary has its command on one line, so a block is known there too."""
+    source = text.source
+    if block := _BLOCK.match(source, start):
+        return (block.end() - len(block["lines"].lstrip()), block.start("lines") + len(block["lines"].rstrip()))
+    if start == label.end():  # YAML has a space after the colon
+        return _value(text, label, start)
+    marks = re.compile(_YAML_MARKS).match(source, start)
+    start = marks.end() if marks else start
+    if marks and marks["block"]:
+        return (start, _end_of(re.compile(_FLAT_BLOCK), text, start))
+    value = _value(text, label, start)
+    is_among_keys = re.search(r"\w: (?:\S+ )?$", text.before(label.start())) is not None
+    if is_among_keys and "<<" in source and is_secret_name(label["name"]):
+        return (value[0], max(value[1], _end_of(re.compile(_UP_TO_NEXT_KEY), text, value[0])))
+    return value
 
 
 def _is_only_mentioned(text: Text, label: re.Match[str], start: int) -> bool:
     if text.source.startswith(MASK, start):
         return True
-    if label["sign"] == ":" and not label["quote"] and text.before(label.start(), 1) == "/":  # src/token:12
+    if label["sign"] == ":" and not label["quote"] and _is_part_of_a_path(text, label):
         return True
     if label["sign"] == ":" and text.before(label.start(), 4) == "run ":  # npm run token:refresh
         return True
     if start > label.end() and not label["quote"] and _SEARCH.search(text.before(label.start())):  # grep token: src
         return text.before(label.start(), 1) == " "
     return bool(_CODE.match(text.source, start)) and not label["name"].isupper()
+
+
+def _is_part_of_a_path(text: Text, label: re.Match[str]) -> bool:
+    """As in `src/token:12` and `-v /secrets:/run`, but not in the Windows option `/password:x`."""
+    before = text.before(label.start(), 2)
+    if not before.endswith("/"):
+        return False
+    return before != " /" or text.source.startswith(("/", " "), label.end())
 
 
 def _value(text: Text, label: re.Match[str], start: int) -> Span:

@@ -29,6 +29,7 @@ _ABOUT_A_SECRET = frozenset(
     provider arn ref mode method format reset error user username sock jar""".split()  # noqa: SIM905
 )
 _NOT_A_VALUE = frozenset("true false null none nil undefined str string int bool bytes".split())  # noqa: SIM905
+_KEYWORDS = ("await", "new", "raise", "return")
 _PLAIN = re.compile(r"[A-Za-z_. -]*|[\d.,]{1,3}|(?:[~.]{0,2}/|[\w-]+/[a-z]).*|[\w/-]+\.[a-z]{2,4}|Test\w+|test_\w+")
 # These have a digit, and are no passwords: a file's name, a name of several words, a version, a term of the trade.
 _NAME_WITH_DIGIT = (
@@ -73,15 +74,17 @@ def may_be_secret_name(name: str) -> bool:
 
 
 def is_secret(name: str, value: str) -> bool:
-    if not value or value.lower() in _NOT_A_VALUE:
+    if not value or value.lower() in _NOT_A_VALUE or value in _KEYWORDS:
         return False
     return is_secret_name(name) or (may_be_secret_name(name) and not _PLAIN.fullmatch(value))
 
 
 def looks_like_password(word: str) -> bool:
     """Whether it has letters and digits, as most passwords have and the words of a sentence have not."""
+    if len(word) < 6 or word.isalpha() or "/" in word:
+        return False
     has_letters_and_digits = any(map(str.isdigit, word)) and any(map(str.isalpha, word))
-    return len(word) >= 6 and has_letters_and_digits and "/" not in word and not re.fullmatch(_NAME_WITH_DIGIT, word)
+    return has_letters_and_digits and not re.fullmatch(_NAME_WITH_DIGIT, word)
 
 
 def is_id_name(name: str) -> bool:

@@ -12,9 +12,15 @@ from hooktrail.masking.words import Span, Text
 _REACH = 100  # characters after the mention
 
 _NAME = re.compile(r"(?:(?:API|api|[Aa]ccess|[Pp]rivate) )?[\w-]++", re.ASCII)
-_LOGIN_CALLS = ("login", "sign", "auth", "authenticate", "getconnection")
+_LOGIN_CALLS = ("login", "auth", "authenticate", "getconnection", "credential")
+_OTHER_CALLS = ("sign", "user", "hashpw", "hashsync")  # as `create_user` is, these are often given a password
 _END_OF_STATEMENT = re.compile(r"[\n;&]|(?<!\|)\|(?!\|)")
-_SET_APART = r"""(?:["'`(>]|(?:[:=]\**|->)[ ])([^\s"'`()<>\\]+?)(?=\\?["'`)<]|[.,]?(?:\s|$))"""
+_SET_APART = r"""(?:["'`(>]|(?:[:=]\**|->|[ ]/)[ ])([^\s"'`()<>\\]+?)(?=\\?["'`)<]|[.,]?(?:\s|$))"""
+_LAST_OF_TWO_STRINGS = r"""\([^()\n]{0,200}?["'], *(["'])(?P<value>[^"'\n]{1,200}+)\1\)"""
+# Between a password's name and its value, as in `password || 'x'` or `fill('#password', 'x')`.
+_BEFORE_ITS_VALUE = (
+    r"""(?: | (?:\|\||\?\?|or) | = [\w:.]++\(|(?<=#password)["'], )(["'])(?P<value>[^"'\s/.]{4,200}+)\1"""
+)
 
 
 def nearby_passwords(text: Text) -> Iterator[Span]:
@@ -23,9 +29,8 @@ def nearby_passwords(text: Text) -> Iterator[Span]:
     for name in _NAME.finditer(source):
         if not _speaks_of_a_secret(name):
             continue
-        is_setter = name[0].startswith(("set", "with")) and source.startswith("(", name.end())
-        if is_setter and (argument := text.contents.get(name.end() + 1)):  # here even a plain word is a secret
-            yield argument
+        if (value := _certain_value(text, name)) and not text.is_reference(value[0]):
+            yield value
         limit = min(name.end() + _REACH, len(source))
         statement_end = _END_OF_STATEMENT.search(source, name.end(), limit)
         end = statement_end.start() if statement_end else limit
@@ -38,9 +43,24 @@ def nearby_passwords(text: Text) -> Iterator[Span]:
                 yield word.span(1)
 
 
+def _certain_value(text: Text, name: re.Match[str]) -> Span | None:
+    """A string that is a secret even if it is a plain word."""
+    is_call = text.source.startswith("(", name.end())
+    if is_call and name[0].startswith(("set", "with")) and is_secret_name(name[0]):
+        return text.contents.get(name.end() + 1)
+    if is_call and name[0].lower().endswith(_LOGIN_CALLS):
+        found = re.compile(_LAST_OF_TWO_STRINGS).match(text.source, name.end())
+    elif name[0].lower().endswith(("password", "_secret")):
+        found = re.compile(_BEFORE_ITS_VALUE).match(text.source, name.end())
+    else:
+        return None
+    is_a_name = found is not None and (found["value"].isupper() or is_secret_name(found["value"]))
+    return found.span("value") if found and not is_a_name else None
+
+
 def _speaks_of_a_secret(name: re.Match[str]) -> bool:
     word = name[0].lower()
-    if name.string.startswith("(", name.end()) and word.endswith(_LOGIN_CALLS):
+    if name.string.startswith("(", name.end()) and word.endswith((*_LOGIN_CALLS, *_OTHER_CALLS)):
         return True
     is_in_a_path = name.string.endswith("/", 0, name.start()) or name.string.startswith("/", name.end())
     return not is_in_a_path and (is_secret_name(name[0]) or word.endswith("securestring"))

@@ -19,12 +19,19 @@ _KNOWN_KEY = re.compile(
 )
 _URL_LOGIN = re.compile(r"://(?P<user>[^\s/:@\"']{0,500}+)(?::(?P<password>(?!\d{1,5}/)[^\s\"']{1,500}))?@(?=[\w\[$])")
 _BARE_LOGIN = r"(?<![\w./-])[\w.-]++[:/]([^\s\"'@:/]{1,200}+)@(?!sha\d|v?\d[\d.]{0,8}(?![\d.]))(tcp\(|unix\()?"
+_ORACLE_LOGIN = r"(?:\b(?:sqlplus|expdp|impdp|rman target)(?: -\w+)* |jdbc:oracle:\w+:)\w++/([^\s@$\"']{1,200}+)"
+_PGPASS_LINE = r"(?<![\w.:-])[\w.*-]++:(?:\d{4,5}|\*):[A-Za-z_*][\w-]*+:[A-Za-z_*][\w-]*+:([^\s:$\"']++)(?!:)"
+# What people choose when they must use a digit and a symbol: `Winter24!`, `Admin@123`, `P@ssw0rd`.
+_CHOSEN_PASSWORD = (
+    r"(?<![\w@#./-])(?:[A-Z][a-z]{3,20}+(?:\d{2,4}[!@#$]|[@!]\d{3,4})"
+    r"|(?i:p(?:@ssw[o0]|assw0)rd\d{0,4}!?|password\d{3,4}!?))(?![\w@/]|\.\w)"
+)
 _CANDIDATE = re.compile(r"(?<![\w+/!@#$%^*~.-])[\w+/!@#$%^*~.-]{12,}+(?:==?(?!\w))?", re.ASCII)
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 _ID = re.compile(
     r"(?:toolu|srvtoolu|msg|req|call|chatcmpl|cus|pi|ch|sub|evt|price|prod|run|agent|wf|session)[_-]\w+"
-    r"|[0-7][0-9A-HJKMNP-TV-Z]{25}|sha\d+-\S+"
+    r"|0x[0-9a-f]{1,16}|[0-7][0-9A-HJKMNP-TV-Z]{25}|sha\d+-\S+"
 )
 _ABOUT_HASHES = re.compile(r"\b(?:git|docker|podman|commit|sha\d*(?:sum)?|md5(?:sum)?|digest|checksum)\b[^\n]*$")
 _LABEL_BEFORE = re.compile(r"([\w-]+)[\"']?[ =:]+[\"']?$")
@@ -43,6 +50,12 @@ def recognisable_secrets(text: str) -> Iterator[Span]:
         yield from (found.span() for found in re.finditer(_PRIVATE_KEY, text))
     if "@" in text:
         yield from _bare_logins(text)
+        if "/" in text:
+            yield from (login.span(1) for login in re.finditer(_ORACLE_LOGIN, text))
+    if text.count(":") >= 4:
+        yield from (line.span(1) for line in re.finditer(_PGPASS_LINE, text))
+    if any(sign in text for sign in ("!", "@", "#", "$", "assw")):
+        yield from (found.span() for found in re.finditer(_CHOSEN_PASSWORD, text))
     yield from (found.span() for found in _KNOWN_KEY.finditer(text))
     yield from _url_logins(text)
     for candidate in _CANDIDATE.finditer(text):
