@@ -16,6 +16,7 @@ from hooktrail.claude.installed import installed_original, is_doubled, is_unsafe
 from hooktrail.model.launcher import LauncherFault
 from hooktrail.recorder import relay
 from hooktrail.recorder.launcher import launcher_fault
+from hooktrail.service.archive_turn import archive_turn
 from recording import GUARD, commands, payload, shell
 from support import HOOKTRAIL, eventually, wired
 from terminal import Terminal
@@ -326,8 +327,35 @@ def test_the_end_of_a_turn_archives_its_blocks(home, others):
     sent = payload(event="Stop", session_id=session.id, transcript_path=str(session.path))
     assert shell(commands(path, "Stop")[-1], sent) == (0, "", "")
     eventually(lambda: home.ledger.exists() and archived(home))
+    assert not (home.path / ".cache").exists()
     assert len(home.entries("action:block")) == 1
-    assert len(list(home.path.glob(".cache/hooktrail/*.db"))) == 1  # the index that the user's commands use
+
+
+def test_a_block_that_a_fork_archived_again_is_listed_once(home):
+    original, fork = home.transcript(), home.transcript()
+    original.blocked("deploy")
+    fork.append(original.path.read_bytes().replace(original.id.encode(), fork.id.encode()))
+    fork.blocked("danger")
+    home.run("record", "--tool", "a")
+    for session in (original, fork):
+        archive_turn(session.id, str(session.path), str(home.ledger), str(home.claude))
+    for session in (None, original, fork):
+        if session:
+            session.path.unlink()
+        assert sorted(entry.summary for entry in home.entries("action:block")) == ["danger", "deploy"]
+
+
+@pytest.mark.parametrize("removed", [".cc-transcript/decisions.db", ".cc-transcript", ".claude", "."])
+def test_the_archiver_creates_nothing_in_a_home_that_is_being_removed(home, removed):
+    session = home.transcript()
+    session.blocked("deploy")
+    home.run("record", "--tool", "a")
+    subprocess.run(["rm", "-rf", (home.path / removed).resolve(), home.path / ".cache"], check=True)
+    before = set(home.path.parent.rglob("*"))
+    arguments = [session.id, str(session.path), str(home.ledger), str(home.path / ".claude")]
+    code = f"import os, hooktrail.recorder.archiving as it; it.start_archive(*{arguments}); assert os.wait()[1] == 0"
+    subprocess.run([sys.executable, "-c", code], cwd="/", check=True)
+    assert set(home.path.parent.rglob("*")) == before
 
 
 def archived(home):

@@ -1,31 +1,29 @@
-"""Starts `hooktrail archive` for a session, away from the hook's own time."""
+"""Starts the archiving of a session, away from the hook's own time."""
 
 import subprocess
 import sys
 
-from hooktrail.paths import default_claude_dirs
-
-# It is not as nice as can be, or a build that keeps every core busy would starve it. It waits, because the client
-# writes a turn's last lines a moment after it has called the hook. A scratch home may be removed meanwhile, and must
-# not be made again, so it looks for the client's folder at the last moment, after the slow imports.
+# Its priority is not the lowest, or a build that keeps every core busy would starve it. It waits, because the client
+# writes a turn's last lines a moment after it has called the hook.
 _CODE = """
 import os, sys, time
 os.nice(10)
-os.chdir("/")
 sys.path += sys.argv.pop(1).split(":")
-claude_dir = sys.argv.pop(1)
-import hooktrail.__main__, hooktrail.cli.main, hooktrail.cli.archive, hooktrail.service.archive
+from hooktrail.service.archive_turn import archive_turn
 time.sleep(0.3)
-if os.path.exists(claude_dir):
-    hooktrail.__main__.main()
+archive_turn(*sys.argv[1:])
 """
 
 
-def start_archive(session_id: str, ledger: str, claude_dir: str) -> None:
+def start_archive(session_id: str, transcript: str, ledger: str, claude_dir: str) -> None:
     """In a session of its own and with none of our streams, so the client neither waits for it nor ends it."""
-    arguments = ["archive", f"--session={session_id}", "--quiet", f"--db={ledger}"]
-    if claude_dir not in default_claude_dirs():  # naming a usual folder would make a second index of it
-        arguments.append(f"--claude-dir={claude_dir}")
-    command = [sys.executable, "-I", "-c", _CODE, ":".join(filter(None, sys.path)), claude_dir, *arguments]
-    nowhere = subprocess.DEVNULL
-    subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
+    python = [sys.executable, "-I", "-B"]  # -B, since hooktrail itself may be installed in a home that is being removed
+    search_path = ":".join(filter(None, sys.path))
+    subprocess.Popen(
+        [*python, "-c", _CODE, search_path, session_id, transcript, ledger, claude_dir],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        start_new_session=True,
+    )

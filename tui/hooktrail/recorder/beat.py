@@ -1,4 +1,4 @@
-"""`hooktrail hook`: reads a payload and beats. It prints nothing and exits 0, whatever happens."""
+"""`hooktrail hook`: records a heartbeat for the event in a payload. It prints nothing and exits 0, whatever happens."""
 
 import os
 import sys
@@ -6,6 +6,7 @@ import time
 
 from hooktrail.claude.hook_events import SESSION_END, STOP
 from hooktrail.ledger.statements import BEAT
+from hooktrail.paths import absolute
 from hooktrail.recorder.payload import Payload, is_replay, parse_options
 from hooktrail.recorder.snapshots import keep_copy
 from hooktrail.recorder.writing import write
@@ -27,6 +28,15 @@ def _beat(payload: Payload, now_ms: int) -> None:
         write(payload.ledger, lambda db: db.execute(BEAT, (payload.session_id, payload.event, now_ms)))
 
 
+def _archive(payload: Payload) -> None:
+    from hooktrail.recorder.archiving import start_archive
+
+    if not os.path.exists(payload.ledger):  # the archiver never creates it
+        write(payload.ledger, lambda db: None)
+    transcript = absolute(payload.text("transcript_path"))
+    start_archive(payload.session_id, transcript, payload.ledger, payload.claude_dir)
+
+
 def run(arguments: list[str], archives: bool = False) -> None:
     try:
         now_ms = int(time.time() * 1000)
@@ -34,10 +44,8 @@ def run(arguments: list[str], archives: bool = False) -> None:
         if is_replay():
             return
         _beat(payload, now_ms)
-        if archives and payload.event in ARCHIVING_EVENTS:
-            from hooktrail.recorder.archiving import start_archive
-
-            start_archive(payload.session_id, payload.ledger, payload.claude_dir)
+        if archives and payload.event in ARCHIVING_EVENTS and payload.text("transcript_path"):
+            _archive(payload)
         if payload.project:
             keep_copy(payload.wiring)
     except Exception as error:
@@ -49,5 +57,5 @@ def run(arguments: list[str], archives: bool = False) -> None:
 
 
 def run_for_launcher(ledger: str) -> None:
-    """Only a launcher whose `install` spoke of the archive calls this. The first release's goes through `run`."""
+    """Only a launcher archives, since its `install` told the user so. The first release's did not, and calls `run`."""
     run(["--db", ledger] if ledger else [], archives=True)
