@@ -187,6 +187,22 @@ def test_the_fix_runs_todays_hook_on_the_same_input(home):
     assert json.loads((home.project / "seen").read_text())["tool_input"] == {"command": "ls"}
 
 
+def test_a_finding_says_when_its_script_has_been_edited_since(home):
+    script = home.script("guard.sh")
+    home.settings(wired("PreToolUse", script))
+    run(home, script, "non_blocking_error", 1, stderr="Blocked: no")
+    assert only(home, "verdict-ignored").evidence[-1].endswith("To try it: hooktrail replay --hook guard.sh")
+    os.utime(script, (0, 0))
+    assert "edited" not in only(home, "verdict-ignored").evidence[-1]
+
+
+def test_a_call_that_the_user_approved_did_not_run_unguarded(home):
+    session = home.transcript()
+    session.hook("non_blocking_error", call := session.call(), exitCode=3, stderr="oops")
+    session.result(call, permissionDecision={"decision": "accept", "source": "user_temporary"})
+    assert "and the call ran with your approval" in only(home, "hook-crashed").message
+
+
 def test_a_rule_with_a_flaw_is_reported_without_its_secret(home):
     rules = ["bash(ls)", "Bash(ls", "Write(src/**)", "Bash(curl -u me:hunter2hunter2 *)", "Bash(ls *)"]
     home.settings({"permissions": {"allow": rules}})

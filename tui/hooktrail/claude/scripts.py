@@ -19,6 +19,7 @@ class Script(Struct, frozen=True):
     path: str = ""  # of the hook's own file, where its command names one that exists
     breakage: Breakage | None = None  # why it cannot start
     subject: str = ""  # the program or path at fault
+    changed_ms: int = 0  # when its file was last written
 
 
 def _is_on_path(program: str, search_path: str | None) -> bool:
@@ -107,4 +108,6 @@ def look_at(command: str, project: str, plugin_root: str = "", search_path: str 
     """`search_path` is the hook's PATH, where settings give it one; else ours stands in for the client's."""
     path = script_of(command, project, plugin_root)
     breakage, subject = _problem(command, project, plugin_root, search_path) or (None, "")
-    return Script(path=path if os.path.isfile(path) else "", breakage=breakage, subject=subject)
+    if not os.path.isfile(path):
+        return Script(breakage=breakage, subject=subject)
+    return Script(path=path, breakage=breakage, subject=subject, changed_ms=os.stat(path).st_mtime_ns // 1_000_000)

@@ -63,7 +63,10 @@ def record_command(
     no_mask: bool,
     as_json: bool,
 ) -> None:
-    """Store a trace in the ledger, with its secrets masked, and print its id."""
+    """Store a decision of your own in the ledger.
+
+    It is stored as a trace, with its secrets masked. The command prints its id.
+    """
     import asyncio
 
     from hooktrail.service.traces import Trace, store_in
@@ -189,7 +192,10 @@ def uninstall_command(scope: str, dry_run: bool, yes: bool) -> None:
     context_settings={"ignore_unknown_options": True, "allow_extra_args": True},
 )
 def hook_command() -> None:
-    """Read a hook's payload and beat. Prints nothing and always exits 0."""
+    """Record that a hook event happened (a heartbeat).
+
+    It reads the event's payload on standard input, prints nothing and always exits 0.
+    """
     from hooktrail.recorder.beat import run
 
     run(_source_options())

@@ -8,7 +8,7 @@ from hooktrail.analysis.grouping import groups, hook_of
 from hooktrail.claude.hook_events import AFTER_CALL_EVENTS, GATE_EVENTS, PRE_TOOL_USE, USER_PROMPT_SUBMIT
 from hooktrail.model.condition import AllOf, AnyOf, Has, Is, Not
 from hooktrail.model.entry import Entry
-from hooktrail.model.enums import Action, HookStatus, Outcome
+from hooktrail.model.enums import Action, Decider, HookStatus, Outcome
 from hooktrail.model.finding import Case
 from hooktrail.model.hooks import HookType
 from hooktrail.model.verdict import Breakage, Mistake
@@ -29,8 +29,11 @@ def _consequence(entries: list[Entry]) -> str:
     if entries[-1].event not in GATE_EVENTS:
         return ""
     calls = "the call" if len(entries) == 1 else "the calls"
-    if unguarded := sum(entry.has_run for entry in entries):
-        return f", and {calls if len(entries) == 1 else plural(unguarded, 'call')} ran unguarded"
+    ran = [entry for entry in entries if entry.has_run]
+    unguarded = [entry for entry in ran if entry.allowed_by != Decider.USER]
+    if ran:
+        which = calls if len(entries) == 1 else plural(len(unguarded or ran), "call")
+        return f", and {which} ran unguarded" if unguarded else f", and {which} ran with your approval"
     if all(entry.action == Action.BLOCK for entry in entries):
         return f", which blocked {calls}"
     if all(entry.outcome == Outcome.BLOCKED for entry in entries):
@@ -97,9 +100,7 @@ class VerdictIgnored(EntryCheck):
         if last.mistake == Mistake.WRONG_EXIT:
             fix = _wrong_exit_fix(last)
         elif last.mistake == Mistake.ASYNC:
-            return (
-                'Remove `async` from its entry, and do not print {"async": true}: only a hook that is awaited blocks.'
-            )
+            return 'Remove `async` from its entry, and do not print {"async": true}: a background hook cannot block.'
         elif last.correction and last.hook_type == HookType.HTTP:
             fix = with_paste("Answer with this body:", last.correction)
         elif last.correction:

@@ -1,5 +1,6 @@
 """The two kinds of check: of a session's entries, and of today's settings."""
 
+import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 
@@ -7,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hooktrail.analysis.grouping import groups, hook_of
+from hooktrail.claude.hook_events import PRE_TOOL_USE
 from hooktrail.claude.inspection import Inspection
 from hooktrail.claude.scripts import Script
 from hooktrail.claude.settings import Hook, SettingsFile
@@ -95,6 +97,19 @@ def cases_in(entries: list[Entry], prompts: list[int] | None) -> list[Case]:
     return cases
 
 
+def _edited_since(case: Case, hook: HookToday) -> str:
+    """A finding is about past runs, so it stays after the hook has been mended."""
+    from hooktrail.claude.payloads import REPLAYED_EVENTS  # slow to import
+
+    edited = f"Its script has been edited since, at {local(hook.script.changed_ms)}."
+    if hook.wired is None or case.last.event not in REPLAYED_EVENTS:
+        return edited
+    command = ["hooktrail", "replay", "--hook", hook.name]
+    if case.last.event != PRE_TOOL_USE:
+        command += ["--event", case.last.event]
+    return f"{edited} To try it: {shlex.join(command)}"
+
+
 def finding_for(case: Case, hook: HookToday) -> Finding | None:
     check = _ENTRY_CHECKS[case.finding]
     if check.is_excused(hook):
@@ -102,6 +117,8 @@ def finding_for(case: Case, hook: HookToday) -> Finding | None:
     evidence = case.evidence
     if hook.is_inferred:
         evidence = [*evidence, "The transcript does not name the hook. Only this one in today's settings fits."]
+    if hook.script.changed_ms > case.last.ts_ms:
+        evidence = [*evidence, _edited_since(case, hook)]
     return Finding(
         finding=case.finding,
         session_id=case.last.session_id,
@@ -120,7 +137,16 @@ def in_file(
     name: str, file: SettingsFile, message: str, fix: str, *, event: str | None = None, hook: str | None = None
 ) -> Finding:
     evidence = [] if file.path in message else [f"in {file.path}"]
-    return Finding(name, None, event, hook, message, fix=fix, evidence=evidence, file=file.path)
+    return Finding(
+        finding=name,
+        session_id=None,
+        event=event,
+        hook=hook,
+        message=message,
+        fix=fix,
+        evidence=evidence,
+        file=file.path,
+    )
 
 
 def findings_in(inspection: Inspection) -> list[Finding]:
@@ -128,5 +154,5 @@ def findings_in(inspection: Inspection) -> list[Finding]:
     found = [finding for check in _SETTINGS_CHECKS for finding in check(inspection)]
     return [
         replace(same[0], count=sum(one.count for one in same))
-        for same in groups(found, lambda f: (f.finding, f.file, f.message))
+        for same in groups(found, lambda one: (one.finding, one.file, one.message))
     ]

@@ -44,7 +44,7 @@ def flawed_rules(inspection: Inspection) -> Iterator[Finding]:
         if file.scope == Scope.PLUGIN or "permissions" not in file.data:
             continue
         for first, *others in groups(_flaws_in(file), lambda flaw: flaw.flaw):
-            message = f"the {first.rule.behavior} rule {first.shown}: {first.reason}"
+            message = f"the {first.rule.behavior} rule {first.shown} is flawed, since {first.reason}"
             if others:
                 message += f". Likewise {plural(len(others), 'other rule')}"
             finding = in_file(f"rule-{first.flaw}", file, message, _fix(first))
