@@ -9,7 +9,7 @@ import pytest
 
 from hooktrail.analysis.lead import lead_of
 from hooktrail.model.activity import Activity
-from hooktrail.present.calls import MARKED_STYLE
+from hooktrail.present.commands import MARKED_STYLE
 from hooktrail.present.detail import entry_pane
 from hooktrail.present.folders import short_path
 from hooktrail.present.lines import plain, width_of
@@ -181,7 +181,7 @@ def test_the_pane_gives_the_answer_each_guardrail_and_what_was_said(home):
         "guard.sh ✗ blocked, exit 2",
         "audit.py · no objection, exit 0, 12 ms",
         "stdout: logged",
-        "quiet.sh · no record (it matches today)",
+        "quiet.sh · wired now, no record of a run",
         "rules · not reached",
         "Then",
         "The agent said: “I will use a new branch.”",

@@ -3,7 +3,7 @@
 from hooktrail.claude.calls import SHELL_TOOL, tool_label
 from hooktrail.model.aftermath import Step
 from hooktrail.model.enums import Aftermath, Outcome
-from hooktrail.text import plural
+from hooktrail.present.counts import times
 
 
 def how_words(how: Aftermath) -> str:
@@ -30,5 +30,5 @@ def _phrase(step: Step) -> str:
 def in_words(steps: list[Step]) -> str:
     phrases = [phrase for phrase in map(_phrase, steps) if phrase]
     if retries := sum(step.how == Aftermath.RETRIED for step in steps):
-        phrases.insert(0, "retried once" if retries == 1 else f"retried {plural(retries, 'time')}")
+        phrases.insert(0, f"retried {times(retries)}")
     return ", then ".join(phrases)

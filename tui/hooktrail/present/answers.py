@@ -78,8 +78,9 @@ def _block(entry: Entry) -> Answer:
 def _fault(entry: Entry) -> Answer:
     """A hook that did not guard."""
     name, opening = hook_name(entry), _opening_name(entry)
-    is_unguarded = entry.event in GATE_EVENTS and entry.has_run
-    ending = ", and the call ran unguarded" if is_unguarded else ""
+    ending = ""
+    if entry.event in GATE_EVENTS and entry.has_run:
+        ending = ", and you approved the call" if entry.allowed_by == Decider.USER else ", and the call ran unguarded"
     if entry.mistake:
         note = with_detail(f"{name}'s block was ignored", entry.mistake_subject)
         return Answer(marks.IGNORED, f"{opening} tried to block, but was ignored{ending}", note)
@@ -117,7 +118,7 @@ def _hook_answer(entry: Entry) -> Answer:
             return Answer(marks.GRANTED, f"{_opening_name(entry)} allowed it, but was overruled", f"{name} allowed it")
     if effect_of(entry) is None:
         headline = f"{_opening_name(entry)} ran; its answer was not recorded"
-        return Answer(marks.FIRED, headline, f"{name}: answer not recorded")
+        return Answer(marks.FIRED, headline, f"{name} ran")
     return Answer(marks.PASSED, f"No objection from {full_name}", note)
 
 
@@ -141,7 +142,7 @@ def entry_answer(entry: Entry, activity: Activity = Activity.QUIET, now_ms: int 
 
 
 def _fate_matters_more(lead: Entry) -> bool:
-    """Than what its lead hook said."""
+    """Whether the row should tell what became of the call, and not what its lead hook said."""
     urgency = urgency_of(lead)
     if lead.outcome is None or lead.is_permission or urgency <= Urgency.OBJECTION:
         return False

@@ -1,57 +1,17 @@
 """A call as a person reads it: a highlighted command, a diff for an edit."""
 
 import json
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 from hooktrail.claude.calls import MULTI_EDIT_TOOL, SHELL_TOOL, WRITE_TOOL, tool_label
 from hooktrail.model.events import Body, Event
+from hooktrail.present.commands import Marked, command_lines
 from hooktrail.present.folders import short_path
-from hooktrail.present.lines import Line, Span, excerpt, flat, paragraph, section
+from hooktrail.present.lines import Line, excerpt, flat, paragraph, section
 from hooktrail.values import as_list, as_object
 
-Marked = Sequence[tuple[int, int]]  # where each marked part of a command starts and ends
-
-MAX_COMMAND_CHARS = 4000
-MARKED_STYLE = "bold underline"
-
-_TOKEN_STYLES = {
-    "Comment": "dim",
-    "Keyword": "blue",
-    "String": "green",
-    "Number": "cyan",
-    "Builtin": "cyan",
-    "Variable": "magenta",
-    "Tag": "blue",
-    "Operator": "yellow",
-    "Punctuation": "yellow",
-}
+LISTED_EDITS, LISTED_ARGUMENTS, LISTED_RECORDS = 20, 30, 8
 _DIFF_STYLES = {"+": "green", "-": "red"}
-
-
-def _highlighted(command: str, marked: Marked) -> Iterator[Span]:
-    from pygments.lexers.shell import BashLexer
-
-    edges = sorted(edge for part in marked for edge in part)
-    start = 0
-    for _, token, text in BashLexer().get_tokens_unprocessed(command):
-        style = next((_TOKEN_STYLES[part] for part in reversed(token) if part in _TOKEN_STYLES), "")
-        end = start + len(text)
-        for first, last in pairwise([start, *(edge for edge in edges if start < edge < end), end]):
-            is_marked = any(low <= first < high for low, high in marked)
-            yield text[first - start : last - start], MARKED_STYLE if is_marked else style
-        start = end
-
-
-def command_lines(command: str, marked: Marked = ()) -> list[Line]:
-    kept, rest = excerpt(command, max_chars=MAX_COMMAND_CHARS)
-    lines: list[Line] = [[("$ ", "dim")]]
-    for text, style in _highlighted(kept, marked):
-        first, *more = text.split("\n")
-        lines[-1].append((first, style))
-        lines += [[("  ", ""), (piece, style)] for piece in more]
-    return lines + rest
 
 
 def _diff(old: object, new: object) -> list[Line]:
@@ -81,7 +41,7 @@ def _take_changes(tool: str, arguments: dict[str, Any]) -> list[Line]:
         return _diff("", arguments.pop("content", ""))
     lines: list[Line] = []
     if tool == MULTI_EDIT_TOOL:
-        for edit in map(as_object, as_list(arguments.pop("edits", None))[:20]):
+        for edit in map(as_object, as_list(arguments.pop("edits", None))[:LISTED_EDITS]):
             lines += [*_diff(edit.get("old_string"), edit.get("new_string")), []]
     return lines
 
@@ -106,11 +66,14 @@ def call_lines(call: Event, body: Body, marked: Marked = ()) -> list[Line]:
             path = short_path(call.files[0])
         lines = [[label, (flat(path), "")]]
     lines += _take_changes(tool, rest)
-    for name, value in list(rest.items())[:30]:
+    for name, value in list(rest.items())[:LISTED_ARGUMENTS]:
         if value is not False:
             lines += _argument_lines(name, value)
     return lines
 
 
 def raw_lines(body: Body) -> list[Line]:
-    return section("Raw records", [line for record in body.raw[:8] for line in as_json(record, 3000, "dim")])
+    lines: list[Line] = []
+    for record in body.raw[:LISTED_RECORDS]:
+        lines += as_json(record, max_chars=3000, style="dim")
+    return section("Raw records", lines)

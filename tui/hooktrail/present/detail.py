@@ -8,14 +8,16 @@ from hooktrail.model.entry import TRACE, Entry
 from hooktrail.model.enums import Action, Cause, Decider, Outcome
 from hooktrail.model.events import Body, Event
 from hooktrail.model.explanation import Explanation, WiredHook
+from hooktrail.model.permission import Behavior
 from hooktrail.present.aftermath import in_words
 from hooktrail.present.answers import breakage_words, entry_answer, row_answer
-from hooktrail.present.calls import as_json, call_lines, command_lines, raw_lines
+from hooktrail.present.calls import as_json, call_lines, raw_lines
+from hooktrail.present.commands import command_lines
 from hooktrail.present.fates import Answer, why_asked
 from hooktrail.present.folders import short_path
 from hooktrail.present.guardrails import guardrail_sections
 from hooktrail.present.lines import Line, Link, field, flat, indented, paragraph
-from hooktrail.present.marks import mode_label
+from hooktrail.present.marks import PENDING, mode_label
 from hooktrail.present.mistakes import mistake_sentence
 from hooktrail.present.pane import Pane, Section
 from hooktrail.text import one_line
@@ -31,11 +33,25 @@ _LEDGER_COLUMNS = (
 )
 
 
+def _rules_would_ask(it: Explanation) -> bool:
+    return it.past is not None and it.past.explains_the_call and it.past.ruling.verdict == Behavior.ASK
+
+
 def answer_of(it: Explanation, activity: Activity | None = None) -> Answer:
     """The entry that leads a row answers for the whole call."""
-    if lead_of(it.row).id == it.entry.id:
-        return row_answer(it.row, activity or it.activity)
-    return entry_answer(it.entry, activity or it.activity)
+    activity = activity or it.activity
+    is_lead = lead_of(it.row).id == it.entry.id
+    answer = row_answer(it.row, activity) if is_lead else entry_answer(it.entry, activity)
+    if answer.mark == PENDING and _rules_would_ask(it):  # without the recorder, a prompt leaves no trace until it ends
+        return answer._replace(headline=f"{answer.headline}: it may be waiting for you")
+    return answer
+
+
+def _obstacle(it: Explanation) -> str:
+    """What made the call too complex to check, where the rules agree with the record."""
+    if it.past and it.past.explains_the_call and it.past.ruling.deciding:
+        return it.past.ruling.deciding.obstacle
+    return ""
 
 
 def _why(it: Explanation) -> str:
@@ -44,11 +60,15 @@ def _why(it: Explanation) -> str:
     if entry.blocked_by == Decider.RULE:
         return f"The deny rule `{rule}` covers it." if rule else ""
     why = why_asked(entry)
-    if why and entry.cause == Cause.ASK_RULE and rule:
+    if not why:
+        return ""
+    if entry.cause == Cause.ASK_RULE and rule:
         why = f"the ask rule `{rule}` covers it"
-    elif why and entry.cause == Cause.NO_RULE and part:
+    elif entry.cause == Cause.NO_RULE and part:
         why = f"no rule allows `{one_line(short_path(part, it.project), QUOTED_CHARS)}`"
-    return f"It needed approval because {why}." if why else ""
+    elif entry.cause == Cause.TOO_COMPLEX and (obstacle := _obstacle(it)):
+        why = f"of {obstacle}, which Claude Code cannot check beforehand"
+    return f"It needed approval because {why}."
 
 
 def caveats(it: Explanation) -> list[str]:
@@ -82,7 +102,7 @@ def _answer_lines(it: Explanation, activity: Activity | None) -> list[Line]:
     words = entry.message or entry.rationale or ""
     if words and entry.is_permission and entry.blocked_by == Decider.USER:
         words = f"“{words}”"
-    lines += paragraph(words, "", 40)
+    lines += paragraph(words, max_lines=40)
     if entry.outcome == Outcome.BLOCKED and entry.action != Action.BLOCK:
         lines.append([(f"The call did not run. {flat(row_answer(it.row).headline)}.", "")])
     lines += [[(flat(sentence), "italic")] for sentence in caveats(it)]
@@ -178,7 +198,14 @@ def _ledger_row(entry: Entry) -> list[Line]:
 
 
 def result_section(body: Body) -> Section:
-    return Section(paragraph(body.output, "dim", 60, 6000), "Result", FOLDED_TEXT_LINES)
+    return Section(paragraph(body.output, "dim", max_lines=60, max_chars=6000), "Result", FOLDED_TEXT_LINES)
+
+
+def _prompt_section(it: Explanation) -> Section:
+    is_on_a_prompt = it.event is not None and it.event.kind == "prompt"
+    text = it.body.text if is_on_a_prompt else it.prompt
+    title = "The subagent's task" if it.event and it.event.agent else "Prompt"
+    return Section(paragraph(text), title, FOLDED_TEXT_LINES)
 
 
 def entry_pane(it: Explanation, activity: Activity | None = None) -> Pane:
@@ -195,8 +222,7 @@ def entry_pane(it: Explanation, activity: Activity | None = None) -> Pane:
         sections.append(result_section(it.body))
     elif it.event and it.event.kind == "reply":
         sections.append(Section(paragraph(it.body.text), "Reply", FOLDED_TEXT_LINES))
-    is_on_a_prompt = it.event is not None and it.event.kind == "prompt"
-    sections.append(Section(paragraph(it.body.text if is_on_a_prompt else it.prompt), "Prompt", FOLDED_TEXT_LINES))
+    sections.append(_prompt_section(it))
     sections.append(Section(_links(entry)))
     sections.append(Section(_facts(it), fold_at=0))
     sections.append(Section(_ledger_row(entry), "Ledger row", fold_at=0))

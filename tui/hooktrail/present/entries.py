@@ -42,7 +42,7 @@ def summary_of(entry: Entry) -> str:
 
 
 def activity_by_age(entry: Entry) -> Activity:
-    """For want of better: a call that began a moment ago is taken to be under way."""
+    """Where the session's state is not known, a call that began a moment ago counts as under way."""
     is_recent = entry.outcome == Outcome.PENDING and now_ms() - entry.ts_ms < LIVE_MS
     return Activity.LIVE if is_recent else Activity.QUIET
 

@@ -105,7 +105,7 @@ def _ran(entry: Entry) -> Answer:
 
 
 def fate(entry: Entry, activity: Activity = Activity.QUIET, now_ms: int = 0) -> Answer:
-    """Of the entry's call, which the transcript must have."""
+    """What became of the entry's call. The transcript must have that call."""
     if entry.outcome == Outcome.BLOCKED:
         return _blocked(entry)
     if entry.outcome == Outcome.PENDING:

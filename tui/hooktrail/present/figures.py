@@ -1,11 +1,12 @@
 """The figures of hooks, rules and permission prompts, as a table and in words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from hooktrail.model.figures import Figures, RowType
 from hooktrail.present.answers import UNNAMED
-from hooktrail.present.lines import Line, Span, fit, flat
+from hooktrail.present.counts import times
+from hooktrail.present.lines import Line, Span, cells, fit, flat
 from hooktrail.text import plural
 from hooktrail.times import local, span
 
@@ -51,12 +52,12 @@ def _layout(width: int) -> _Layout:
     return _Layout(min(name_width, _MAX_NAME_WIDTH), columns, activity_width)
 
 
-def sparkline(counts: list[int]) -> str:
+def _sparkline(counts: list[int]) -> str:
     top = max(counts, default=0)
     return "".join(_BARS[(count * len(_BARS) - 1) // top] if count else "·" for count in counts)
 
 
-def sorted_figures(rows: list[Figures], order: Column) -> list[Figures]:
+def sorted_figures(rows: Iterable[Figures], order: Column) -> list[Figures]:
     """Largest first, and then by name."""
     return sorted(rows, key=lambda row: (-(order.value(row) or 0), row.type, row.name.casefold()))
 
@@ -85,13 +86,25 @@ def _number(row: Figures, column: Column) -> Span:
     return fit(text, column.width, right=True), column.style if value else "dim"
 
 
+def _remark(row: Figures) -> Span:
+    """What follows the name."""
+    if row.type == RowType.RULE:
+        return "deny rule", "dim"
+    if row.type == RowType.PROMPT:
+        return "needed approval", "dim"
+    if row.ignored:
+        return f"⚠ {row.ignored:,} ignored", "magenta"
+    events = ", ".join(row.events)
+    return "" if row.name.endswith(events) else events, "dim"
+
+
 def _name(row: Figures, width: int) -> Line:
     is_unnamed = row.type == RowType.HOOK and row.name == UNNAMED and not row.definition
     name = "(unnamed hooks) " if is_unnamed else flat(row.name) + " "
-    if len(name) >= width or not name.isascii():
+    if cells(name) >= width:
         return [(fit(name, width), "")]
-    kind = ", ".join(row.events) if row.type == RowType.HOOK else row.type
-    return [(name, ""), (fit(kind, width - len(name)), "dim")]
+    remark, style = _remark(row)
+    return [(name, ""), (fit(remark, width - cells(name)), style)]
 
 
 def _answers(row: Figures) -> str:
@@ -115,7 +128,7 @@ def figures_line(row: Figures, width: int) -> Line:
     counts = row.activity
     if width < _WIDE:
         counts = [sum(counts[at : at + 2]) for at in range(0, len(counts), 2)]
-    return [*line, (" " + sparkline(counts), "cyan")]
+    return [*line, (" " + _sparkline(counts), "cyan")]
 
 
 def figures_table(rows: list[Figures], width: int) -> list[Line]:
@@ -130,18 +143,18 @@ def _counts(row: Figures) -> list[str]:
         approved = "approvals not recorded" if row.approved is None else f"{row.approved} approved"
         return [approved, f"{refused} refused", f"{row.blocks - refused} with nobody to ask"]
     counts = [plural(row.fires, "fire"), plural(row.blocks, "block")]
-    if row.ignored:
-        counts.append(f"{plural(row.ignored, 'block')} that the client ignored")
     if row.type == RowType.HOOK:
         counts += [plural(row.crashes, "crash", "crashes"), plural(row.timeouts, "time-out")]
     return counts
 
 
 def figures_lines(row: Figures) -> list[Line]:
-    """The row in words."""
+    """The row in words. An ignored block that was an exit status counts as a crash too."""
     lines = [[(flat(row.name) + " ", "bold"), (f"{', '.join(_counts(row))}. Last: {local(row.last_ms)}", "")]]
     if row.type != RowType.HOOK:
         return lines
+    if row.ignored:
+        lines.append([(f"It tried to block {times(row.ignored)} in a way that Claude Code ignores.", "magenta")])
     if row.definition and row.definition != row.name:
         lines.append([(flat(row.definition), "dim")])
     if row.added_ms is None:

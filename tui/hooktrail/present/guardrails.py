@@ -1,5 +1,6 @@
 """Each guardrail that a call met, in the order that it met them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hooktrail.analysis.kinds import effect_of
@@ -23,7 +24,7 @@ from hooktrail.times import span
 
 MAX_HOOKS = 40
 _MAX_NAME_CELLS = 22
-_FOLDED_LINES = 5
+_FOLDED_LINES, _OUTPUT_LINES = 5, 20
 
 _VERDICTS = {
     Urgency.BLOCK: "blocked",
@@ -52,7 +53,7 @@ _DOUBTS = {
 class Guardrail(NamedTuple):
     name: str
     verdict: Line
-    output: tuple[Line, ...] = ()
+    output: Sequence[Line] = ()
 
 
 def _verdict_words(entry: Entry) -> str:
@@ -69,13 +70,13 @@ def _verdict_words(entry: Entry) -> str:
 
 def _output(entry: Entry, run: Run | None, is_message_shown: bool) -> list[Line]:
     message = entry.message or ""
-    lines = [] if is_message_shown else paragraph(message, "", 20)
+    lines = [] if is_message_shown else paragraph(message, max_lines=_OUTPUT_LINES)
     if run and run.rewrite and run.rewrite not in message:
         lines.append([("to: ", "dim"), (run.rewrite, "")])
     labelled = {"context": run.context if run else "", "stdout": entry.stdout or "", "stderr": entry.stderr or ""}
     for label, text in labelled.items():
         if text.strip() and text.strip() != message.strip():
-            first, *more = paragraph(text.strip(), "dim", 20)
+            first, *more = paragraph(text.strip(), "dim", max_lines=_OUTPUT_LINES)
             lines += [[(f"{label}: ", "dim"), *first], *more]
     return lines
 
@@ -90,16 +91,15 @@ def _hook(entry: Entry, run: Run | None, is_message_shown: bool) -> Guardrail:
     if entry.tool_use_id and entry.event != PRE_TOOL_USE:
         facts.append(f"on {entry.event}")
     verdict = [(f"{mark.symbol} {_verdict_words(entry)}", mark.colour), ("".join(f", {one}" for one in facts), "dim")]
-    return Guardrail(hook_name(entry), verdict, tuple(_output(entry, run, is_message_shown)))
+    return Guardrail(hook_name(entry), verdict, _output(entry, run, is_message_shown))
 
 
 def _silent(names: list[str]) -> Guardrail:
     """Today's settings may not be those of the call's day, so this does not say that they ran."""
+    verdict = [("· wired now, no record of a run", "dim")]
     if len(names) == 1:
-        return Guardrail(names[0], [("· no record (it matches today)", "dim")])
-    return Guardrail(
-        f"{len(names)} hooks", [("· no record (they match today)", "dim")], ([(flat(", ".join(names)), "dim")],)
-    )
+        return Guardrail(names[0], verdict)
+    return Guardrail(f"{len(names)} hooks", verdict, output=[[(flat(", ".join(names)), "dim")]])
 
 
 def _hooks(it: Explanation, events: list[str]) -> list[Guardrail]:
@@ -133,7 +133,7 @@ def _rules(it: Explanation) -> list[Guardrail]:
         verdict = (_DOUBTS[it.past.agreement], "dim")
     if it.past.agreement == Agreement.NOT_REACHED:
         return [Guardrail("rules", [verdict])]
-    return [Guardrail("rules", [verdict], tuple(past_ruling_lines(it.past)))]
+    return [Guardrail("rules", [verdict], past_ruling_lines(it.past))]
 
 
 def _last_word(it: Explanation) -> list[Guardrail]:
@@ -172,6 +172,6 @@ def guardrail_sections(it: Explanation) -> list[Section]:
     width = min(max((cells(one.name) for one in guardrails), default=0), _MAX_NAME_CELLS)
     sections: list[Section] = []
     for name, verdict, output in guardrails:
-        lines = [[(fit(name, width) + "  ", "bold"), *verdict], *indented(list(output))]
+        lines = [[(fit(name, width) + "  ", "bold"), *verdict], *indented(output)]
         sections.append(Section(lines, fold_at=_FOLDED_LINES, is_joined=bool(sections)))
     return sections

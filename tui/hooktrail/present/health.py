@@ -6,12 +6,12 @@ import re
 from hooktrail.claude.commands import without_project_variable
 from hooktrail.clock import age
 from hooktrail.model.finding import COMMENT, Finding
-from hooktrail.model.health import Cell, CellState, Checkup, Diagnosis
+from hooktrail.model.health import CellState, Checkup, Diagnosis, Health
 from hooktrail.present.entries import short_id
-from hooktrail.present.lines import Line, Link, Span, fit, flat
+from hooktrail.present.lines import Line, Link, Span, cells, fit, flat
 from hooktrail.text import one_line, plural, visible
 
-CELL_WIDTH = 14
+_ID_WIDTH, _NAME_WIDTH, _WIDEST_COLUMN = 9, 13, 24
 _MESSAGE_CHARS = 2000
 _LINKED_ENTRIES = 6
 _LOOKS = {
@@ -31,39 +31,73 @@ def _readable(text: str) -> str:
     return visible(one_line(re.sub(rf"(?<!\S){home}/", "~/", without_project_variable(text)), _MESSAGE_CHARS))
 
 
-def cell_span(cell: Cell) -> Span:
-    """A healthy cell has its count and its age."""
+def _findings_on(health: Health, event: str) -> list[Finding]:
+    return [finding for finding in health.findings if finding.event == event]
+
+
+def cell_span(health: Health, event: str) -> Span:
+    """Where hooks ran, their count and age. That they ran does not make them sound, so a finding shows too."""
+    cell = health.cell(event)
     symbol, style = _LOOKS[cell.state]
     if cell.last_ms is None:
         return f"{symbol} {cell.state}", style
     short_age = age(cell.last_ms).replace(" ", "").replace("min", "m")
-    if cell.state == CellState.HEALTHY:
-        return f"{symbol} {cell.count} · {short_age}", style
-    return f"{symbol} {cell.state} {short_age}", style
+    if cell.state != CellState.HEALTHY:
+        return f"{symbol} {cell.state} {short_age}", style
+    if _findings_on(health, event):
+        symbol, style = "⚠", "magenta"
+    return f"{symbol} {cell.count} · {short_age}", style
 
 
-def cell_lines(cell: Cell) -> list[Line]:
+def cell_lines(health: Health, event: str) -> list[Line]:
+    cell = health.cell(event)
+    evidence: list[Line] = [[(_readable(line), "")] for line in cell.evidence]
+    findings = _findings_on(health, event)
+    if cell.state == CellState.HEALTHY and findings:
+        headline = f"⚠ {flat(event)}: its hooks run, with {plural(len(findings), 'finding')}"
+        return [[(headline, "bold magenta")], *map(finding_head, findings), [], *evidence]
     symbol, style = _LOOKS[cell.state]
-    lines: list[Line] = [[(f"{symbol} {flat(cell.event)}: {cell.state}", "bold " + style.removeprefix("bold "))]]
+    lines: list[Line] = [[(f"{symbol} {flat(event)}: {cell.state}", "bold " + style.removeprefix("bold "))]]
     if cell.finding:
         lines += [*finding_lines(cell.finding), []]
-    return [*lines, *([(_readable(line), "")] for line in cell.evidence)]
+    return lines + evidence
 
 
-def matrix_lines(checkup: Checkup) -> list[Line]:
+def _column_width(checkup: Checkup, event: str) -> int:
+    texts = [event, *(cell_span(health, event)[0] for health in checkup.sessions)]
+    return min(max(map(cells, texts)), _WIDEST_COLUMN) + 2
+
+
+def _tables_that_fit(checkup: Checkup, width: int) -> list[dict[str, int]]:
+    """Shares the events out among tables. Each table gives its events' column widths."""
+    tables: list[dict[str, int]] = [{}]
+    for event in checkup.events:
+        needed = _column_width(checkup, event)
+        if tables[-1] and _ID_WIDTH + _NAME_WIDTH + sum(tables[-1].values()) + needed > width:
+            tables.append({})
+        tables[-1][event] = needed
+    return tables
+
+
+def matrix_lines(checkup: Checkup, width: int = 120) -> list[Line]:
     if not checkup.sessions:
-        return [[("No sessions yet.", "")]]
-    widths = {event: max(CELL_WIDTH, min(len(event), 24)) + 1 for event in checkup.events}
-    lines: list[Line] = [[(fit("session", 22), "bold"), *((fit(event, widths[event]), "bold") for event in widths)]]
+        return [[("No session to show.", "")]]
+    lines: list[Line] = []
+    for columns in _tables_that_fit(checkup, width):
+        titles = [(fit(event, room), "bold") for event, room in columns.items()]
+        lines += [[], [(fit("session", _ID_WIDTH + _NAME_WIDTH), "bold"), *titles]]
+        for health in checkup.sessions:
+            session = health.session
+            line = [(fit(session.id[:8], _ID_WIDTH), "dim"), (fit(session.name, _NAME_WIDTH - 1) + " ", "")]
+            for event, room in columns.items():
+                text, style = cell_span(health, event)
+                line.append((fit(text, room), style))
+            lines.append(line)
     for health in checkup.sessions:
-        line = [(fit(health.session.id[:8], 9), "dim"), (fit(health.session.name, 12) + " ", "")]
-        for event, width in widths.items():
-            text, style = cell_span(health.cell(event))
-            line.append((fit(text, width), style))
-        lines.append(line)
         if wait := health.waiting:
-            lines.append([(f"  waits for its user ({age(wait.since_ms)}): {flat(wait.call.text)}", "yellow")])
-    return lines
+            words = f"{health.session.id[:8]} waits for its user ({age(wait.since_ms)}): {wait.call.text}"
+            lines.append([(flat(words), "yellow")])
+    return lines[1:]  # each table starts with a blank line
 
 
 def finding_head(finding: Finding) -> Line:
@@ -90,7 +124,7 @@ def finding_lines(finding: Finding) -> list[Line]:
 
 
 def _other_names(finding: Finding, findings: list[Finding]) -> Line:
-    """Of the findings that only repeat this one."""
+    """The names of the findings that only repeat this one."""
     others = [
         one.finding
         for one in findings
@@ -119,4 +153,5 @@ def diagnosis_lines(diagnosis: Diagnosis) -> list[Line]:
                 lines += rest
             lines.append([])
     count = sum(not finding.repeats for finding in diagnosis.findings)
-    return [*lines, [(f"{plural(count, 'finding')} in {plural(diagnosis.session_count, 'session')}.", "bold")]]
+    total = f"{plural(count, 'finding')}." if count else "No findings."
+    return [*lines, [(total, "bold"), (f" Checked the settings and {plural(diagnosis.session_count, 'session')}.", "")]]

@@ -64,7 +64,7 @@ def paragraph(text: str, style: str = "", max_lines: int = MAX_LINES, max_chars:
     return [[(line, style)] for line in visible(kept).split("\n")] + rest
 
 
-def indented(lines: list[Line]) -> list[Line]:
+def indented(lines: Iterable[Line]) -> list[Line]:
     return [[("  ", ""), *line] for line in lines]
 
 

@@ -2,9 +2,10 @@
 
 from hooktrail.model.past_ruling import Agreement, PastRuling
 from hooktrail.model.permission import Behavior
+from hooktrail.present.commands import Marked
 from hooktrail.present.folders import short_path
 from hooktrail.present.lines import Line
-from hooktrail.present.ruling import sentence
+from hooktrail.present.ruling import blamed_spans, sentence
 from hooktrail.times import local
 
 _WOULD = {
@@ -16,12 +17,12 @@ _WOULD = {
 
 
 def past_sentence(past: PastRuling) -> str:
-    rules = "today's rules" if past.copied_ms is None else "the rules of its day"
+    rules = "today's rules" if past.copied_ms is None else "the rules at the time"
     would = _WOULD[past.ruling.verdict]
     if past.agreement == Agreement.NOT_REACHED:
         return "no rule decided it"
     if past.agreement == Agreement.DIFFERS:
-        recorded = f"the client named `{past.rule}`; " if past.rule else ""
+        recorded = f"Claude Code named `{past.rule}`; " if past.rule else ""
         return f"{recorded}{rules} do not explain what was recorded, so the settings or the client differed"
     if past.agreement == Agreement.UNRECORDED:
         return f"{rules} {would}: {sentence(past.ruling)}"
@@ -42,15 +43,12 @@ def _notes(past: PastRuling) -> list[str]:
     if past.rule_file:
         notes.append(f"The rule is in {short_path(past.rule_file)}")
     if past.copied_ms is not None:
-        notes.append(f"By the rules of its day, in force since {local(past.copied_ms, '%Y-%m-%d %H:%M')}.")
+        notes.append(f"Worked out from the rules saved on {local(past.copied_ms, '%Y-%m-%d %H:%M')}.")
     elif past.agreement == Agreement.AGREES:
-        notes.append("By today's rules: there is no copy of that day's.")
+        notes.append("Worked out from today's rules.")
     return notes
 
 
-def marked_spans(past: PastRuling) -> list[tuple[int, int]]:
-    """Where the part that decided is in `past.command`."""
-    deciding = past.ruling.deciding
-    if past.explains_the_call and deciding and deciding.span:
-        return [deciding.span]
-    return []
+def marked_spans(past: PastRuling) -> Marked:
+    """Where in `past.command` the parts are that decided."""
+    return blamed_spans(past.ruling) if past.explains_the_call else []

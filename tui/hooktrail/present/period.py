@@ -7,6 +7,7 @@ from hooktrail.claude.hook_events import AFTER_CALL_EVENTS, GATE_EVENTS, STOP_EV
 from hooktrail.masking import mask_repeated
 from hooktrail.model.enums import Aftermath, Cause, Decider, Outcome
 from hooktrail.model.period import Blocker, Cost, Example, OtherRoute, Review, SuggestedRules, Totals
+from hooktrail.present.counts import times
 from hooktrail.present.entries import short_id
 from hooktrail.present.markdown import Markdown
 from hooktrail.present.period_gaps import gap_sentences
@@ -32,8 +33,8 @@ _UNNAMED = {
     Decider.HOOK: "a hook whose name was not recorded",
     Decider.RULE: "a rule that could not be identified",
     Decider.CLASSIFIER: "the classifier, with no category",
-    Decider.USER: "a person who was asked",
-    Decider.APPROVAL: "the need for approval",
+    Decider.USER: "a refusal at the prompt",
+    Decider.APPROVAL: "a prompt that nobody could answer",
     Decider.MODE: "the permission mode",
 }
 _AFTERMATHS = {
@@ -59,10 +60,6 @@ def _time(ms: int) -> str:
     if ms >= MINUTE:
         return f"{ms // MINUTE} min {ms % MINUTE // SECOND} s"
     return span(ms)
-
-
-def _times(count: int) -> str:
-    return "once" if count == 1 else plural(count, "time")
 
 
 def _minute(ts_ms: int) -> str:
@@ -100,7 +97,7 @@ def _who(page: Markdown, by: Decider, name: str) -> str:
     if name == Cause.CLASSIFIER_UNAVAILABLE:
         return "the classifier being unavailable"
     if name and by == Decider.APPROVAL:
-        return f"the need for approval ({page.code(name)})"
+        return f"{_UNNAMED[by]} (cause: {page.code(name)})"
     return page.code(name, CALL_CHARS) if name else _UNNAMED[by]
 
 
@@ -168,14 +165,16 @@ def _write_aftermaths(page: Markdown, review: Review) -> None:
     if not review.period.blocked:
         return
     page.heading(2, "What the agent did next")
-    counts = [f"{_AFTERMATHS[how]} {_times(count)}" for how, count in review.aftermaths.items() if count]
+    counts = [f"{_AFTERMATHS[how]} {times(count)}" for how, count in review.aftermaths.items() if count]
     sentences = []
     if counts:
         sentences.append(f"After {plural(review.period.blocked, 'blocked call')}, it {', '.join(counts)} (inferred).")
+    if sum(review.aftermaths.values()) > review.period.blocked:
+        sentences.append("One block can lead to several of these.")
     if unknown := review.not_recorded.unknown_aftermaths:
         sentences.append(f"What followed is not on record for {plural(unknown, 'blocked call')}.")
     if counts and not review.other_routes:
-        sentences.append("It was never seen to take another route.")
+        sentences.append("It was never seen to try the same thing through another tool.")
     page.paragraph(" ".join(sentences))
     if review.other_routes:
         page.heading(3, "Every case of another route")
@@ -184,7 +183,7 @@ def _write_aftermaths(page: Markdown, review: Review) -> None:
 
 
 def _cost_line(name: str, cost: Cost) -> str:
-    return f"{_time(cost.total_ms)} for {name}, {_times(cost.count)}"
+    return f"{_time(cost.total_ms)} for {name}, {times(cost.count)}"
 
 
 def _write_waits(page: Markdown, review: Review) -> None:
@@ -237,7 +236,8 @@ def period_page(review: Review, is_masked: bool = True) -> str:
     page.heading(1, f"Guardrails, {_minute(review.period.since_ms)} to {_minute(review.period.until_ms)}")
     if review.filter:
         page.paragraph(f"Only what matches {page.code(review.filter)}.")
-    _write_totals(page, review)
+    if review.period.sessions or review.before.sessions:
+        _write_totals(page, review)
     if review.period.sessions:
         _write_blocks(page, review)
         _write_aftermaths(page, review)

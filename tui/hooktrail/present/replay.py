@@ -8,8 +8,10 @@ from hooktrail.claude.calls import tool_label
 from hooktrail.claude.hook_events import USER_PROMPT_SUBMIT
 from hooktrail.model.replay import UNKNOWN, Answer, Replayed
 from hooktrail.model.verdict import Effect
+from hooktrail.present import marks
+from hooktrail.present.counts import times
 from hooktrail.present.entries import short_id
-from hooktrail.present.lines import Line, Span, fit, flat, paragraph
+from hooktrail.present.lines import Line, Span, fit, flat, paragraph, width_of
 from hooktrail.present.mistakes import mistake_sentence
 from hooktrail.text import plural
 from hooktrail.times import local, span
@@ -18,14 +20,14 @@ if TYPE_CHECKING:
     from hooktrail.service.replay_plan import Plan
 
 _MARKS = {
-    Effect.PASS: ("·", "dim"),
-    Effect.BLOCK: ("✗", "bold red"),
-    Effect.ASK: ("?", "yellow"),
-    Effect.ALLOW: ("✓", "green"),
-    Effect.REWRITE: ("•", "blue"),
-    Effect.IGNORED: ("⚠", "bold magenta"),
-    Effect.CRASH: ("⚠", "bold magenta"),
-    Effect.TIMEOUT: ("⚠", "bold magenta"),
+    Effect.PASS: marks.PASSED,
+    Effect.BLOCK: marks.BLOCKED,
+    Effect.ASK: marks.APPROVED,
+    Effect.ALLOW: marks.GRANTED,
+    Effect.REWRITE: marks.REWROTE,
+    Effect.IGNORED: marks.IGNORED,
+    Effect.CRASH: marks.CRASHED,
+    Effect.TIMEOUT: marks.TIMED_OUT,
 }
 
 
@@ -40,7 +42,7 @@ _NO_LONGER_BLOCKED = Heading(1, "no longer blocked", "bold yellow")
 _FAULTS = {
     Effect.CRASH: Heading(2, "crashing", "bold magenta"),
     Effect.TIMEOUT: Heading(3, "timed out", "bold magenta"),
-    Effect.IGNORED: Heading(4, "with a verdict that the client would ignore", "bold magenta"),
+    Effect.IGNORED: Heading(4, "with a verdict that Claude Code would ignore", "bold magenta"),
 }
 _WAS_UNKNOWN = Heading(5, "not blocked now, but blocked at the time by an unnamed hook", "bold yellow")
 _BLOCKED_TWICE = Heading(6, "blocked now, and at the time by another hook", "bold")
@@ -70,7 +72,7 @@ def noun_of(plan: "Plan") -> str:
 
 def question_lines(plans: Sequence["Plan"]) -> list[Line]:
     """Which commands will run, and how many times. Several plans are about the same call."""
-    runs = plural(len(plans[0].trials), "time")
+    runs = times(len(plans[0].trials))
     calls = plural(plans[0].call_count, f"past {noun_of(plans[0])}")
     commands = "this command" if len(plans) == 1 else "each of these commands"
     lines: list[Line] = [[(f"This runs {commands} {runs}, for {calls}:", "")]]
@@ -96,8 +98,8 @@ def why_empty(plan: "Plan") -> str:
 def effect_span(effect: Effect | None) -> Span:
     if effect is None:
         return f"  {UNKNOWN}", "dim"
-    symbol, style = _MARKS[effect]
-    return f"{symbol} {effect:<7}", style
+    mark = _MARKS[effect]
+    return f"{mark.symbol} {effect:<7}", mark.style
 
 
 def change_spans(result: Replayed) -> Line:
@@ -133,7 +135,7 @@ def screen_line(result: Replayed, width: int, hook_name: str = "") -> Line:
         when = local(result.call.ts_ms, "%b %d %H:%M ") if width >= 70 else ""
         line = [(when, "dim"), *change_spans(result), (f" {flat(subject_of(result))} ", "bold")]
         text = result.call.summary
-    return [*line, (fit(text, width - sum(len(part) for part, _ in line)), "")]
+    return [*line, (fit(text, width - width_of(line)), "")]
 
 
 def grouped_lines(results: Sequence[Replayed]) -> list[Line]:
@@ -147,6 +149,8 @@ def grouped_lines(results: Sequence[Replayed]) -> list[Line]:
 
 
 def _speed(durations_ms: Sequence[float]) -> str:
+    if len(durations_ms) == 1:
+        return f"1 run, {span(round(durations_ms[0]))}"
     ordered = sorted(durations_ms)
     p50, p95 = (span(round(ordered[int(len(ordered) * share)])) for share in (0.5, 0.95))
     return f"{plural(len(ordered), 'run')}, p50 {p50}, p95 {p95}"

@@ -3,8 +3,9 @@
 from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.model.enums import Mode
 from hooktrail.model.permission import UNKNOWN_HOME, Behavior, Part, Reason, Rule, Ruling
+from hooktrail.present.commands import Marked, underlined_command
 from hooktrail.present.folders import short_path
-from hooktrail.present.lines import MAX_CHARS, Line
+from hooktrail.present.lines import Line
 from hooktrail.text import one_line, plural
 
 QUOTED_CHARS = 80
@@ -26,8 +27,8 @@ _BY_REASON = {
     Reason.WORKING_FOLDER: "{part} is inside the working folders",
     Reason.FREE: "{part} needs no rule",
     Reason.NO_RULE: "nothing covers {part}",
-    Reason.NOT_PLAIN: "{part} needs no rule in a terminal, but an app such as an editor asks, as the line is not plain",
-    Reason.TOO_COMPLEX: "the client cannot check {obstacle} beforehand, in {part}",
+    Reason.NOT_PLAIN: "{part} needs no rule in a terminal, but an editor or another app asks about a line this complex",
+    Reason.TOO_COMPLEX: "Claude Code cannot check {part} beforehand, because of {obstacle}",
     Reason.OUTSIDE_FOLDERS: "{path} is outside the working folders",
     Reason.PROTECTED_PATH: "{path} is protected, whatever the rules allow",
     Reason.DANGEROUS_REMOVAL: "removing {path} needs approval, whatever the rules allow",
@@ -68,11 +69,13 @@ def clause(part: Part) -> str:
 
 
 def _worth_telling(ruling: Ruling) -> list[Part]:
-    """A denial needs no other part. In a long command, those that stop it come first."""
-    denied = [part for part in ruling.parts if part.verdict == Behavior.DENY]
-    asking = {part.span for part in ruling.parts if part.verdict == Behavior.ASK}
-    parts = denied or [part for part in ruling.parts if part.reason != Reason.READ_ONLY or part.span not in asking]
-    if len(parts) > LISTED_PARTS:
+    """A denial needs no other part, and a question needs none that only reads."""
+    parts = list(ruling.parts)
+    if denied := [part for part in parts if part.verdict == Behavior.DENY]:
+        return denied
+    if any(part.verdict == Behavior.ASK for part in parts):
+        parts = [part for part in parts if part.reason != Reason.READ_ONLY]
+    if len(parts) > LISTED_PARTS:  # the last will be left off, so those that ask go first
         parts.sort(key=lambda part: part.verdict == Behavior.ALLOW)
     return parts
 
@@ -94,25 +97,19 @@ def sentence(ruling: Ruling) -> str:
     return "; ".join(clauses)
 
 
-def marked_command(ruling: Ruling, command: str) -> list[Line]:
-    """The command, with the part that decided underlined in the verdict's colour."""
-    deciding = ruling.deciding
-    start, end = deciding.span if deciding and deciding.span else (0, 0)
-    command = command.strip()[:MAX_CHARS]
-    colour = _HEADLINES[ruling.verdict][1]
-    lines: list[Line] = [[("$ ", "dim")]]
-    for text, style in ((command[:start], ""), (command[start:end], f"underline {colour}"), (command[end:], "")):
-        first, *rest = text.split("\n")
-        lines[-1].append((first, style))
-        lines += [[("  ", ""), (line, style)] for line in rest]
-    return lines
+def blamed_spans(ruling: Ruling) -> Marked:
+    """Where the parts are that the sentence blames. If it blames none, the part that decided."""
+    blamed = [part for part in _worth_telling(ruling) if part.verdict != Behavior.ALLOW]
+    if not blamed and ruling.deciding:
+        blamed = [ruling.deciding]
+    return [part.span for part in blamed[:LISTED_PARTS] if part.span]
 
 
 def ruling_lines(ruling: Ruling, command: str = "") -> list[Line]:
     headline, colour = _HEADLINES[ruling.verdict]
     lines: list[Line] = [[(headline, f"bold {colour}"), (": " + sentence(ruling), "")]]
     if command:
-        lines += marked_command(ruling, command)
+        lines += underlined_command(command.strip(), blamed_spans(ruling), colour)
     if ruling.rule and ruling.rule.file:
         lines.append([(f"The rule is in {short_path(ruling.rule.file)}", "dim")])
     return lines

@@ -30,7 +30,7 @@ def _summary_width(summary: str, note: str, room: int, width: int) -> int:
         return room
     if not summary:
         return 0
-    column = max(room - int(width * _NOTE_SHARE), room // 3)
+    column = max(room - int(width * _NOTE_SHARE), room * 2 // 5)
     wanted = cells(summary) + _GAP
     left_by_note = room - cells(note)
     if wanted > column:
@@ -45,13 +45,14 @@ def row_line(
     if row.prompt:
         return _divider(row.prompt, width)
     first = row.entries[0]
-    mark, _, note = row_answer(row.entries, activity, now_ms)
+    answer = row_answer(row.entries, activity, now_ms)
+    mark, note = answer.mark, answer.note
     if row.attempt > 1:
         note = f"retry {row.attempt} · {note}"
     is_plain = mark.is_plain
 
     has_day = project is not None and width >= 70
-    line = [(local(first.ts_ms, "%b %d %H:%M:%S " if has_day else "%H:%M:%S "), "dim")]
+    line = [(local(first.ts_ms, "%b %d %H:%M " if has_day else "%H:%M:%S "), "dim")]
     if project is not None and width >= 60:
         line.append((fit(project, 8) + " ", "dim" if is_plain else "blue"))
     subject = subject_of(first)

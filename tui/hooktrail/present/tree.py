@@ -17,7 +17,6 @@ MAX_INDENT = 12  # deeper nodes show their depth as a number
 
 class Row(NamedTuple):
     node: Node
-    depth: int
     guide: str
     parent: Node | None
 
@@ -34,7 +33,7 @@ def rows(roots: list[Node], is_open: Callable[[Node], bool]) -> Iterator[Row]:
             if depth:
                 guide += "└ " if is_last else "├ "
             trunks[depth:] = ["  " if is_last else "│ "]
-        yield Row(node, depth, guide, path[-1] if path else None)
+        yield Row(node, guide, path[-1] if path else None)
         path.append(node)
 
 

@@ -11,7 +11,6 @@ from hooktrail.model.entry import Entry
 from hooktrail.model.filter import Filter
 from hooktrail.model.session import Session
 from hooktrail.present.entries import short_id
-from hooktrail.present.lines import paragraph
 from hooktrail.service.history import History
 from hooktrail.ui import desktop
 from hooktrail.ui.registry import has_payload
@@ -64,8 +63,10 @@ def copy_payload_command(shell: Shell, entry: Entry | None) -> None:
 
 
 def _show_and_copy(shell: Shell, report: str) -> None:
+    from hooktrail.present.markdown import source_lines
+
     shell.copy(report, "the report, with secrets masked")
-    shell.show_sheet("Report", paragraph(report, max_lines=5000, max_chars=500_000))
+    shell.show_sheet("Report", source_lines(report))
 
 
 def show_report(shell: Shell, entry: Entry | None) -> None:

@@ -178,7 +178,7 @@ class Hooktrail(OrderlyApp):
         self._are_bars_due = False
         self._top_bar.update(self.view_name)
         self._banner.update()
-        self._hints.update(self.view.status(), self.is_typing)
+        self._hints.update([] if self.is_covered else self.view.status(), self.is_typing)
 
     def on_descendant_focus(self) -> None:
         self.update_bars()
@@ -249,7 +249,7 @@ class Hooktrail(OrderlyApp):
     async def action_view(self, name: str) -> None:
         if name == self.view_name:
             return
-        if VIEWS[name].needs_session and self.session_id is None and (entry := self.view.entry):
+        if VIEWS[name].needs_session and self.session_id is None and (entry := self.view.entry or self.stream.entry):
             await self.visit(name, entry)
         else:
             await self.navigator.open_tab(name)
@@ -260,7 +260,7 @@ class Hooktrail(OrderlyApp):
     async def action_waiting(self) -> None:
         waiting = list(self.monitor.waiting)
         if not waiting:
-            self.say("No session waits for you. This needs the recorder: hooktrail install")
+            self.say("No session is known to wait for you. Only the recorder can tell: hooktrail install")
             return
         at = waiting.index(self.session_id) + 1 if self.session_id in waiting else 0
         await self.visit("stream", StreamPlace(waiting[at % len(waiting)]))

@@ -81,4 +81,4 @@ def commands(app: App[None], view: View) -> Iterator[SystemCommand]:
         for binding in bindings:
             key = key_name(binding.key.split(",")[0]).replace("[", r"\[")  # the palette reads markup
             yield SystemCommand(binding.tooltip, f"Key: {key}", partial(app.run_action, binding.action, owner))
-    yield SystemCommand("Theme", "Choose a light or dark theme", app.action_change_theme)
+    yield SystemCommand("Theme: light, dark and others", "Choose the colours", app.action_change_theme)

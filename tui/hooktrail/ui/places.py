@@ -10,7 +10,7 @@ from hooktrail.model.positions import Position
 class StreamPlace(NamedTuple):
     session_id: str | None  # None for all sessions
     filter: str = ""
-    hides_allows: bool = False
+    hides_plain: bool = False
     position: Position | None = None  # None follows the tail
 
 

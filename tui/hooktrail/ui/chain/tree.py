@@ -7,7 +7,7 @@ from hooktrail.model.tree import Node, NodeKind
 from hooktrail.present.lines import Line
 from hooktrail.present.tree import Row, row_line, rows
 from hooktrail.ui.widgets.drawing import fold_mark
-from hooktrail.ui.widgets.rows import Rows
+from hooktrail.ui.widgets.rows import ListRows
 
 
 def _opens_by_itself(node: Node) -> bool:
@@ -23,22 +23,17 @@ def _has_branch(node: Node) -> bool:
     return bool(node.children or node.load)
 
 
-class ChainTree(Rows):
+class ChainTree(ListRows[Row]):
     BINDINGS = [Binding("enter", "choose", "explain")]
 
     def __init__(self) -> None:
         super().__init__()
         self.roots: list[Node] = []
-        self.rows: list[Row] = []
         self.is_open_by_hand: dict[str, bool] = {}  # by a node's key
 
     @property
-    def count(self) -> int:
-        return len(self.rows)
-
-    @property
     def node(self) -> Node | None:
-        return self.rows[self.cursor].node if self.rows else None
+        return self.current.node if self.current else None
 
     def is_open(self, node: Node) -> bool:
         return self.is_open_by_hand.get(node.key, _opens_by_itself(node))

@@ -8,7 +8,7 @@ from hooktrail.model.finding import Finding
 from hooktrail.model.health import Checkup
 from hooktrail.present.health import finding_head
 from hooktrail.present.lines import Line, fit
-from hooktrail.ui.widgets.rows import Rows
+from hooktrail.ui.widgets.rows import ListRows
 
 _NAME_WIDTH = 10
 
@@ -19,40 +19,39 @@ class Listed(NamedTuple):
     is_dismissed: bool
 
 
-class FindingList(Rows):
+def _can_wait(finding: Finding) -> bool:
+    return finding.finding == "slow-hook" or finding.finding.startswith("rule-")
+
+
+class FindingList(ListRows[Listed]):
     BINDINGS = [Binding("enter", "choose", "evidence", tooltip="Read the finding's evidence and its fix")]
 
     def __init__(self) -> None:
         super().__init__("Findings", "findings")
-        self._listed: list[Listed] = []
-
-    @property
-    def count(self) -> int:
-        return len(self._listed)
 
     @property
     def finding(self) -> Finding | None:
-        return self._listed[self.cursor].finding if self._listed else None
+        return self.current.finding if self.current else None
 
     def show(self, checkup: Checkup, dismissed: set[str], keeps_cursor: bool) -> None:
-        """What is only slow comes after what is broken, and what was dismissed comes last."""
+        """Guards that do not guard come first, and what was dismissed comes last."""
         current = self.finding if keeps_cursor else None
         names = {health.session.id: health.session.name for health in checkup.sessions}
-        self._listed = [
+        listed = [
             Listed(finding, names.get(finding.session_id or "", "settings"), finding.key in dismissed)
             for finding in checkup.findings
         ]
-        self._listed.sort(key=lambda row: (row.is_dismissed, row.finding.finding == "slow-hook"))
+        self.rows = sorted(listed, key=lambda row: (row.is_dismissed, _can_wait(row.finding)))
         self.shift(self._position_of(current) if current else 0)
 
     def _position_of(self, finding: Finding) -> int:
         """Findings can share a key, and a message changes as its count grows."""
-        same_key = [at for at, row in enumerate(self._listed) if row.finding.key == finding.key]
-        same_message = [at for at in same_key if self._listed[at].finding.message == finding.message]
+        same_key = [at for at, row in enumerate(self.rows) if row.finding.key == finding.key]
+        same_message = [at for at in same_key if self.rows[at].finding.message == finding.message]
         return next(iter(same_message or same_key), 0)
 
     def row(self, at: int, width: int) -> list[Line]:
-        finding, session_name, is_dismissed = self._listed[at]
+        finding, session_name, is_dismissed = self.rows[at]
         (head, style), (message, _) = finding_head(finding)
         if is_dismissed:
             head = f"dismissed: {finding.finding} "

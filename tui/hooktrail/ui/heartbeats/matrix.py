@@ -6,18 +6,19 @@ from textual.binding import Binding
 from hooktrail.claude.hook_events import PERMISSION_REQUEST, POST_TOOL_USE_FAILURE, PRE_TOOL_USE, USER_PROMPT_SUBMIT
 from hooktrail.model.health import Cell, Checkup, Health
 from hooktrail.present.entries import session_marker
-from hooktrail.present.health import CELL_WIDTH, cell_span
+from hooktrail.present.health import cell_span
 from hooktrail.present.lines import Line, fit
 from hooktrail.ui.widgets.bar import Bar
-from hooktrail.ui.widgets.rows import Rows
+from hooktrail.ui.widgets.rows import ListRows
 
 _SHORT = {USER_PROMPT_SUBMIT: "Prompt", PERMISSION_REQUEST: "Permission", POST_TOOL_USE_FAILURE: "ToolFailure"}
-_COLUMN_WIDTH = CELL_WIDTH + 1
+_CELL_WIDTH = 14
+_COLUMN_WIDTH = _CELL_WIDTH + 1
 _NARROWEST_NAME, _WIDEST_NAME = 16, 44
 _FEWEST_ROWS = 3
 
 
-class Matrix(Rows):
+class Matrix(ListRows[Health]):
     BINDINGS = [
         Binding("enter", "choose", "evidence", tooltip="Read what the cell rests on"),
         Binding("l,right", "column(1)", "next event", tooltip="Go to the next event"),
@@ -27,30 +28,21 @@ class Matrix(Rows):
     def __init__(self, head: Bar) -> None:
         super().__init__(id="matrix")
         self._head = head
-        self._sessions: list[Health] = []
         self._events: list[str] = []
         self._column = 0
         self._first_column = 0  # of those in view
 
     @property
-    def count(self) -> int:
-        return len(self._sessions)
-
-    @property
-    def health(self) -> Health | None:
-        return self._sessions[self.cursor] if self._sessions else None
-
-    @property
     def cell(self) -> Cell | None:
-        return self.health.cell(self._events[self._column]) if self.health else None
+        return self.current.cell(self._events[self._column]) if self.current else None
 
     def show(self, checkup: Checkup, session_id: str | None) -> None:
         """Sessions that wait for their user come first."""
         event = self._events[self._column] if self._events else PRE_TOOL_USE
         self._events = checkup.events
         self._column = self._events.index(event) if event in self._events else 0
-        self._sessions = sorted(checkup.sessions, key=lambda health: health.waiting is None)
-        ids = [health.session.id for health in self._sessions]
+        self.rows = sorted(checkup.sessions, key=lambda health: health.waiting is None)
+        ids = [health.session.id for health in self.rows]
         self.shift(ids.index(session_id) if session_id in ids else self.cursor)
         self.styles.height = max(self.count, _FEWEST_ROWS)
         self._draw_head()
@@ -67,7 +59,7 @@ class Matrix(Rows):
 
     def _draw_head(self) -> None:
         name_width, shown = self._layout()
-        titles = " ".join(fit(_SHORT.get(event, event), CELL_WIDTH) for event in shown)
+        titles = " ".join(fit(_SHORT.get(event, event), _CELL_WIDTH) for event in shown)
         line = [
             (" " + fit("Session", name_width - 2), "bold"),
             ("‹ " if self._first_column else "  ", "blue"),
@@ -81,7 +73,7 @@ class Matrix(Rows):
         self._draw_head()
 
     def row(self, at: int, width: int) -> list[Line]:
-        health = self._sessions[at]
+        health = self.rows[at]
         session = health.session
         name_width, shown = self._layout()
         name = fit(session.name, min(len(session.name), name_width - 4)) + " "
@@ -91,10 +83,10 @@ class Matrix(Rows):
             (fit(session.label, name_width - 3 - len(name)) + " ", "dim"),
         ]
         for event in shown:
-            text, style = cell_span(health.cell(event))
+            text, style = cell_span(health, event)
             if at == self.cursor and event == self._events[self._column]:
                 style = style.replace("dim", "") + " reverse"
-            line += [(fit(text, CELL_WIDTH), style), (" ", "")]
+            line += [(fit(text, _CELL_WIDTH), style), (" ", "")]
         return [line]
 
     def action_column(self, step: int) -> None:

@@ -47,7 +47,7 @@ class HeartbeatsView(View):
 
     @property
     def entry(self) -> Entry | None:
-        """The finding's latest."""
+        """The finding's latest entry."""
         if not (self._finding and self._finding.decision_ids):
             return None
         entry_id = self._finding.decision_ids[-1]
@@ -66,7 +66,7 @@ class HeartbeatsView(View):
         self._fill(self.shell.session_id)
 
     def health_changed(self) -> None:
-        self._fill(self.main.health.session.id if self.main.health else self.shell.session_id)
+        self._fill(self.main.current.session.id if self.main.current else self.shell.session_id)
 
     def _fill(self, session_id: str | None) -> None:
         checkup = self.shell.monitor.checkup
@@ -86,14 +86,17 @@ class HeartbeatsView(View):
             self.on_rows_moved()
 
     def on_rows_moved(self) -> None:
-        finding, health, cell = self.findings.finding, self.main.health, self.main.cell
+        finding, health, cell = self.findings.finding, self.main.current, self.main.cell
         if self._is_on_findings and finding:
             self.side.show(finding_lines(finding), finding.key)
         elif health and cell:
             about: Line = [(flat(f"{health.session.heading} · {health.session.id}"), "dim")]
-            self.side.show([*cell_lines(cell), [], about], f"{health.session.id} {cell.event}")
+            self.side.show([*cell_lines(health, cell.event), [], about], f"{health.session.id} {cell.event}")
+        self.shell.update_bars()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "findings":
+            return not self.findings.is_current
         if action == "copy_fix":
             return bool(self._finding and self._finding.to_paste)
         return super().check_action(action, parameters)
@@ -126,5 +129,5 @@ class HeartbeatsView(View):
     async def action_stream(self) -> None:
         if self._is_on_findings and self._finding:
             await self.shell.visit("stream", self.entry or StreamPlace(self._finding.session_id))
-        elif self.main.health:
-            await self.shell.visit("stream", StreamPlace(self.main.health.session.id))
+        elif self.main.current:
+            await self.shell.visit("stream", StreamPlace(self.main.current.session.id))

@@ -1,5 +1,6 @@
 """The Hooks view."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from textual.app import ComposeResult
@@ -16,7 +17,7 @@ from hooktrail.service.filter import FilterError, parse
 from hooktrail.ui.places import ReplayPlace, StreamPlace
 from hooktrail.ui.widgets.bar import Bar, Item
 from hooktrail.ui.widgets.pager import Pager
-from hooktrail.ui.widgets.rows import Rows
+from hooktrail.ui.widgets.rows import ListRows, Rows
 from hooktrail.ui.widgets.view import View
 
 NOTHING_COUNTED = (
@@ -29,21 +30,12 @@ def _identity(row: Figures) -> tuple[object, ...]:
     return row.type, row.name, row.tool
 
 
-class FiguresTable(Rows):
+class FiguresTable(ListRows[Figures]):
     BINDINGS = [Binding("enter", "choose", "its calls")]
 
     def __init__(self) -> None:
         super().__init__(id="figures")
-        self.rows: list[Figures] = []
         self.why_empty = "Counting…"
-
-    @property
-    def count(self) -> int:
-        return len(self.rows)
-
-    @property
-    def current(self) -> Figures | None:
-        return self.rows[self.cursor] if self.rows else None
 
     def row(self, at: int, width: int) -> list[Line]:
         return [figures_line(self.rows[at], width)]
@@ -60,7 +52,7 @@ class HooksView(View):
     BINDINGS = [
         Binding("s", "sort(1)", "sort", tooltip="Sort by the next column"),
         Binding("S", "sort(-1)", show=False, tooltip="Sort by the previous column"),
-        Binding("a", "scope", "scope", tooltip="Count the selected session alone, or all sessions"),
+        Binding("a", "scope", "one/all sessions", tooltip="Count the selected session alone, or all sessions"),
     ]
     main: FiguresTable
 
@@ -83,7 +75,7 @@ class HooksView(View):
 
     @property
     def entry(self) -> Entry | None:
-        """The row's latest."""
+        """The row's latest entry."""
         row = self.main.current
         if row is None:
             return None
@@ -119,7 +111,7 @@ class HooksView(View):
         one = self.shell.monitor.session(session_id)
         self.side.set_title(one.heading if one else "All sessions")
 
-    def _show(self, rows: list[Figures]) -> None:
+    def _show(self, rows: Sequence[Figures]) -> None:
         self.main.show(sorted_figures(rows, self._order))
         self.on_resize()
         self.on_rows_moved()

@@ -13,7 +13,7 @@ from hooktrail.paths import current_folder
 from hooktrail.present import replay as present
 from hooktrail.present.detail import entry_pane
 from hooktrail.present.entries import short_id
-from hooktrail.present.lines import Line, flat
+from hooktrail.present.lines import Line
 from hooktrail.present.pane import Pane, Section
 from hooktrail.service.entries import find_entry
 from hooktrail.service.explain import explain
@@ -25,15 +25,15 @@ from hooktrail.ui.replay.running import Row, Running
 from hooktrail.ui.widgets.bar import Bar
 from hooktrail.ui.widgets.explaining import ExplainingView
 from hooktrail.ui.widgets.pager import Pager
-from hooktrail.ui.widgets.rows import Rows
+from hooktrail.ui.widgets.rows import ListRows
 
 Target = Entry | ReplayPlace
 MAX_LISTED_WHILE_RUNNING = 10_000  # calls; to sort more twice a second would hold up the keys
 
 
 def _plans(history: History, target: Target) -> list[Plan] | str:
-    """Or why there are none. The settings are read anew, since they may just have been edited."""
-    wiring = wiring_around(history.sources.claude_dir, current_folder())
+    """The plans, or a sentence that says why there are none."""
+    wiring = wiring_around(history.sources.claude_dir, current_folder())  # the settings may just have been edited
     try:
         if isinstance(target, Entry):
             return plans_for_entry(history, wiring, target)
@@ -43,19 +43,10 @@ def _plans(history: History, target: Target) -> list[Plan] | str:
     return [plan] if plan.trials else f"Nothing was run: {present.why_empty(plan)}."
 
 
-class Results(Rows):
+class Results(ListRows[Row]):
     def __init__(self) -> None:
         super().__init__("Replay", id="replayed")
-        self.rows: list[Row] = []
         self.names_hooks = False
-
-    @property
-    def count(self) -> int:
-        return len(self.rows)
-
-    @property
-    def current(self) -> Row | None:
-        return self.rows[self.cursor] if self.rows else None
 
     def row(self, at: int, width: int) -> list[Line]:
         hook, result = self.rows[at]
@@ -65,8 +56,9 @@ class Results(Rows):
 class ReplayView(ExplainingView):
     BINDINGS = [
         Binding("x", "again", "run again", tooltip="Run the hook again, as it is now"),
-        Binding("h", "history", "whole history", tooltip="Replay all of this hook's past calls"),
-        Binding("a", "show_all", "all calls", tooltip="Show or hide the calls whose verdict is unchanged"),
+        Binding("o", "app.edit", "edit hook"),
+        Binding("h", "history", "all its calls", tooltip="Replay all of this hook's past calls"),
+        Binding("a", "show_all", "unchanged too", tooltip="Show or hide the calls whose verdict is unchanged"),
     ]
     main: Results
 
@@ -160,8 +152,9 @@ class ReplayView(ExplainingView):
         self._is_under_way = False
 
     def _say(self, text: str) -> None:
-        """In place of the list."""
-        self.main.rows, self.main.why_empty = [], text
+        """Shows the text in place of the list."""
+        self.main.rows = []
+        self.main.why_empty = text
         self.main.shift(0)
         self._head.show([])
         self._fill_side()
@@ -169,7 +162,9 @@ class ReplayView(ExplainingView):
 
     def _prepare(self, target: Target) -> None:
         self._stop_hooks()
-        self._target, self._replaying = target, None
+        self._target = target
+        self._replaying = None
+        self.set_class(self._is_one_call, "-one-call")
         self._say("Reading the history…")
         self.shell.data.worker("replay").ask(partial(_plans, target=target), self._confirm)
 
@@ -199,20 +194,29 @@ class ReplayView(ExplainingView):
     def _show(self) -> None:
         if (running := self._replaying) is None:
             return
-        rows, answers = running.rows(), running.answers()
-        shown = [row for row in rows if self._is_one_call or self._shows_all or row.result.is_change]
-        shown.sort(key=lambda row: (present.heading_of(row.result).order, -row.result.call.ts_ms))
-        self.main.rows, self.main.names_hooks = shown, self._is_one_call
-        self.main.why_empty = "Running…" if self._is_under_way else "No verdict has changed. Press a to see every call."
-        self.main.set_title(flat(", ".join(plan.hook.name for plan in running.plans)))
-        selected = (at for at, row in enumerate(shown) if row.result.call.entry_id == self._selected_id)
-        self.main.shift(self.main.cursor if self._is_one_call else next(selected, 0))
+        rows = running.rows()
+        self._list(rows)
+        self.main.set_title(", ".join(plan.hook.name for plan in running.plans))
         noun = "hook" if self._is_one_call else present.noun_of(running.plans[0])
-        totals = present.head_line([row.result for row in rows], noun, answers, running.total, self._is_under_way)
+        results = [row.result for row in rows]
+        totals = present.head_line(results, noun, running.answers(), running.total, is_running=self._is_under_way)
         self._head.show([(totals, None)])
         self._fill_side()
         self.refresh_bindings()
         self.shell.update_bars()
+
+    def _list(self, rows: list[Row]) -> None:
+        """The cursor stays on its call as others come."""
+        if not (self._is_one_call or self._shows_all):
+            rows = [row for row in rows if row.result.is_change]
+        self.main.rows = sorted(rows, key=lambda row: (present.heading_of(row.result).order, -row.result.call.ts_ms))
+        self.main.names_hooks = self._is_one_call
+        self.main.why_empty = "Running…" if self._is_under_way else "No verdict has changed. Press a to see every call."
+        if self._is_one_call:
+            self.main.shift(self.main.cursor)
+        else:
+            ids = [row.result.call.entry_id for row in self.main.rows]
+            self.main.shift(ids.index(self._selected_id) if self._selected_id in ids else 0)
 
     def on_rows_moved(self) -> None:
         if row := self.main.current:
@@ -230,4 +234,5 @@ class ReplayView(ExplainingView):
             first, *rest = then.sections
             return Pane([Section(now), Section(first.lines, "At the time"), *rest], then.raw)
 
-        self.show_pane(entry.id if entry else "", short_id(entry.id) if entry else "", make)
+        entry_id = entry.id if entry else ""
+        self.show_pane(entry_id, short_id(entry_id), make)

@@ -12,14 +12,14 @@ Transcripts: {transcripts}  (--claude-dir)
 Ledger: {ledger}  (--db)"""
 
 
-def why_empty(shell: Shell, is_loading: bool, is_filtered: bool, hides_allows: bool) -> str:
+def why_empty(shell: Shell, is_loading: bool, is_filtered: bool, hides_plain: bool) -> str:
     if is_loading or (shell.monitor.is_indexing and not is_filtered):
         return "Reading…"
     if is_filtered and shell.session_id:
         return "Nothing matches this filter. Press s and choose All sessions to search them all. Esc clears it."
     if is_filtered:
         return "Nothing matches this filter. Esc clears it."
-    if hides_allows:
+    if hides_plain:
         return "There are only plain calls here. Press a to show them."
     if shell.monitor.sessions:
         return "Nothing has been decided here yet. Calls appear as the agent makes them, and s chooses another session."

@@ -12,10 +12,9 @@ from hooktrail.service.history import History
 from hooktrail.service.stream import MAX_ROWS, Selection, Slice
 from hooktrail.times import EARLIEST
 from hooktrail.ui.data import Data
+from hooktrail.ui.widgets.row_cache import RowCache
 from hooktrail.ui.widgets.view import Changes
 
-ROWS_BEFORE, ROWS_AFTER = 4, 50  # are read with a row that is missing. A screen is drawn from the top
-MOST_CACHED = 1500
 FIRST_PAGES = 200  # rows, which are shown without waiting for the rest
 
 
@@ -35,7 +34,7 @@ class Matches:
         self.is_loading = False
         self.needs_reload = False
         self._floor = START  # nothing before this has been looked at
-        self._cache: dict[Position, StreamRow] = {}
+        self._cache = RowCache(self._read_rows)
 
     @property
     def is_cut(self) -> bool:
@@ -43,19 +42,11 @@ class Matches:
         return not self.is_loading and self._floor != START
 
     def row(self, at: int) -> StreamRow | None:
-        """None if it has just been replaced, and the news of that is on its way."""
-        position = self.positions[at]
-        if position not in self._cache:
-            self._read_rows_around(at)
-        return self._cache.get(position)
+        return self._cache.row(self.positions, at)
 
-    def _read_rows_around(self, at: int) -> None:
-        if len(self._cache) > MOST_CACHED:
-            self._cache.clear()
-        near = range(max(at - ROWS_BEFORE, 0), min(at + ROWS_AFTER, len(self.positions)))
-        missing = [self.positions[each] for each in near if self.positions[each] not in self._cache]
-        for row in self._data.read(lambda history: stream.rows_at(history, self.selection, missing)):
-            self._cache[row.position] = row
+    def _read_rows(self, positions: list[Position]) -> dict[Position, StreamRow]:
+        rows = self._data.read(lambda history: stream.rows_at(history, self.selection, positions))
+        return {row.position: row for row in rows}
 
     def load(self, session_id: str | None, terms: Filter) -> None:
         """Shows the newest matches at once, and reads the rest on a thread."""
@@ -119,8 +110,7 @@ class Matches:
 
         def change() -> None:
             self.positions.put(self.positions.place_of(tail.start), len(self.positions), tail.positions)
-            for position in [position for position in self._cache if position[0] >= since_ms]:
-                del self._cache[position]
+            self._cache.forget(lambda position: position[0] >= since_ms)
 
         self._replace(change)
         if not self.is_loading and (tail.start > start or stream.is_slow_to_select(self.selection.terms)):

@@ -39,13 +39,20 @@ class _Explained(NamedTuple):
     activity: Activity
 
 
+def _day_unless_today(ts_ms: int) -> str:
+    if local(ts_ms, "%Y") != local(now_ms(), "%Y"):
+        return local(ts_ms, "%b %d, %Y")
+    day = local(ts_ms, "%b %d")
+    return "" if day == local(now_ms(), "%b %d") else day
+
+
 class StreamView(ExplainingView):
     BINDINGS = [
         Binding("slash", "filter", "filter", tooltip="Filter as you type"),
         Binding("s", "sessions", "sessions", tooltip="Choose a session"),
-        Binding("right_square_bracket,n", "problem(True)", "problem", tooltip="The next block or failed guard"),
-        Binding("left_square_bracket,N", "problem(False)", show=False, tooltip="The previous block or failed guard"),
-        Binding("a", "allows", show=False, tooltip="Hide or show plain calls"),
+        Binding("left_square_bracket,N", "problem(False)", "problem", tooltip="The previous block or failed guard"),
+        Binding("right_square_bracket,n", "problem(True)", show=False, tooltip="The next block or failed guard"),
+        Binding("a", "toggle_plain", show=False, tooltip="Hide or show plain calls"),
         Binding("f", "follow", show=False, tooltip="Follow the tail, or pause"),
     ]
     main: CallList
@@ -55,7 +62,7 @@ class StreamView(ExplainingView):
         self._prompt: Prompt | None = None
         self._filter = ""
         self.terms: Filter = ()
-        self._hides_allows = False
+        self._hides_plain = False
         self._explained: _Explained | None = None
 
     def compose(self) -> ComposeResult:
@@ -84,7 +91,7 @@ class StreamView(ExplainingView):
         return self.main.is_following and not self._filter and not is_reading
 
     def _load(self, at: Position | None = None) -> None:
-        terms = (*self.terms, HIDE_PLAIN) if self._hides_allows else self.terms
+        terms = (*self.terms, HIDE_PLAIN) if self._hides_plain else self.terms
         self.main.load(self.shell.session_id, terms, at)
         self.health_changed()
 
@@ -117,16 +124,16 @@ class StreamView(ExplainingView):
                 self.shell,
                 is_loading=self.main.is_busy,
                 is_filtered=bool(self.terms),
-                hides_allows=self._hides_allows,
+                hides_plain=self._hides_plain,
             )
             self.main.redraw()
 
     def _title(self) -> str:
         one = self.shell.monitor.session(self.shell.session_id)
         parts = [one.heading if one else "All sessions"]
-        if one and (day := local(one.last_ms, "%b %d")) != local(now_ms(), "%b %d"):
+        if one and (day := _day_unless_today(one.last_ms)):
             parts.insert(0, day)
-        if self._hides_allows:
+        if self._hides_plain:
             parts.insert(0, "plain calls hidden")
         if self.main.matches.is_cut:
             parts.append(f"the newest {MAX_ROWS:,}")
@@ -140,21 +147,21 @@ class StreamView(ExplainingView):
         return [("paused", "dim")]
 
     def bookmark(self) -> StreamPlace:
-        return StreamPlace(self.shell.session_id, self._filter, self._hides_allows, self._place())
+        return StreamPlace(self.shell.session_id, self._filter, self._hides_plain, self._place())
 
     def _place_of(self, entry: Entry) -> StreamPlace:
         """The filter stays if it lets the entry through."""
         terms = self.main.matches.selection.terms
         position = self.shell.data.read(lambda history: position_of(history, entry))
         if self.shell.data.read(lambda history: is_match(history, entry, terms)):
-            return StreamPlace(entry.session_id, self._filter, self._hides_allows, position)
+            return StreamPlace(entry.session_id, self._filter, self._hides_plain, position)
         return StreamPlace(entry.session_id, position=position)
 
     async def go_to(self, target: object) -> None:
         place = self._place_of(target) if isinstance(target, Entry) else target
         assert isinstance(place, StreamPlace)
         self.shell.choose_session(place.session_id)
-        self._hides_allows = place.hides_allows
+        self._hides_plain = place.hides_plain
         self._explained = None
         try:
             self._filter, self.terms = place.filter, parse(place.filter)
@@ -230,8 +237,8 @@ class StreamView(ExplainingView):
         self.add_class("-choosing")
         self.sessions.take_focus()
 
-    def action_allows(self) -> None:
-        self._hides_allows = not self._hides_allows
+    def action_toggle_plain(self) -> None:
+        self._hides_plain = not self._hides_plain
         self._load(self._place())
 
     def action_follow(self) -> None:

@@ -13,10 +13,10 @@ from hooktrail.service.events import events_at
 from hooktrail.service.history import History
 from hooktrail.service.outline import Outline
 from hooktrail.ui.widgets.drawing import fold_mark
+from hooktrail.ui.widgets.row_cache import RowCache
 from hooktrail.ui.widgets.rows import Rows
 
-ROWS_AROUND = 48  # are read on each side of a row that is missing
-MOST_CACHED = 1000
+NEARBY_ROWS = 48  # on each side of the cursor
 
 
 class EventRow(NamedTuple):
@@ -39,7 +39,7 @@ class EventList(Rows):
         super().__init__()
         self.outline: Outline | None = None
         self.opened: set[str] = set()  # the subagents whose events are listed
-        self._cache: dict[int, EventRow] = {}
+        self._cache = RowCache(self._read)
 
     @property
     def count(self) -> int:
@@ -58,9 +58,9 @@ class EventList(Rows):
     def is_at_end(self) -> bool:
         return self.cursor >= self.count - 1
 
-    def anchors_around(self, at: int) -> list[int]:
+    def nearby_anchors(self) -> list[int]:
         assert self.outline
-        return list(self.outline.anchors[max(at - ROWS_AROUND, 0) : at + ROWS_AROUND])
+        return list(self.outline.anchors[max(self.cursor - NEARBY_ROWS, 0) : self.cursor + NEARBY_ROWS])
 
     def show(self, outline: Outline | None, anchor: int | None, is_jump: bool) -> None:
         """With the cursor on the anchor's event, or else on the last."""
@@ -74,16 +74,14 @@ class EventList(Rows):
             self.shift(outline.anchors.index(anchor))
         self.post_message(self.Moved(self))
 
+    def _read(self, anchors: list[int]) -> dict[int, EventRow]:
+        assert self.outline
+        session_id = self.outline.session_id
+        return self.shell.data.read(lambda history: _read_rows(history, session_id, anchors))
+
     def _at(self, at: int) -> EventRow | None:
         assert self.outline
-        session_id, anchor = self.outline.session_id, self.outline.anchors[at]
-        if anchor not in self._cache:
-            if len(self._cache) > MOST_CACHED:
-                self._cache.clear()
-            self._cache |= self.shell.data.read(
-                lambda history: _read_rows(history, session_id, self.anchors_around(at))
-            )
-        return self._cache.get(anchor)
+        return self._cache.row(self.outline.anchors, at)
 
     def row(self, at: int, width: int) -> list[Line]:
         found = self._at(at)

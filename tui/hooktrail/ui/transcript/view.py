@@ -152,7 +152,7 @@ class TranscriptView(ExplainingView):
         row, outline = self.main.current, self.main.outline
         if row is None or outline is None:
             return
-        anchors = self.main.anchors_around(self.main.cursor)
+        anchors = self.main.nearby_anchors()
         near = self.shell.data.read(lambda history: entries_on(history, outline.session_id, anchors))
         entries = row.entries + [entry for entry in near if entry.row_id is not None]
         kinds = [None, *dict.fromkeys(entry.kind for entry in entries)]

@@ -1,5 +1,8 @@
 """A virtual list with a cursor."""
 
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Region, Size
@@ -10,6 +13,8 @@ from hooktrail.present.lines import Line
 from hooktrail.ui.widgets.drawing import wrapped
 from hooktrail.ui.widgets.part import Part
 from hooktrail.ui.widgets.scroller import Scroller
+
+T = TypeVar("T")
 
 
 class RowsOwner(Part):
@@ -112,3 +117,17 @@ class Rows(Scroller):
     async def action_choose(self) -> None:
         if self.count:
             await self.query_ancestor(RowsOwner).chosen(self)
+
+
+class ListRows(Rows, Generic[T]):
+    """A list that holds all its rows."""
+
+    rows: Sequence[T] = ()
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
+
+    @property
+    def current(self) -> T | None:
+        return self.rows[self.cursor] if self.rows else None
