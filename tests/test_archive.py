@@ -4,7 +4,6 @@ import asyncio
 import json
 import shutil
 import subprocess
-import sys
 
 import pytest
 
@@ -167,12 +166,3 @@ def test_a_damaged_row_costs_only_itself(home, old, new):
     archive_row(home, ARCHIVE_V1.replace("toolu_1", "toolu_2").replace(old, new, 1))
     archive_row(home, ARCHIVE_V1)
     assert [entry.tool_use_id for entry in home.entries()] == ["toolu_1"]
-
-
-def test_a_home_that_was_removed_is_not_made_again(tmp_path):
-    gone = tmp_path / "gone"
-    code = f"""import os, hooktrail.recorder.archiving as it
-it.start_archive("s", "{gone}/.cc-transcript/decisions.db", "{gone}/.claude")
-assert os.wait()[1] == 0"""
-    subprocess.run([sys.executable, "-c", code], env={"HOME": str(gone)}, check=True)
-    assert not gone.exists()

@@ -59,6 +59,7 @@ class Run(Struct, array_like=True, gc=False):
     correction: str = ""
     breakage: Breakage | None = None
     breakage_subject: str = ""
+    ends_turn: bool = False  # it answered `"continue": false`, which stops the agent but not the call
 
 
 class FailureHook(IntEnum):
