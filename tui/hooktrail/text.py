@@ -35,3 +35,7 @@ def one_line(text: str, limit: int = SUMMARY_CHARS) -> str:
 
 def plural(count: int, noun: str, many: str = "") -> str:
     return f"{count:,} {noun if count == 1 else many or noun + 's'}"
+
+
+def how_often(count: int) -> str:
+    return "once" if count == 1 else plural(count, "time")

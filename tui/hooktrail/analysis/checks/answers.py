@@ -10,18 +10,15 @@ from hooktrail.model.condition import AllOf, AnyOf, Has, Is, Not
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Action, Decider, HookStatus, Outcome
 from hooktrail.model.finding import Case
+from hooktrail.model.finding_names import FindingName
 from hooktrail.model.hooks import HookType
 from hooktrail.model.verdict import Breakage, Mistake
-from hooktrail.text import one_line, plural
+from hooktrail.text import how_often, one_line, plural
 
 _CRASHED = Is("hook_status", (HookStatus.CRASHED,))
 _TIMED_OUT = Is("hook_status", (HookStatus.TIMED_OUT,))
 _QUOTED_CHARS = 120
 _CHOSEN_EXITS = range(1, 126)  # a higher status is the shell's, or tells of a signal
-
-
-def _times(entries: list[Entry]) -> str:
-    return "once" if len(entries) == 1 else plural(len(entries), "time")
 
 
 def _consequence(entries: list[Entry]) -> str:
@@ -71,7 +68,7 @@ def _wrong_exit_fix(entry: Entry) -> str:
 
 @entry_check
 class VerdictIgnored(EntryCheck):
-    name = "verdict-ignored"
+    name = FindingName.VERDICT_IGNORED
     needs = Has("mistake")
 
     _WHY: dict[Mistake | None, str] = {
@@ -92,7 +89,7 @@ class VerdictIgnored(EntryCheck):
         for group in groups(entries, lambda entry: (hook_of(entry), entry.event, entry.mistake, entry.mistake_subject)):
             last = group[-1]
             why = self._WHY[last.mistake].format(subject=f"`{last.mistake_subject}`")
-            ignored = f"tried to block {_times(group)} on {last.event} and was ignored"
+            ignored = f"tried to block {how_often(len(group))} on {last.event} and was ignored"
             yield self.case(group, f"{ignored}{_consequence(group)}: {why}")
 
     def fix(self, case: Case, hook: HookToday) -> str:
@@ -112,7 +109,7 @@ class VerdictIgnored(EntryCheck):
 
 @entry_check
 class HookBroken(EntryCheck):
-    name = "hook-broken"
+    name = FindingName.HOOK_BROKEN
     needs = AllOf(Has("breakage"), Not(AnyOf(_CRASHED, _TIMED_OUT)))
 
     _WHAT: dict[Breakage | None, str] = {
@@ -134,7 +131,7 @@ class HookBroken(EntryCheck):
                 effect = "which the agent was given as an objection"
             else:
                 effect = "which the client took for a block"
-            yield self.case(group, f"hit an error of its own {_times(group)} on {last.event}, {effect}: {what}")
+            yield self.case(group, f"hit an error of its own {how_often(len(group))} on {last.event}, {effect}: {what}")
 
     def fix(self, case: Case, hook: HookToday) -> str:
         return _and_try_it(_mend_breakage(case, hook), case, hook)
@@ -142,7 +139,7 @@ class HookBroken(EntryCheck):
 
 @entry_check
 class HookCrashed(EntryCheck):
-    name = "hook-crashed"
+    name = FindingName.HOOK_CRASHED
     needs = _CRASHED
 
     def cases(self, entries: list[Entry], prompts: list[int] | None) -> Iterator[Case]:
@@ -153,7 +150,7 @@ class HookCrashed(EntryCheck):
                 said = last.breakage_subject or said
             elif last.breakage == Breakage.MISSING_MODULE:
                 said = f"the module {last.breakage_subject} was not found"
-            says = f"crashed {_times(group)} on {last.event}{_consequence(group)}: {said}"
+            says = f"crashed {how_often(len(group))} on {last.event}{_consequence(group)}: {said}"
             yield self.case(group, says, repeats=VerdictIgnored.name if last.mistake else "")
 
     def fix(self, case: Case, hook: HookToday) -> str:
@@ -175,12 +172,12 @@ class HookCrashed(EntryCheck):
 
 @entry_check
 class HookTimedOut(EntryCheck):
-    name = "hook-timed-out"
+    name = FindingName.HOOK_TIMED_OUT
     needs = _TIMED_OUT
 
     def cases(self, entries: list[Entry], prompts: list[int] | None) -> Iterator[Case]:
         for group in groups(entries, lambda entry: (hook_of(entry), entry.event)):
-            yield self.case(group, f"timed out {_times(group)} on {group[-1].event}{_consequence(group)}")
+            yield self.case(group, f"timed out {how_often(len(group))} on {group[-1].event}{_consequence(group)}")
 
     def fix(self, case: Case, hook: HookToday) -> str:
         fix = "Make the hook faster, or raise its `timeout`, which is in seconds."

@@ -15,6 +15,7 @@ from hooktrail.claude.settings import Hook, SettingsFile
 from hooktrail.model.condition import AnyOf, Condition
 from hooktrail.model.entry import Entry
 from hooktrail.model.finding import MAX_IDS, Case, Finding
+from hooktrail.model.finding_names import FindingName
 from hooktrail.model.hooks import HookId
 from hooktrail.text import one_line
 from hooktrail.times import local
@@ -134,7 +135,7 @@ def finding_for(case: Case, hook: HookToday) -> Finding | None:
 
 
 def in_file(
-    name: str, file: SettingsFile, message: str, fix: str, *, event: str | None = None, hook: str | None = None
+    name: FindingName, file: SettingsFile, message: str, fix: str, *, event: str | None = None, hook: str | None = None
 ) -> Finding:
     evidence = [] if file.path in message else [f"in {file.path}"]
     return Finding(

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from hooktrail.analysis.checks.base import in_file, settings_check
 from hooktrail.analysis.checks.fixes import mend, setting, with_paste
-from hooktrail.analysis.checks.settings_files import BAD_MATCHER, BAD_SETTINGS
 from hooktrail.claude.inspection import InspectedHook, Inspection
 from hooktrail.model.finding import Finding
+from hooktrail.model.finding_names import FindingName
 from hooktrail.model.hooks import HookType
 from hooktrail.model.verdict import Breakage
 from hooktrail.text import one_line
@@ -21,7 +21,7 @@ _WHY_IT_CANNOT_START = {
 }
 
 
-def _about(name: str, one: InspectedHook, message: str, fix: str) -> Finding:
+def _about(name: FindingName, one: InspectedHook, message: str, fix: str) -> Finding:
     return in_file(name, one.hook.file, message, fix, event=one.hook.event, hook=one.name)
 
 
@@ -33,10 +33,15 @@ def bad_matchers(inspection: Inspection) -> Iterator[Finding]:
             fix = with_paste("Write:", setting("matcher", flaw.meant)) if flaw.meant else "Correct the matcher."
             if flaw.meant_condition:
                 fix = with_paste(fix, "# and in the hook's entry:", setting("if", flaw.meant_condition))
-            yield _about(BAD_MATCHER, one, f"{matcher} can match nothing: {flaw.why}", fix)
+            yield _about(FindingName.BAD_MATCHER, one, f"{matcher} can match nothing: {flaw.why}", fix)
         elif one.is_matcher_slow:
             message = f"{matcher} takes too long on a long tool name, so hooktrail cannot tell what it matches"
-            yield _about(BAD_MATCHER, one, message, "Do not repeat a group that itself repeats: `(.*)*` is just `.*`.")
+            yield _about(
+                FindingName.BAD_MATCHER,
+                one,
+                message,
+                "Do not repeat a group that itself repeats: `(.*)*` is just `.*`.",
+            )
 
 
 @settings_check
@@ -47,7 +52,7 @@ def bad_conditions(inspection: Inspection) -> Iterator[Finding]:
                 f'{one.name} never runs, since its `if` "{one_line(one.hook.condition, 80)}" cannot match: {flaw.why}'
             )
             fix = with_paste("Write:", setting("if", flaw.meant)) if flaw.meant else "Correct the `if`, or remove it."
-            yield _about(BAD_MATCHER, one, message, fix)
+            yield _about(FindingName.BAD_MATCHER, one, message, fix)
 
 
 @settings_check
@@ -58,7 +63,7 @@ def keys_at_the_wrong_level(inspection: Inspection) -> Iterator[Finding]:
                 "out, beside the list of `hooks`" if key == "matcher" else "into the hook's entry, beside its `type`"
             )
             message = f"the client does not read the `{key}` of {one.name}, which is at the wrong level"
-            yield _about(BAD_SETTINGS, one, message, f"Move it {place}.")
+            yield _about(FindingName.BAD_SETTINGS, one, message, f"Move it {place}.")
 
 
 @settings_check
@@ -69,7 +74,7 @@ def timeouts_in_milliseconds(inspection: Inspection) -> Iterator[Finding]:
         if isinstance(timeout, int | float) and timeout >= 1000 and timeout % 500 == 0:
             message = f"the `timeout` of {one.name} is in seconds, so {timeout} means {span(timeout * SECOND)}"
             fix = with_paste("If you meant milliseconds, write:", f'"timeout": {timeout / 1000:g}')
-            yield _about(BAD_SETTINGS, one, message, fix)
+            yield _about(FindingName.BAD_SETTINGS, one, message, fix)
 
 
 @settings_check
@@ -78,6 +83,10 @@ def commands_that_cannot_start(inspection: Inspection) -> Iterator[Finding]:
         script, command = one.script, one.hook.id.definition
         if script.breakage:
             fix = mend(script.breakage, script.subject, command=command, script=script.path)
-            yield _about("missing-command", one, f"{script.subject} {_WHY_IT_CANNOT_START[script.breakage]}", fix)
+            yield _about(
+                FindingName.MISSING_COMMAND, one, f"{script.subject} {_WHY_IT_CANNOT_START[script.breakage]}", fix
+            )
         elif one.hook.entry.get("type") == HookType.COMMAND and "command" in one.hook.entry and not command.strip():
-            yield _about(BAD_SETTINGS, one, f"a {one.hook.event} hook has no `command`", "Give it one, or remove it.")
+            yield _about(
+                FindingName.BAD_SETTINGS, one, f"a {one.hook.event} hook has no `command`", "Give it one, or remove it."
+            )

@@ -10,6 +10,7 @@ from hooktrail.model.condition import AllOf, AnyOf, Has, Is, Not
 from hooktrail.model.entry import OURS, Entry
 from hooktrail.model.enums import Action, Grade, HookStatus, Outcome
 from hooktrail.model.finding import Case
+from hooktrail.model.finding_names import FindingName
 from hooktrail.text import plural
 from hooktrail.times import MINUTE, SECOND, span
 
@@ -25,7 +26,7 @@ _SURELY_ON_A_CALL = AllOf(Has("tool_use_id"), Is("attribution", (Grade.EXACT, Gr
 
 @entry_check
 class DeniedButRan(EntryCheck):
-    name = "denied-but-ran"
+    name = FindingName.DENIED_BUT_RAN
     needs = AllOf(
         _BLOCKS, Is("event", (PRE_TOOL_USE,)), Is("outcome", (Outcome.RAN, Outcome.FAILED)), _SURELY_ON_A_CALL
     )
@@ -46,7 +47,7 @@ def _is_same_turn(earlier: Entry, later: Entry, prompts: list[int] | None) -> bo
 
 @entry_check
 class StopLoop(EntryCheck):
-    name = "stop-loop"
+    name = FindingName.STOP_LOOP
     needs = AllOf(_BLOCKS, Is("event", STOP_EVENTS))
 
     def cases(self, entries: list[Entry], prompts: list[int] | None) -> Iterator[Case]:
@@ -76,7 +77,7 @@ def _run_of(entry: Entry) -> Hashable:
 
 @entry_check
 class FiredTwice(EntryCheck):
-    name = "fired-twice"
+    name = FindingName.FIRED_TWICE
     needs = AllOf(_SURELY_ON_A_CALL, AnyOf(Has("command"), Has("row_id")))
 
     def cases(self, entries: list[Entry], prompts: list[int] | None) -> Iterator[Case]:
@@ -91,7 +92,7 @@ class FiredTwice(EntryCheck):
 
 @entry_check
 class SlowHook(EntryCheck):
-    name = "slow-hook"
+    name = FindingName.SLOW_HOOK
     needs = AllOf(Has("duration_ms"), Not(Is("hook_status", (HookStatus.TIMED_OUT,))), Not(Has("is_async")))
 
     def cases(self, entries: list[Entry], prompts: list[int] | None) -> Iterator[Case]:

@@ -12,6 +12,7 @@ from hooktrail.analysis.grouping import groups
 from hooktrail.claude.inspection import Inspection
 from hooktrail.claude.settings import Scope, SettingsFile
 from hooktrail.model.finding import Finding
+from hooktrail.model.finding_names import FindingName
 from hooktrail.text import plural
 
 if TYPE_CHECKING:
@@ -47,6 +48,6 @@ def flawed_rules(inspection: Inspection) -> Iterator[Finding]:
             message = f"the {first.rule.behavior} rule {first.shown} is flawed, since {first.reason}"
             if others:
                 message += f". Likewise {plural(len(others), 'other rule')}"
-            finding = in_file(f"rule-{first.flaw}", file, message, _fix(first))
+            finding = in_file(FindingName(f"rule-{first.flaw}"), file, message, _fix(first))
             listed = [f"{other.shown}: {other.reason}" for other in others[:_LISTED]]
             yield replace(finding, evidence=[*finding.evidence, *listed], count=len(others) + 1)

@@ -11,6 +11,7 @@ from hooktrail.claude.installed import LAUNCHER, installed_original, is_doubled,
 from hooktrail.claude.matchers import overlap
 from hooktrail.claude.settings import EDITABLE_SCOPES, Scope, SettingsFile
 from hooktrail.model.finding import Finding
+from hooktrail.model.finding_names import FindingName
 from hooktrail.model.launcher import LauncherFault
 from hooktrail.text import plural
 
@@ -36,7 +37,7 @@ def damaged_launcher(inspection: Inspection) -> Iterator[Finding]:
         files = [file for file in files if file.scope in (Scope.USER, Scope.LOCAL)]
     if fault and files:
         message = f"the recorder's launcher, {LAUNCHER}, {_LAUNCHER_FAULTS[fault]}"
-        yield in_file("launcher-damaged", files[0], message, _install_again(files[0]))
+        yield in_file(FindingName.LAUNCHER_DAMAGED, files[0], message, _install_again(files[0]))
 
 
 @settings_check
@@ -49,13 +50,13 @@ def unsafe_wrapping(inspection: Inspection) -> Iterator[Finding]:
             if installed_original(one.hook.command) is None:
                 message = f"the recorder's wrapping of a {one.hook.event} hook has been edited, and cannot be read back"
                 fix = "Put the hook's own command in its place, and run `hooktrail install` again."
-                yield in_file("unsafe-install", file, message, fix, event=one.hook.event, hook=one.name)
+                yield in_file(FindingName.UNSAFE_INSTALL, file, message, fix, event=one.hook.event, hook=one.name)
             elif is_unsafe_form(one.hook.command):
                 unsafe.append(one.name)
         if unsafe:
             hooks = f"{plural(len(unsafe), 'hook')} ({', '.join(dict.fromkeys(unsafe))})"
             message = f"an earlier release wrapped {hooks} in a form where adding an argument turns the hook off"
-            yield in_file("unsafe-install", file, message, _install_again(file))
+            yield in_file(FindingName.UNSAFE_INSTALL, file, message, _install_again(file))
 
 
 def _both_run(one: InspectedHook, other: InspectedHook) -> bool:
@@ -77,5 +78,5 @@ def doubled_by_wrapping(inspection: Inspection) -> Iterator[Finding]:
                 event, paths = one.hook.event, " and ".join(dict.fromkeys([one.hook.file.path, other.hook.file.path]))
                 message = f"{one.name} runs twice on {event}: it is listed twice, in {paths}, and only one is wrapped"
                 fix = with_paste("Run this in the project's folder, and it will be unwrapped:", "hooktrail install")
-                yield in_file("fired-twice", other.hook.file, message, fix, event=event, hook=one.name)
+                yield in_file(FindingName.FIRED_TWICE, other.hook.file, message, fix, event=event, hook=one.name)
                 break

@@ -1,4 +1,4 @@
-"""Findings about a whole settings file: what the client ignores in it, and its permission rules."""
+"""Findings about a whole settings file: what the client ignores in it."""
 
 from collections.abc import Iterator
 
@@ -11,11 +11,8 @@ from hooktrail.claude.inspection import Inspection
 from hooktrail.claude.settings import SettingsFile
 from hooktrail.claude.settings_values import SettingsMistake, closest
 from hooktrail.model.finding import Finding
+from hooktrail.model.finding_names import FindingName
 from hooktrail.text import plural
-
-SETTINGS_IGNORED = "settings-ignored"
-BAD_SETTINGS = "bad-settings"
-BAD_MATCHER = "bad-matcher"
 
 _LISTED = 8  # of the hooks and rules that are lost
 _HOOKS_SHAPE = {"hooks": {"<event>": [{"matcher": "…", "hooks": [{"type": "command", "command": "…"}]}]}}
@@ -69,13 +66,13 @@ def ignored_files(inspection: Inspection) -> Iterator[Finding]:
     for file in inspection.files:
         if file.error:
             message = f"the client ignores all of {file.path}, with any hooks and rules in it: {file.error}"
-            yield in_file(SETTINGS_IGNORED, file, message, _json_fix(file))
+            yield in_file(FindingName.SETTINGS_IGNORED, file, message, _json_fix(file))
         elif fatal := [mistake for mistake in file.mistakes if mistake.is_fatal]:
             message = f"the client ignores all of {file.path}, because {_some(list(map(_sentence, fatal)))}"
             if losses := _losses(file, inspection):
                 message += f". Lost: {'; '.join(losses)}"
             fix = "\n# ".join(map(_correction, fatal[:_LISTED]))
-            yield in_file(SETTINGS_IGNORED, file, message, fix, event=_event_of(fatal[0]))
+            yield in_file(FindingName.SETTINGS_IGNORED, file, message, fix, event=_event_of(fatal[0]))
 
 
 def _may_be_a_newer_type(mistake: SettingsMistake) -> bool:
@@ -86,8 +83,10 @@ def _may_be_a_newer_type(mistake: SettingsMistake) -> bool:
 def malformed_hooks(inspection: Inspection) -> Iterator[Finding]:
     for file in inspection.files:
         if file.error:
-            finding = in_file(BAD_SETTINGS, file, f"{file.path} cannot be used: {file.error}", _json_fix(file))
-            yield replace(finding, repeats=SETTINGS_IGNORED)
+            finding = in_file(
+                FindingName.BAD_SETTINGS, file, f"{file.path} cannot be used: {file.error}", _json_fix(file)
+            )
+            yield replace(finding, repeats=FindingName.SETTINGS_IGNORED)
         for mistake in file.mistakes:
             event = _event_of(mistake)
             if not (mistake.path[:1] == ("hooks",) or mistake.is_misplaced) or _may_be_a_newer_type(mistake):
@@ -96,11 +95,11 @@ def malformed_hooks(inspection: Inspection) -> Iterator[Finding]:
                 meant = closest(event or "", EVENTS)
                 fix = f"Rename it to {meant}." if meant else "Use one of the client's event names."
                 message = f"{event} is not a hook event, so its hooks never run"
-                finding = in_file(BAD_MATCHER, file, message, fix, event=event)
+                finding = in_file(FindingName.BAD_MATCHER, file, message, fix, event=event)
             else:
                 message = f"the client does not load `{mistake.place}`: it {mistake.problem}"
-                finding = in_file(BAD_SETTINGS, file, message, _correction(mistake), event=event)
-            yield replace(finding, repeats=SETTINGS_IGNORED) if mistake.is_fatal else finding
+                finding = in_file(FindingName.BAD_SETTINGS, file, message, _correction(mistake), event=event)
+            yield replace(finding, repeats=FindingName.SETTINGS_IGNORED) if mistake.is_fatal else finding
 
 
 @settings_check
@@ -108,10 +107,10 @@ def garbled_files(inspection: Inspection) -> Iterator[Finding]:
     for file in inspection.files:
         if not (file.error or file.is_utf8):
             message = f"{file.path} is not UTF-8 text, so a command or rule in it may be misread"
-            yield in_file(BAD_SETTINGS, file, message, "Save it as UTF-8.")
+            yield in_file(FindingName.BAD_SETTINGS, file, message, "Save it as UTF-8.")
         for key in inspection.repeated_keys.get(file.path, ()):
             message = f"{file.path} has `{key}` twice in one object, and the client reads only the last"
-            yield in_file(BAD_SETTINGS, file, message, "Join the two into one.")
+            yield in_file(FindingName.BAD_SETTINGS, file, message, "Join the two into one.")
 
 
 @settings_check
@@ -119,4 +118,4 @@ def disabled_hooks(inspection: Inspection) -> Iterator[Finding]:
     if inspection.disabled_by and inspection.disabled_count:
         path = inspection.disabled_by.path
         message = f"disableAllHooks in {path} turns off {plural(inspection.disabled_count, 'hook')}"
-        yield in_file("hooks-disabled", inspection.disabled_by, message, "Remove it, or set it to false.")
+        yield in_file(FindingName.HOOKS_DISABLED, inspection.disabled_by, message, "Remove it, or set it to false.")

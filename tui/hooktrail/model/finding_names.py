@@ -1,0 +1,29 @@
+"""The name of each finding, as `doctor` prints it."""
+
+from enum import StrEnum
+
+
+class FindingName(StrEnum):
+    # In today's settings
+    SETTINGS_IGNORED = "settings-ignored"
+    BAD_SETTINGS = "bad-settings"
+    BAD_MATCHER = "bad-matcher"
+    MISSING_COMMAND = "missing-command"
+    HOOKS_DISABLED = "hooks-disabled"
+    LAUNCHER_DAMAGED = "launcher-damaged"
+    UNSAFE_INSTALL = "unsafe-install"
+    RULE_MALFORMED = "rule-malformed"
+    RULE_NEVER_CONSULTED = "rule-never-consulted"
+    RULE_HOLDS_SECRET = "rule-holds-secret"
+
+    # In a session
+    VERDICT_IGNORED = "verdict-ignored"
+    HOOK_BROKEN = "hook-broken"
+    HOOK_CRASHED = "hook-crashed"
+    HOOK_TIMED_OUT = "hook-timed-out"
+    DENIED_BUT_RAN = "denied-but-ran"
+    STOP_LOOP = "stop-loop"
+    FIRED_TWICE = "fired-twice"
+    SLOW_HOOK = "slow-hook"
+    SILENT_HOOK = "silent-hook"
+    STOPPED_BEATING = "stopped-beating"
