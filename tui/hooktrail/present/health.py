@@ -123,13 +123,14 @@ def finding_lines(finding: Finding) -> list[Line]:
     return [*lines, *_fix_lines(finding.fix)]
 
 
+def _only_repeats(one: Finding, finding: Finding) -> bool:
+    if one.repeats != finding.finding or (one.file, one.hook) != (finding.file, finding.hook):
+        return False
+    return not one.decision_ids or any(entry_id in finding.decision_ids for entry_id in one.decision_ids)
+
+
 def _other_names(finding: Finding, findings: list[Finding]) -> Line:
-    """The names of the findings that only repeat this one."""
-    others = [
-        one.finding
-        for one in findings
-        if one.repeats == finding.finding and (one.file, one.hook) == (finding.file, finding.hook)
-    ]
+    others = [one.finding for one in findings if _only_repeats(one, finding)]
     return [(f" (also {', '.join(dict.fromkeys(others))})", "dim")] if others else []
 
 

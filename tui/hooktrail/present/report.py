@@ -52,8 +52,7 @@ def _write_facts(page: Markdown, it: Explanation) -> None:
 
 def _with_parts_masked(past: PastRuling) -> PastRuling:
     """The sentence cuts long parts short, and a secret that has been cut is no longer recognised."""
-    parts = tuple(replace(part, text=mask(part.text), path=mask(part.path)) for part in past.ruling.parts)
-    return replace(past, ruling=replace(past.ruling, parts=parts))
+    return replace(past, ruling=past.ruling.masked(mask))
 
 
 def _write_entry(page: Markdown, it: Explanation) -> None:

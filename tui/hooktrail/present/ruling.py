@@ -62,7 +62,11 @@ def clause(part: Part) -> str:
         subject = f"{path} in {name}" if is_file_in_command else name
         return _BY_RULE[part.rule.behavior].format(part=subject, rule=_quoted_rule(part.rule))
     if part.reason == Reason.MODE:
-        return f"the mode allows {name}" if part.verdict == Behavior.ALLOW else f"plan mode asks before changing {path}"
+        if part.verdict == Behavior.ALLOW:
+            return f"the mode allows {name}"
+        if part.path or part.span:
+            return f"plan mode asks before changing {path}"
+        return f"plan mode asks before {name}, unless its server marks it read-only"
     if part.reason == Reason.NO_RULE and is_file_in_command:
         return f"nothing covers writing to {path}"
     return _BY_REASON[part.reason].format(part=name, path=path, obstacle=part.obstacle)

@@ -1,6 +1,6 @@
 """The Transcript view."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -22,8 +22,10 @@ from hooktrail.times import HOUR, MINUTE, SECOND, span
 from hooktrail.ui.transcript.events import EventList
 from hooktrail.ui.widgets.explaining import ExplainingView
 from hooktrail.ui.widgets.pager import Pager
-from hooktrail.ui.widgets.prompt import Prompt
 from hooktrail.ui.widgets.view import Changes
+
+if TYPE_CHECKING:
+    from hooktrail.ui.widgets.prompt import Prompt
 
 WINDOWS = (0, 100, SECOND, 5 * SECOND, 30 * SECOND, MINUTE, WINDOW_MS, 15 * MINUTE, HOUR)
 WIDEST_TIME_LINE = 70
@@ -58,16 +60,14 @@ class TranscriptView(ExplainingView):
         super().__init__()
         self._window_ms = WINDOW_MS
         self._kind: str | None = None
+        self._prompt: Prompt | None = None  # made on first use, since Textual's Input is slow to load
         self._word = ""
         self._is_stale = False
 
     def compose(self) -> ComposeResult:
         self.main = EventList()
         self.side = Pager(is_menu=True)
-        self._prompt = Prompt("Search this session", self._search)
-        self._prompt.display = False
         yield Container(self.main, self.side, classes="panes")
-        yield self._prompt
 
     @property
     def entry(self) -> Entry | None:
@@ -178,19 +178,28 @@ class TranscriptView(ExplainingView):
             self.main.opened ^= {agent}
             self._open(outline.session_id, outline.starters.get(agent, self.main.selected))
 
-    def action_search(self) -> None:
+    async def action_search(self) -> None:
+        from hooktrail.ui.widgets.prompt import Prompt
+
+        if self._prompt is None:
+            self._prompt = Prompt("Search this session", self._search)
+            await self.mount(self._prompt)
         self._prompt.display = True
         self._prompt.input.value = ""
         self.screen.set_focus(self._prompt.input)
 
+    def _hide_prompt(self) -> None:
+        if self._prompt:
+            self._prompt.display = False
+
     def _search(self, typed: str) -> None:
         self.main.take_focus()
+        self._hide_prompt()
         self._word = typed.strip()
-        self._prompt.display = False
         self.action_next(is_forward=True)
 
     async def action_escape(self) -> None:
-        self._prompt.display = False
+        self._hide_prompt()
         await super().action_escape()
 
     def action_next(self, is_forward: bool) -> None:
