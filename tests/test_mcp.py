@@ -93,6 +93,7 @@ def test_it_reads_only_this_project_unless_told_otherwise(home):
 
     async def conversation(client, ask):
         listed = [await ask("query_decisions", filter="session:*"), await ask("decision_chain", target="file:a.py")]
+        assert await ask("decision_chain", target="a.py") == listed[1]
         counts = [len(answer["entries"]) for answer in listed] + [len((await ask("doctor"))["findings"])]
         return counts, isinstance(await ask("decision_chain", target=foreign), str)
 

@@ -97,3 +97,11 @@ def test_a_script_that_only_a_shell_can_start_still_runs(home):
     os.remove(home.project / ".claude/hooks/guard.sh")
     (row,) = home.json("replay", "--hook", "guard.sh", "--yes")
     assert row["now"] == "crash" and "guard.sh" in row["message"]
+
+
+def test_payload_says_when_it_gives_another_events(home):
+    session = home.transcript()
+    call = session.ran()
+    after = session.row(call, event="PostToolUse", detail={"tool_use_id": call})
+    assert "this is what PreToolUse hooks were sent" in home.run("payload", after).stderr
+    assert home.run("payload", after, "--event", "PreToolUse").stderr == ""

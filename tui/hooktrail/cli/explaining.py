@@ -14,8 +14,9 @@ from hooktrail.text import well_formed
 @click.argument("entry_id", metavar="ID")
 @json_option
 def show_command(entry_id: str, as_json: bool) -> None:
-    """Explain one entry: who decided, on which call, and what came next.
+    """Explain why a call was blocked, asked about or allowed.
 
+    It prints one entry in full: who decided, and what came next.
     ID is an id that `list` prints, or a call's own (toolu_…).
     """
     from hooktrail.present.detail import entry_pane
@@ -64,7 +65,7 @@ def attribute_command(name: str, window: str, kind: str | None, as_json: bool) -
 @click.argument("target", metavar="ID|SESSION|ENTITY")
 @json_option
 def chain_command(target: str, as_json: bool) -> None:
-    """Draw calls as a tree, with what the agent did after each block.
+    """Draw calls as a tree, with what followed each block.
 
     Give an entry's or a call's id, the start of a session's id, a file's path, or an entity such as issue:TRL-5.
     """

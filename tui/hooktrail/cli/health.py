@@ -58,7 +58,7 @@ def heartbeats_command(session_id: str | None, since: str | None, limit: int, as
         if as_json:
             print_json(_cell_records(result))
         else:
-            print_lines(matrix_lines(result))
+            print_lines(matrix_lines(result, width()))
 
     query(show)
 

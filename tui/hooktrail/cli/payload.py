@@ -4,6 +4,7 @@ import click
 import msgspec
 
 from hooktrail.claude.payloads import REPLAYED_EVENTS, encode
+from hooktrail.cli.guard import warn
 from hooktrail.cli.output import print_json
 from hooktrail.cli.shared import Command, query
 from hooktrail.service.history import History
@@ -27,8 +28,11 @@ def payload_command(entry_id: str, event: str | None) -> None:
     """
 
     def show(history: History) -> None:
-        call, own_event = occasion_of(history, named_entry(history, entry_id))
+        entry = named_entry(history, entry_id)
+        call, own_event = occasion_of(history, entry)
         payload = payload_of(history, call, event or own_event)
+        if event is None and own_event != entry.event:
+            warn(f"what {entry.event} hooks were sent cannot be rebuilt; this is what {own_event} hooks were sent")
         print_json([msgspec.Raw(encode(payload).rstrip())])
 
     query(show)

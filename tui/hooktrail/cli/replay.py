@@ -139,7 +139,7 @@ def replay_command(
     cases: str | None,
     as_json: bool,
 ) -> None:
-    """Run a hook on past calls, and print those whose verdict changes.
+    """Run a hook on past calls, and print what changes.
 
     Name the hook with --hook, or give any command after `--`. The hook really runs, but the calls never do. It covers
     this folder's project, unless the filter names another.

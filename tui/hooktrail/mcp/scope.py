@@ -15,7 +15,7 @@ from hooktrail.service.health import checkup
 from hooktrail.service.history import History
 from hooktrail.service.sessions import sessions
 from hooktrail.service.traces import SHARED_SESSION
-from hooktrail.service.trees import branch_at, entity_tree
+from hooktrail.service.trees import branch_at, entity_or_file_tree
 
 
 def trace_session(project: str) -> str:
@@ -62,14 +62,11 @@ class Scope:
         return newest_entries(self._history, terms, limit)[::-1]
 
     def chain(self, target: str, limit: int) -> list[Entry]:
-        """Of an entry or an entity, parents first."""
+        """Of an entry, an entity or a file, parents first."""
         if is_entry_id(target):
             roots = branch_at(self._history, self.entry(target))
         else:
-            try:
-                roots = entity_tree(self._history, target)
-            except InputError:  # the error would name other projects' entities
-                return []
+            roots = entity_or_file_tree(self._history, target)
         readable = (entry for entry in parents_first(roots) if self._may_read(entry.session_id))
         return list(islice(readable, limit))
 

@@ -103,7 +103,7 @@ class Tools:
 
     async def decision_chain(
         self,
-        target: Annotated[str, Field(description="An entity such as issue:TRL-5, or a decision's id")],
+        target: Annotated[str, Field(description="An entity such as issue:TRL-5, a file's path, or a decision's id")],
         limit: Limit = 50,
     ) -> answers.EntriesOut:
         """An entity's or a decision's chain, parents first. For a blocked call it holds the retries."""

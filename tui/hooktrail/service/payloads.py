@@ -5,6 +5,7 @@ from bisect import bisect_right
 from hooktrail.claude import payloads
 from hooktrail.claude.bodies import body_of
 from hooktrail.claude.hook_events import PERMISSION_REQUEST, TOOL_EVENTS, USER_PROMPT_SUBMIT
+from hooktrail.claude.rewrites import rewritten_input
 from hooktrail.errors import InputError
 from hooktrail.model.call import Call
 from hooktrail.model.entry import Entry
@@ -54,7 +55,7 @@ class PayloadReader:
         if event == USER_PROMPT_SUBMIT:
             if not (prompt := payloads.prompt_in(own)):
                 return None
-        elif event == PERMISSION_REQUEST and (rewritten := payloads.rewritten_input(body.raw)):
+        elif event == PERMISSION_REQUEST and (rewritten := rewritten_input(body.raw)):
             tool_input = rewritten
         else:
             tool_input = payloads.input_for_hooks(call.tool, body.input, call.cwd)

@@ -168,6 +168,14 @@ def entity_tree(history: History, entity: str) -> list[Node]:
     return linked_tree(history, seeds)
 
 
+def entity_or_file_tree(history: History, name: str) -> list[Node]:
+    """Empty where nothing names it."""
+    for entity in (name, f"file:{name}"):
+        with suppress(InputError):
+            return entity_tree(history, entity)
+    return []
+
+
 def tree_at(history: History, entry: Entry) -> tuple[list[Node], list[Node]]:
     """The tree that the entry belongs in, and the path to it there."""
     history.complete()  # a trace in any session can hang under it
@@ -198,9 +206,8 @@ def named_tree(history: History, typed: str) -> list[Node]:
     try:
         found = entry_or_session(history, typed)
     except InputError:
-        for entity in (typed, f"file:{typed}"):  # an entity can have any name
-            with suppress(InputError):
-                return entity_tree(history, entity)
+        if roots := entity_or_file_tree(history, typed):  # an entity can have any name
+            return roots
         if "/" in typed:  # no id has one
             raise InputError(f"no call names the file {typed}; give its path from the project's folder") from None
         raise
