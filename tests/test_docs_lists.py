@@ -15,6 +15,7 @@ from hooktrail.cli.main import cli
 from hooktrail.demo.play import tell
 from hooktrail.mcp.server import Tools
 from hooktrail.model.enums import Cause, Decider, Grade, Mode, Outcome
+from hooktrail.model.finding_names import FindingName
 from hooktrail.model.health import CellState
 from hooktrail.model.rules import Flaw
 from hooktrail.model.verdict import Effect
@@ -118,6 +119,7 @@ def test_every_example_of_a_time_is_understood():
         ("attribution.md", "What became of a call", [*Outcome, *Decider]),
         ("attribution.md", "Why it was denied or needed approval", Cause),
         ("attribution.md", "Match a ledger row to its call", Grade),
+        ("doctor.md", "Findings", FindingName),
         ("permissions.md", "Modes", set(Mode) - {Mode.DEFAULT}),
         ("rules.md", "Find rules to remove", Flaw),
         ("replay.md", "Read the verdicts", Effect),
