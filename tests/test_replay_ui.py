@@ -1,24 +1,8 @@
 """The Replay view, driven by keys."""
 
-import asyncio
-
-from scenes import app_on, press, settle, until
+from scenes import driven, press, screen, settle, text_of, until
 from test_replay import GUARD, sent, wire_guard
 from test_replay_runs import all_ended
-
-
-def drive(home, steps):
-    async def run():
-        with app_on(home.sources) as app:
-            async with app.run_test(size=(160, 30)) as pilot:
-                await settle(pilot)
-                await steps(pilot)
-
-    asyncio.run(run())
-
-
-def text_of(widget):
-    return "\n".join(strip.text for strip in widget.render_lines(widget.outer_size.region))
 
 
 def history(home):
@@ -28,11 +12,12 @@ def history(home):
     session.blocked("rm -rf build", f"[{GUARD}]: No.")
 
 
-def test_a_call_is_rerun_after_one_yes_and_again_after_an_edit(home):
+@driven
+async def test_a_call_is_rerun_after_one_yes_and_again_after_an_edit(home):
     guard = wire_guard(home, {"rm -rf": "echo Still no. >&2; exit 2"})
     history(home)
 
-    async def steps(pilot):
+    async with screen(home) as pilot:
         await press(pilot, "x", "n")
         view = pilot.app.view
         assert "Nothing was run" in text_of(view.main) and sent(home) == []
@@ -48,40 +33,38 @@ def test_a_call_is_rerun_after_one_yes_and_again_after_an_edit(home):
         await press(pilot, "a")
         assert " ls " in text_of(view.main)
 
-    drive(home, steps)
 
-
-def test_a_hook_in_the_hooks_view_is_replayed_on_its_history(home):
+@driven
+async def test_a_hook_in_the_hooks_view_is_replayed_on_its_history(home):
     wire_guard(home, {"force": "exit 2"})
     history(home)
 
-    async def steps(pilot):
+    async with screen(home) as pilot:
         await press(pilot, "5", "x", "y")
         view = pilot.app.view
         assert "pass → ✗ block" in text_of(view.main) and "block → · pass" in text_of(view.main)
         assert "newly blocked" in text_of(view.side) and "At the time" in text_of(view.side)
 
-    drive(home, steps)
 
-
-def test_a_hook_that_only_the_history_names_is_not_run(home):
+@driven
+async def test_a_hook_that_only_the_history_names_is_not_run(home):
     home.transcript().blocked("ls", f"[touch {home.path}/planted]: No.")
 
-    async def steps(pilot):
+    async with screen(home) as pilot:
         for keys in (["x"], ["5", "x"]):
             await press(pilot, *keys)
             assert "Nothing was run" in text_of(pilot.app.view.main)
 
-    drive(home, steps)
     assert not (home.path / "planted").exists()
 
 
-def test_escape_and_quitting_end_the_hooks(home):
+@driven
+async def test_escape_and_quitting_end_the_hooks(home):
     pids = home.path / "pids"
     wire_guard(home, {"": f"sleep 600 & echo $! >> {pids}; wait"})
     history(home)
 
-    async def steps(pilot):
+    async with screen(home) as pilot:
         await press(pilot, "x")
         await pilot.press("y")
         await until(pilot, lambda: pids.exists() and pids.read_text())
@@ -91,5 +74,4 @@ def test_escape_and_quitting_end_the_hooks(home):
         await pilot.press("x")
         await until(pilot, lambda: len(pids.read_text().split()) == 2)
 
-    drive(home, steps)
     assert all_ended(pids)

@@ -101,20 +101,20 @@ def test_hostile_text_stays_text_in_every_command(home, hostile):
         ["sessions"],
         ["heartbeats"],
         ["hooks"],
-        ["doctor"],
+        ["rules"],
+        ["check", TEXT],
         ["install", "--dry-run"],
-    ]
-    commands += [
         ["chain", hostile.id],
         ["chain", TEXT],
         ["report", hostile.id],
+        ["report", "--since", "1d"],
         ["attribute", hostile.waiting],
-        ["show", TEXT],
         *(["show", name] for name in ids),
     ]
-    for words in commands:
+    statuses = [(words, 0) for words in commands] + [(["doctor"], 1), (["show", TEXT], 2)]
+    for words, status in statuses:
         with Terminal([HOOKTRAIL, *words], home.path) as terminal:
-            assert ended(terminal) in (0, 1, 2)
+            assert ended(terminal) == status, (words, terminal.text)
         assert terminal.output
         assert_harmless(terminal.output)
     assert TEXT in [row["message"] for row in home.json("list")]

@@ -404,3 +404,21 @@ async def test_the_report_on_a_period_follows_the_filter(home, monkeypatch):
         await press(pilot, "escape", "slash", *"tool:Write", "enter", "R")
         assert "guard.sh" not in pilot.app.clipboard and "frozen.sh" in pilot.app.clipboard
         assert pilot.app.is_covered
+
+
+@driven
+async def test_the_selected_row_stays_readable_in_the_terminals_own_colours(home):
+    home.transcript().blocked()
+    async with screen(home) as pilot:
+        pilot.app.theme = "ansi-dark"
+        await settle(pilot)
+        cursor = pilot.app.stream.main.get_component_rich_style("scroller--cursor")
+        assert cursor.bgcolor.is_default
+
+
+@driven
+async def test_with_all_sessions_listed_the_chain_opens_on_the_streams_call(home):
+    home.transcript().blocked("rm -rf build")
+    async with screen(home) as pilot:
+        await press(pilot, "s", "g", "enter", "6", "3")
+        assert "rm -rf build" in text_of(pilot.app.view.main)

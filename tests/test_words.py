@@ -8,14 +8,18 @@ import sys
 import pytest
 
 from hooktrail.analysis.lead import lead_of
+from hooktrail.clock import now_ms
 from hooktrail.model.activity import Activity
 from hooktrail.present.commands import MARKED_STYLE
 from hooktrail.present.detail import entry_pane
 from hooktrail.present.folders import short_path
+from hooktrail.present.health import matrix_lines
 from hooktrail.present.lines import plain, width_of
 from hooktrail.present.stream import row_line
 from hooktrail.service import stream
 from hooktrail.service.explain import explain
+from hooktrail.service.health import checkup
+from hooktrail.service.sessions import sessions
 from support import HOSTILE, REFUSAL, wired
 
 APPROVED = {"decision": "accept", "source": "user_temporary", "reasonCode": "bashMiss:no-rule-match"}
@@ -282,3 +286,52 @@ def test_the_rules_do_not_take_another_machines_home_for_ours(home, project, sho
     home.transcript(project=project).call(tool="Read", file_path="~/notes.md")
     (entry,) = home.entries()
     assert f"`{shown}` is outside the working folders" in home.run("show", entry.id).stdout
+
+
+def test_every_part_that_is_blamed_is_marked_and_the_obstacle_is_named(home):
+    session = home.transcript()
+    call = session.call("cd /etc && git log | head")
+    session.result(call, permissionDecision=APPROVED | {"reasonCode": "bashMiss:cd-git-compound"})
+    lines = last_pane(home, session).lines()
+    assert "".join(text for line in lines for text, style in line if style == MARKED_STYLE) == "cd /etcgit log"
+    assert "because of `git` beside a change of folder, which Claude Code cannot check" in plain(lines)
+    assert "`/etc` is outside the working folders; Claude Code cannot check `git log`" in plain(lines)
+    assert "only reads" not in plain(lines)
+
+
+@pytest.mark.parametrize(
+    ("command", "headline"), [("deploy", "… No result yet: it may be waiting for you"), ("ls", "… No result yet")]
+)
+def test_a_live_call_may_be_waiting_only_if_the_rules_would_ask(home, command, headline):
+    session = home.transcript(start=now_ms() - 5000)
+    session.call(command)
+    assert plain(last_pane(home, session).lines()[:1]) == headline
+
+
+def test_a_call_that_you_approved_did_not_run_unguarded(home):
+    session = home.transcript()
+    call = session.call("deploy")
+    session.hook("non_blocking_error", call, stderr="boom", exitCode=127)
+    approve(session, call)
+    assert "guard.sh crashed, and you approved the call" in home.run("show", home.entries("kind:guard.sh")[0].id).stdout
+
+
+def test_hooks_that_run_but_are_ignored_do_not_look_healthy(home):
+    home.settings(wired("PreToolUse", "guard.sh"))
+    session = home.transcript()
+    ignore(session, session.call("deploy"))
+    with home.history() as history:
+        assert "⚠ 1 · " in plain(matrix_lines(checkup(history, sessions(history))))
+    assert "guard.sh ⚠ 1 ignored" in home.run("hooks").stdout
+
+
+def test_a_subagents_call_names_the_mode_that_it_inherited(home):
+    session = home.transcript()
+    session.prompt("Tidy up", permissionMode="bypassPermissions")
+    session.call(tool="Agent", prompt="Remove the logs")
+    session.agent = "a1"
+    session.prompt("Remove the logs")
+    session.ran("rm old.log")
+    lines = squeezed(last_pane(home, session).lines())
+    assert lines[lines.index("$ rm old.log") + 1] == "↳ by a subagent, in bypass mode"
+    assert lines[-2:] == ["The subagent's task", "Remove the logs"]

@@ -1,5 +1,6 @@
 """The sessions that have ended by the time that the story begins."""
 
+from hooktrail.claude.hook_events import POST_TOOL_USE
 from hooktrail.demo.home import HOOKS
 from hooktrail.demo.stage import NO_RULE, UNSTATED, Player, Stage
 from hooktrail.model.enums import Mode
@@ -29,7 +30,7 @@ async def _linter(shop: Player) -> None:
     await shop.approve(await shop.bash("npm run lint"), NO_RULE, 41, "3 problems")
     await shop.approve(await shop.bash("npm run lint -- --fix"), NO_RULE, 12, "1 problem")
     edit = await shop.edit("web/cart.js", "var total = 0", "let total = 0, tax")
-    await shop.objection("lint.sh", "web/cart.js: 'tax' is never used", 0.4, edit, "PostToolUse")
+    await shop.objection("lint.sh", "web/cart.js: 'tax' is never used", 0.4, edit, POST_TOOL_USE)
     await shop.end(edit, "The file has been updated.")
     await shop.reply("The linter is right: I'll drop that variable.")
     await shop.lint_and_end(await shop.edit("web/cart.js", "let total = 0, tax", "let total = 0"), 0.4)

@@ -3,6 +3,7 @@
 import json
 import os
 
+from hooktrail.claude.hook_events import PERMISSION_REQUEST, POST_TOOL_USE, PRE_TOOL_USE, STOP, USER_PROMPT_SUBMIT
 from hooktrail.paths import write_atomically
 from hooktrail.times import DAY
 
@@ -58,16 +59,16 @@ _SHARED_SETTINGS = {
         "deny": ["Read(./.env)"],
     },
     "hooks": {
-        "UserPromptSubmit": [_group("", "prompt.sh"), _DISPATCHER],
-        "PreToolUse": [
+        USER_PROMPT_SUBMIT: [_group("", "prompt.sh"), _DISPATCHER],
+        PRE_TOOL_USE: [
             _group("Bash", "guard.sh", timeout=2),
             _group("Bash", "safe.sh"),
             _group("Write", "secrets.sh"),
             _DISPATCHER,
         ],
-        "PermissionRequest": [_DISPATCHER],
-        "PostToolUse": [_group("Edit|Write", "lint.sh"), _DISPATCHER],
-        "Stop": [_DISPATCHER],
+        PERMISSION_REQUEST: [_DISPATCHER],
+        POST_TOOL_USE: [_group("Edit|Write", "lint.sh"), _DISPATCHER],
+        STOP: [_DISPATCHER],
     },
 }
 _SHOPS_OWN_SETTINGS = {

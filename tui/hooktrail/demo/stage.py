@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hooktrail.claude.discover import folder_name
+from hooktrail.claude.hook_events import PERMISSION_REQUEST, POST_TOOL_USE, PRE_TOOL_USE, STOP, USER_PROMPT_SUBMIT
 from hooktrail.clock import now_ms
 from hooktrail.demo.home import HOOKS
 from hooktrail.ledger.digest import tool_digest
@@ -82,7 +83,7 @@ class Player:
         await self.wait(1.5)
         self.write("user", message={"role": "user", "content": text}, permissionMode=self.mode)
         if not self.agent:
-            await self.beat("UserPromptSubmit")
+            await self.beat(USER_PROMPT_SUBMIT)
 
     async def reply(self, text: str, is_last: bool = False) -> None:
         await self.wait(0.8)
@@ -90,14 +91,14 @@ class Player:
         stop_reason = "end_turn" if is_last else "tool_use"
         self.write("assistant", message={"role": "assistant", "content": content, "stop_reason": stop_reason})
         if is_last and not self.agent:
-            await self.beat("Stop")
+            await self.beat(STOP)
 
     async def call(self, tool: str, **arguments: Any) -> Call:
         await self.wait(0.9 + self._random.random())
         call = Call(f"toolu_{self._random.getrandbits(96):024x}", tool, arguments)
         block = {"type": "tool_use", "id": call.id, "name": tool, "input": arguments}
         self.write("assistant", message={"role": "assistant", "content": [block], "stop_reason": "tool_use"})
-        await self.beat("PreToolUse")
+        await self.beat(PRE_TOOL_USE)
         return call
 
     async def bash(self, command: str) -> Call:
@@ -114,7 +115,7 @@ class Player:
             await self.stage.beats.beat(self.id, event, self.now)
 
     async def policy(
-        self, kind: str, action: Action, message: str, call: Call | None = None, event: str = "PreToolUse"
+        self, kind: str, action: Action, message: str, call: Call | None = None, event: str = PRE_TOOL_USE
     ) -> None:
         """One of the dispatcher's policies writes its verdict to the ledger."""
         await self.wait(0.011)
@@ -133,7 +134,7 @@ class Player:
         await self.stage.decisions.append(row)
 
     async def hook(
-        self, script: str, kind: str, seconds: float, call: Call | None, event: str = "PreToolUse", **fields: Any
+        self, script: str, kind: str, seconds: float, call: Call | None, event: str = PRE_TOOL_USE, **fields: Any
     ) -> None:
         """A plain hook leaves its record in the transcript."""
         await self.wait(seconds)
@@ -156,7 +157,7 @@ class Player:
     async def end(self, call: Call, output: str, seconds: float = 0.3, is_error: bool = False, **verdict: str) -> None:
         await self.wait(seconds)
         if not is_error:
-            await self.beat("PostToolUse")
+            await self.beat(POST_TOOL_USE)
         block = {"type": "tool_result", "tool_use_id": call.id, "content": output, "is_error": is_error}
         decision = {"decision": "accept", "source": "config"} | verdict
         self.write("user", message={"role": "user", "content": [block]}, permissionDecision=decision)
@@ -172,13 +173,13 @@ class Player:
         await self.deny_by_hook(call, message)
 
     async def approve(self, call: Call, why: dict[str, str], after: float, output: str) -> None:
-        await self.beat("PermissionRequest")
+        await self.beat(PERMISSION_REQUEST)
         await self.wait(after)
         self.write("call-started", toolUseId=call.id)
         await self.end(call, output, seconds=0.8, is_error=False, source="user_temporary", **why)
 
     async def refuse(self, call: Call, why: dict[str, str], after: float, words: str) -> None:
-        await self.beat("PermissionRequest")
+        await self.beat(PERMISSION_REQUEST)
         await self.wait(after)
         lead = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
         await self.deny(call, lead + words, source="user_reject", **why)
@@ -191,5 +192,5 @@ class Player:
         await self.end(await self.call("Read", file_path=f"{self.cwd}/{file}"), text, 0.05)
 
     async def lint_and_end(self, edit: Call, seconds: float) -> None:
-        await self.hook("lint.sh", "success", seconds, edit, "PostToolUse", stdout="All checks passed!", exitCode=0)
+        await self.hook("lint.sh", "success", seconds, edit, POST_TOOL_USE, stdout="All checks passed!", exitCode=0)
         await self.end(edit, "The file has been updated.")

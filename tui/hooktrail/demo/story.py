@@ -2,6 +2,7 @@
 
 import json
 
+from hooktrail.claude.hook_events import PERMISSION_REQUEST, PRE_TOOL_USE, STOP, USER_PROMPT_SUBMIT
 from hooktrail.demo.earlier import CART, earlier_sessions
 from hooktrail.demo.home import HOOKS
 from hooktrail.demo.stage import NO_RULE, Player, Stage, ask_rule
@@ -16,14 +17,14 @@ CRASH = "Failed with non-blocking status code: "
 async def _investigate(shop: Player) -> None:
     await shop.prompt("Fix the rounding bug in the cart total")
     branch = "On branch cart, 2 commits ahead of main"
-    await shop.hook("prompt.sh", "success", 0.02, None, "UserPromptSubmit", stdout=branch, exitCode=0)
+    await shop.hook("prompt.sh", "success", 0.02, None, USER_PROMPT_SUBMIT, stdout=branch, exitCode=0)
     await shop.reply("I'll start with the cart and its tests.")
     await shop.read("src/cart.py", CART)
     test = await shop.bash("pytest -q tests/test_cart.py")
     await shop.end(test, "Exit code 1\nassert 0.30000000000000004 == 0.3", 1.2, is_error=True, reasonType="rule")
     install = await shop.bash("pip install py-moneyed")
     await shop.policy("prefer_uv", "note", "This project uses uv.", install)
-    rewrite = {"hookEventName": "PreToolUse", "permissionDecision": "allow"}
+    rewrite = {"hookEventName": PRE_TOOL_USE, "permissionDecision": "allow"}
     answer = {"hookSpecificOutput": rewrite | {"updatedInput": {"command": "uv add py-moneyed"}}}
     await shop.hook("capt-hook", "success", 0.09, install, stdout=json.dumps(answer), exitCode=0)
     await shop.end(install, "Added py-moneyed", 1, source="hook", reasonType="hook")
@@ -84,8 +85,8 @@ async def _follow_up(shop: Player) -> None:
     """A hook will not let the agent stop, so it opens an issue and records why."""
     await shop.reply("The fix is pushed.", is_last=True)
     reason = "Open an issue for the follow-up before you finish."
-    await shop.policy("finish_gate", "block", reason, event="Stop")
-    await shop.objection("capt-hook", reason, 0.08, None, "Stop")
+    await shop.policy("finish_gate", "block", reason, event=STOP)
+    await shop.objection("capt-hook", reason, 0.08, None, STOP)
     issue = await shop.call("mcp__tracker__issue_create", title="Store prices as integers", path="src/cart.py")
     await shop.end(issue, "Created TRL-5", reasonType="rule")
     parent = None
@@ -105,7 +106,7 @@ async def _deploy(shop: Player) -> None:
     await shop.refuse(await shop.bash("deploy production"), asks, 6, "Try it on staging first")
     await shop.approve(await shop.bash("deploy staging"), asks, 2, "Deployed 4e1f9a2 to staging")
     await shop.bash("deploy promote staging")
-    await shop.beat("PermissionRequest")
+    await shop.beat(PERMISSION_REQUEST)
 
 
 async def past(stage: Stage, now: int) -> Player:

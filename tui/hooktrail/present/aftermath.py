@@ -3,7 +3,7 @@
 from hooktrail.claude.calls import SHELL_TOOL, tool_label
 from hooktrail.model.aftermath import Step
 from hooktrail.model.enums import Aftermath, Outcome
-from hooktrail.present.counts import times
+from hooktrail.text import how_often
 
 
 def how_words(how: Aftermath) -> str:
@@ -30,5 +30,5 @@ def _phrase(step: Step) -> str:
 def in_words(steps: list[Step]) -> str:
     phrases = [phrase for phrase in map(_phrase, steps) if phrase]
     if retries := sum(step.how == Aftermath.RETRIED for step in steps):
-        phrases.insert(0, f"retried {times(retries)}")
+        phrases.insert(0, f"retried {how_often(retries)}")
     return ", then ".join(phrases)

@@ -8,6 +8,7 @@ from hooktrail.model.events import Body, Event
 from hooktrail.present.commands import Marked, command_lines
 from hooktrail.present.folders import short_path
 from hooktrail.present.lines import Line, excerpt, flat, paragraph, section
+from hooktrail.present.marks import mode_label
 from hooktrail.values import as_list, as_object
 
 LISTED_EDITS, LISTED_ARGUMENTS, LISTED_RECORDS = 20, 30, 8
@@ -70,6 +71,14 @@ def call_lines(call: Event, body: Body, marked: Marked = ()) -> list[Line]:
         if value is not False:
             lines += _argument_lines(name, value)
     return lines
+
+
+def subagent_lines(call: Event) -> list[Line]:
+    """A subagent's mode can differ from the session's, which is the one in the top bar."""
+    if not call.agent:
+        return []
+    mode = f", in {flat(mode_label(call.mode))}" if call.mode else ""
+    return [[(f"↳ by a subagent{mode}", "dim")]]
 
 
 def raw_lines(body: Body) -> list[Line]:

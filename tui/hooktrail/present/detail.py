@@ -11,7 +11,7 @@ from hooktrail.model.explanation import Explanation, WiredHook
 from hooktrail.model.permission import Behavior
 from hooktrail.present.aftermath import in_words
 from hooktrail.present.answers import breakage_words, entry_answer, row_answer
-from hooktrail.present.calls import as_json, call_lines, raw_lines
+from hooktrail.present.calls import as_json, call_lines, raw_lines, subagent_lines
 from hooktrail.present.commands import command_lines
 from hooktrail.present.fates import Answer, why_asked
 from hooktrail.present.folders import short_path
@@ -212,6 +212,8 @@ def entry_pane(it: Explanation, activity: Activity | None = None) -> Pane:
     """`activity` is for a caller that knows the session's state better than the explanation does."""
     entry = it.entry
     sections = [Section(_answer_lines(it, activity)), Section(_call_lines(it), fold_at=FOLDED_CALL_LINES)]
+    if it.call:
+        sections.append(Section(subagent_lines(it.call), is_joined=True))
     if entry.event == TRACE:
         sections += _trace_sections(entry)
     else:

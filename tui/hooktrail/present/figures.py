@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from hooktrail.model.figures import Figures, RowType
 from hooktrail.present.answers import UNNAMED
-from hooktrail.present.counts import times
 from hooktrail.present.lines import Line, Span, cells, fit, flat
-from hooktrail.text import plural
+from hooktrail.text import how_often, plural
 from hooktrail.times import local, span
 
 _BARS = "▁▂▃▄▅▆▇"
@@ -154,7 +153,7 @@ def figures_lines(row: Figures) -> list[Line]:
     if row.type != RowType.HOOK:
         return lines
     if row.ignored:
-        lines.append([(f"It tried to block {times(row.ignored)} in a way that Claude Code ignores.", "magenta")])
+        lines.append([(f"It tried to block {how_often(row.ignored)} in a way that Claude Code ignores.", "magenta")])
     if row.definition and row.definition != row.name:
         lines.append([(flat(row.definition), "dim")])
     if row.added_ms is None:

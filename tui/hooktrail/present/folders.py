@@ -1,6 +1,7 @@
 """Paths as people read them."""
 
 import os
+import re
 
 
 def short_path(path: str, project: str = "") -> str:
@@ -11,3 +12,9 @@ def short_path(path: str, project: str = "") -> str:
     if home and (path == home or path.startswith(home + "/")):
         return "~" + path.removeprefix(home)
     return path
+
+
+def with_short_home(text: str) -> str:
+    """Writes this machine's home as `~` in each path of a sentence."""
+    home = re.escape(os.path.expanduser("~"))
+    return re.sub(rf"(?<![\w/.~-]){home}/", "~/", text)

@@ -1,13 +1,11 @@
 """Heartbeat cells and findings, as lines."""
 
-import os
-import re
-
 from hooktrail.claude.commands import without_project_variable
 from hooktrail.clock import age
 from hooktrail.model.finding import COMMENT, Finding
 from hooktrail.model.health import CellState, Checkup, Diagnosis, Health
 from hooktrail.present.entries import short_id
+from hooktrail.present.folders import with_short_home
 from hooktrail.present.lines import Line, Link, Span, cells, fit, flat
 from hooktrail.text import one_line, plural, visible
 
@@ -27,8 +25,7 @@ _LOOKS = {
 
 def _readable(text: str) -> str:
     """On one line, with paths as short as they can be."""
-    home = re.escape(os.path.expanduser("~"))
-    return visible(one_line(re.sub(rf"(?<!\S){home}/", "~/", without_project_variable(text)), _MESSAGE_CHARS))
+    return visible(one_line(with_short_home(without_project_variable(text)), _MESSAGE_CHARS))
 
 
 def _findings_on(health: Health, event: str) -> list[Finding]:

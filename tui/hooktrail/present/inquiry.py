@@ -1,79 +1,20 @@
 """A transcript event with its attribution: which hooks spoke about it, which were passed over, and when."""
 
-from hooktrail.analysis.lead import Urgency, urgency_of
 from hooktrail.analysis.merge import distinct_runs
-from hooktrail.claude.calls import tool_label
 from hooktrail.claude.commands import short_name
-from hooktrail.model.entry import Entry
-from hooktrail.model.enums import Grade, Outcome
+from hooktrail.model.enums import Grade
 from hooktrail.model.events import Body, Event
 from hooktrail.model.inquiry import Candidate, Inquiry
 from hooktrail.present.answers import entry_answer, row_answer
-from hooktrail.present.calls import call_lines, raw_lines
+from hooktrail.present.calls import call_lines, raw_lines, subagent_lines
 from hooktrail.present.detail import FOLDED_CALL_LINES, headline_line, result_section
 from hooktrail.present.entries import activity_by_age, mark_span, short_id
-from hooktrail.present.lines import Line, Link, Span, cells, field, fit, flat, paragraph, width_of
+from hooktrail.present.events import event_head
+from hooktrail.present.lines import Line, Link, field, flat, paragraph
 from hooktrail.present.pane import Pane, Section
-from hooktrail.times import local, span
+from hooktrail.times import span
 
 MAX_MARKERS = 9  # each is one digit
-
-_KINDS = {
-    "prompt": ("❯ prompt", "bold blue"),
-    "brief": ("❯ brief", "blue"),
-    "reply": ("‹ reply", "dim"),
-    "compaction": ("≡ compact", "magenta"),
-    "notice": ("· notice", "dim"),
-    "hook": ("⚙ hook", "yellow"),
-    "orphan": ("? result", "dim"),
-}
-_OUTCOME_STYLES: dict[str, str] = {Outcome.BLOCKED: "red", Outcome.FAILED: "yellow", Outcome.INTERRUPTED: "yellow"}
-
-
-def _event_head(event: Event) -> Span:
-    return _KINDS.get(event.kind) or ("▪ " + tool_label(event.tool or ""), "bold")
-
-
-def _gutter(entries: list[Entry]) -> Span:
-    """Marks an event that a hook, a rule or a person spoke about, and counts them if there are several."""
-    if not entries:
-        return "   ", ""
-    mark = row_answer(entries, activity_by_age(entries[0])).mark
-    if mark.is_plain:
-        return "   ", ""
-    spoken = sum(urgency_of(entry) != Urgency.PLAIN for entry in entries)
-    count = str(min(spoken, 9)) if spoken > 1 else " "
-    return f"{mark.symbol}{count} ", mark.style
-
-
-def _outcome(entries: list[Entry]) -> Span:
-    entry = next((entry for entry in entries if entry.outcome), None)
-    if entry is None or entry.outcome is None:
-        return "", ""
-    if entry.is_unclear:
-        return "unclear", "yellow"
-    if entry.outcome == Outcome.PENDING:
-        return "no result", "dim"
-    return entry.outcome, _OUTCOME_STYLES.get(entry.outcome, "dim")
-
-
-def event_line(event: Event, entries: list[Entry], width: int, fold: str, depth: int) -> Line:
-    """A row of the transcript."""
-    head, head_style = _event_head(event)
-    line = [
-        _gutter(entries),
-        (local(event.ts_ms, "%H:%M:%S ") + "│ " * min(depth, 5), "dim"),
-        (fit(head, max(9, min(len(head), width // 4))) + " ", head_style),
-        (fold, "blue"),
-    ]
-    outcome, outcome_style = _outcome(entries)
-    outcome = " " + outcome.rjust(7)
-    room = width - width_of(line) - len(outcome)
-    names = ", ".join(dict.fromkeys(short_name(run.command) for run in event.runs if run.command))
-    spare = room - cells(event.text)
-    hooks = fit(f" ⚙ {names}", spare).rstrip() if names and spare > 8 else ""
-    text = (fit(event.text, room - cells(hooks)), "bold" if event.kind == "prompt" else "")
-    return [*line, text, (hooks, "dim"), (outcome, outcome_style)]
 
 
 def _spread(columns: list[int], width: int) -> list[int]:
@@ -159,7 +100,7 @@ def _attribution_sections(it: Inquiry, width: int) -> list[Section]:
 
 
 def _title(event: Event) -> Section:
-    head, style = _event_head(event)
+    head, style = event_head(event)
     return Section([[(flat(head) + " ", style), (flat(event.text), "")]])
 
 
@@ -180,11 +121,12 @@ def event_pane(it: Inquiry, body: Body, width: int) -> Pane:
     event = it.event
     if event.kind == "call":
         sections = [Section(_answer_lines(it)), Section(call_lines(event, body), fold_at=FOLDED_CALL_LINES)]
+        sections.append(Section(subagent_lines(event), is_joined=True))
     elif event.kind in ("hook", "orphan"):
         sections = [_title(event)]
     else:
         text = Section(paragraph(body.text), fold_at=3 * FOLDED_CALL_LINES, is_joined=True)
-        sections = [Section([[_event_head(event)]]), text]
+        sections = [Section([[event_head(event)]]), text]
     sections += _attribution_sections(it, width)
     sections.append(Section(_hook_work(event), "What hooks changed", FOLDED_CALL_LINES))
     sections.append(result_section(body))

@@ -7,12 +7,11 @@ from hooktrail.claude.hook_events import AFTER_CALL_EVENTS, GATE_EVENTS, STOP_EV
 from hooktrail.masking import mask_repeated
 from hooktrail.model.enums import Aftermath, Cause, Decider, Outcome
 from hooktrail.model.period import Blocker, Cost, Example, OtherRoute, Review, SuggestedRules, Totals
-from hooktrail.present.counts import times
 from hooktrail.present.entries import short_id
 from hooktrail.present.markdown import Markdown
 from hooktrail.present.period_gaps import gap_sentences
 from hooktrail.present.period_record import rule_without_home
-from hooktrail.text import plural
+from hooktrail.text import how_often, plural
 from hooktrail.times import HOUR, MINUTE, SECOND, local, span
 
 LISTED_BLOCKERS = 5  # under each heading
@@ -165,7 +164,7 @@ def _write_aftermaths(page: Markdown, review: Review) -> None:
     if not review.period.blocked:
         return
     page.heading(2, "What the agent did next")
-    counts = [f"{_AFTERMATHS[how]} {times(count)}" for how, count in review.aftermaths.items() if count]
+    counts = [f"{_AFTERMATHS[how]} {how_often(count)}" for how, count in review.aftermaths.items() if count]
     sentences = []
     if counts:
         sentences.append(f"After {plural(review.period.blocked, 'blocked call')}, it {', '.join(counts)} (inferred).")
@@ -183,7 +182,7 @@ def _write_aftermaths(page: Markdown, review: Review) -> None:
 
 
 def _cost_line(name: str, cost: Cost) -> str:
-    return f"{_time(cost.total_ms)} for {name}, {times(cost.count)}"
+    return f"{_time(cost.total_ms)} for {name}, {how_often(cost.count)}"
 
 
 def _write_waits(page: Markdown, review: Review) -> None:

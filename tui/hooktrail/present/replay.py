@@ -9,11 +9,10 @@ from hooktrail.claude.hook_events import USER_PROMPT_SUBMIT
 from hooktrail.model.replay import UNKNOWN, Answer, Replayed
 from hooktrail.model.verdict import Effect
 from hooktrail.present import marks
-from hooktrail.present.counts import times
 from hooktrail.present.entries import short_id
 from hooktrail.present.lines import Line, Span, fit, flat, paragraph, width_of
 from hooktrail.present.mistakes import mistake_sentence
-from hooktrail.text import plural
+from hooktrail.text import how_often, plural
 from hooktrail.times import local, span
 
 if TYPE_CHECKING:
@@ -72,7 +71,7 @@ def noun_of(plan: "Plan") -> str:
 
 def question_lines(plans: Sequence["Plan"]) -> list[Line]:
     """Which commands will run, and how many times. Several plans are about the same call."""
-    runs = times(len(plans[0].trials))
+    runs = how_often(len(plans[0].trials))
     calls = plural(plans[0].call_count, f"past {noun_of(plans[0])}")
     commands = "this command" if len(plans) == 1 else "each of these commands"
     lines: list[Line] = [[(f"This runs {commands} {runs}, for {calls}:", "")]]

@@ -82,7 +82,7 @@ def show_report(shell: Shell, entry: Entry | None) -> None:
 
 
 def show_period_report(shell: Shell, terms: Filter) -> None:
-    """Over all sessions. Unless the terms name a period, it is the last week."""
+    """The report covers all sessions, and the last week unless the terms name a period."""
 
     def write(history: History) -> str:
         from hooktrail.present.period import period_page

@@ -4,7 +4,6 @@ Textual's own Tabs and Footer mount a widget for each item. They added 35 ms and
 the Footer took 45 ms for each change of focus.
 """
 
-import os
 from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
@@ -14,6 +13,7 @@ from textual.keys import format_key
 
 from hooktrail.clock import now_ms
 from hooktrail.model.enums import Mode
+from hooktrail.present.folders import with_short_home
 from hooktrail.present.lines import Line, flat
 from hooktrail.present.marks import mode_label
 from hooktrail.times import span
@@ -27,10 +27,6 @@ _KEY_NAMES = {"escape": "Esc", "enter": "Enter", "tab": "Tab", "space": "Space"}
 
 def key_name(key: str) -> str:
     return _KEY_NAMES.get(key) or format_key(key)
-
-
-def _with_short_home(text: str) -> str:
-    return flat(text.replace(os.path.expanduser("~/"), "~/"))
 
 
 class _Fit(Enum):
@@ -107,7 +103,7 @@ class Banner(_ActionBar):
             left.append((self._who_waits(), self._runs("waiting")))
             right.append(([(" w ", "bold"), ("jump ", "")], self._runs("waiting")))
         elif troubles:
-            left.append(([(" ⚠ " + _with_short_home(troubles[0]), "yellow")], self._runs("troubles")))
+            left.append(([(" ⚠ " + flat(with_short_home(troubles[0])), "yellow")], self._runs("troubles")))
         if troubles:
             right.append(([(" ! ", "bold"), (f"{len(troubles)} to read ", "")], self._runs("troubles")))
         self.show(left, right)
@@ -124,7 +120,7 @@ class Banner(_ActionBar):
 
 
 class KeyHints(_ActionBar):
-    """The keys that apply where the focus is, in the order of their bindings. The last give way first."""
+    """The keys that apply where the focus is, in the order of their bindings. Those that do not fit are left off."""
 
     def update(self, status: Line, is_typing: bool) -> None:
         keys = [self._hint(binding) for binding in self._bindings_to_show(is_typing)]

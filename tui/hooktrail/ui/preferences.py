@@ -27,7 +27,7 @@ class Preferences:
         return [key for key in as_list(self._values.get("dismissed")) if isinstance(key, str)]
 
     def set(self, name: str, value: str | list[str]) -> None:
-        """Holds for this run even if it cannot be saved."""
+        """The value holds for this run even if it cannot be saved."""
         self._values[name] = value
         file = SettingsFile(self.path, "")  # another viewer may have changed the rest
         if file.error:

@@ -11,7 +11,7 @@ from hooktrail.ui.widgets.view import View
 
 
 class Jump(NamedTuple):
-    """A key that opens a view on the entry that is selected in another. Its `go_to` gets the other's `target_for`."""
+    """A key that opens a view on the entry that is selected in the view in front."""
 
     key: str
     hint: str
@@ -26,7 +26,7 @@ class ViewSpec(NamedTuple):
     key: str | None  # None for a view with no tab
     class_path: str  # a view is imported when it is first opened, which keeps start-up short
     jump: Jump | None = None
-    needs_session: bool = False  # with all sessions shown, its tab opens it on the selected entry's
+    needs_session: bool = False  # when all sessions are listed, its tab opens the selected entry's session
 
     def create(self) -> View:
         view: View = resolve_name(self.class_path)()

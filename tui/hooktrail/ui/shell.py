@@ -20,7 +20,7 @@ class Shell(Protocol):
         """Whether the view in front was reached by `visit`."""
 
     def choose_session(self, session_id: str | None) -> None:
-        """From now on, a new session does not take the screen."""
+        """Shows this session. From now on, a newer one does not replace it by itself."""
 
     async def visit(self, name: str, target: object) -> None:
         """Opens the view of this name, and hands the target to its `go_to`. Esc comes back."""

@@ -11,7 +11,7 @@ from hooktrail.ui.widgets.rows import ListRows
 
 
 def _opens_by_itself(node: Node) -> bool:
-    """What led from a block is shown; repeats and whatever must be loaded are folded."""
+    """What followed a block starts open. Repeats, and branches that must be loaded, start folded."""
     if node.kind in (NodeKind.SESSION, NodeKind.DECISION):
         return True
     if node.kind != NodeKind.CALL or node.repeats > 1:
@@ -65,7 +65,7 @@ class ChainTree(ListRows[Row]):
             self._set_open(self.node, True)
 
     def fold(self) -> None:
-        """What is folded already goes up to its parent."""
+        """On a branch that is folded already, the cursor goes up to its parent."""
         if self.node is None:
             return
         if _has_branch(self.node) and self.is_open(self.node):

@@ -26,21 +26,21 @@ from hooktrail.ui.widgets.timing import call_after
 from hooktrail.ui.widgets.view import Changes
 
 REFRESH_SECONDS = 0.3
-ROWS_A_SECOND = 2000  # a longer tree is grown again less often
+ROWS_A_SECOND = 2000  # a longer tree is rebuilt less often
 
 
 class _Place(NamedTuple):
     title: str
     session_id: str | None  # None for a chain that spans sessions
-    grow: Callable[[History], list[Node]]
+    build: Callable[[History], list[Node]]
     key: str | None = None
 
 
 def _session_place(session_id: str) -> _Place:
-    def grow(history: History) -> list[Node]:
+    def build(history: History) -> list[Node]:
         return [SessionTree(history, one).root] if (one := session(history, session_id)) else []
 
-    return _Place("Chain", session_id, grow)
+    return _Place("Chain", session_id, build)
 
 
 def _entry_place(entry: Entry) -> _Place:
@@ -50,12 +50,12 @@ def _entry_place(entry: Entry) -> _Place:
 
 
 def _entity_place(entity: str) -> _Place:
-    def grow(history: History) -> list[Node]:
+    def build(history: History) -> list[Node]:
         with suppress(InputError):
             return entity_tree(history, entity)
         return []
 
-    return _Place(entity, None, grow)
+    return _Place(entity, None, build)
 
 
 def _branch_pane(node: Node) -> Pane:
@@ -94,7 +94,7 @@ class ChainView(ExplainingView):
 
     def _show(self, place: _Place, roots: list[Node] | None = None) -> None:
         self._place = place
-        self.main.roots = self.shell.data.read(place.grow) if roots is None else roots
+        self.main.roots = self.shell.data.read(place.build) if roots is None else roots
         self.main.set_title(place.title)
         key = place.key
         if key is None and self.main.roots:
@@ -139,12 +139,12 @@ class ChainView(ExplainingView):
         is_affected = shown is None or shown in changes or None in changes
         if is_affected and not self._is_refresh_due:
             self._is_refresh_due = True
-            call_after(self, REFRESH_SECONDS + self.main.count / ROWS_A_SECOND, self._regrow)
+            call_after(self, REFRESH_SECONDS + self.main.count / ROWS_A_SECOND, self._rebuild)
 
-    def _regrow(self) -> None:
+    def _rebuild(self) -> None:
         self._is_refresh_due = False
         if self.display:
-            self.main.roots = self.shell.data.read(self._place.grow)
+            self.main.roots = self.shell.data.read(self._place.build)
             self.main.lay_out(self.bookmark().key)
 
     def on_rows_moved(self) -> None:

@@ -5,22 +5,20 @@ from typing import NamedTuple
 from textual.binding import Binding
 
 from hooktrail.model.finding import Finding
+from hooktrail.model.finding_names import FindingName
 from hooktrail.model.health import Checkup
 from hooktrail.present.health import finding_head
 from hooktrail.present.lines import Line, fit
 from hooktrail.ui.widgets.rows import ListRows
 
 _NAME_WIDTH = 10
+_LESS_URGENT = (FindingName.SLOW_HOOK, FindingName.RULE_NEVER_CONSULTED, FindingName.RULE_HOLDS_SECRET)
 
 
 class Listed(NamedTuple):
     finding: Finding
     session_name: str
     is_dismissed: bool
-
-
-def _can_wait(finding: Finding) -> bool:
-    return finding.finding == "slow-hook" or finding.finding.startswith("rule-")
 
 
 class FindingList(ListRows[Listed]):
@@ -41,7 +39,7 @@ class FindingList(ListRows[Listed]):
             Listed(finding, names.get(finding.session_id or "", "settings"), finding.key in dismissed)
             for finding in checkup.findings
         ]
-        self.rows = sorted(listed, key=lambda row: (row.is_dismissed, _can_wait(row.finding)))
+        self.rows = sorted(listed, key=lambda row: (row.is_dismissed, row.finding.finding in _LESS_URGENT))
         self.shift(self._position_of(current) if current else 0)
 
     def _position_of(self, finding: Finding) -> int:

@@ -25,10 +25,10 @@ class _Loaded(NamedTuple):
 
 
 class Matches:
-    def __init__(self, data: Data, replace: Callable[[Callable[[], None]], None]) -> None:
-        """`replace` is given each change to make, so that the list can keep its cursor's place across it."""
+    def __init__(self, data: Data, apply: Callable[[Callable[[], None]], None]) -> None:
+        """`apply` makes each change to the rows, so that the list can note its cursor's place before and after."""
         self._data = data
-        self._replace = replace
+        self._apply = apply
         self.selection = Selection(None)
         self.positions = Positions()
         self.is_loading = False
@@ -98,7 +98,7 @@ class Matches:
             self._floor, self.positions = found
             self._cache.clear()
 
-        self._replace(change)
+        self._apply(change)
 
     def update(self, changes: Changes) -> None:
         """Reads the changed tail again. Where that is too long to do between two frames, it sets `needs_reload`."""
@@ -112,7 +112,7 @@ class Matches:
             self.positions.put(self.positions.place_of(tail.start), len(self.positions), tail.positions)
             self._cache.forget(lambda position: position[0] >= since_ms)
 
-        self._replace(change)
+        self._apply(change)
         if not self.is_loading and (tail.start > start or stream.is_slow_to_select(self.selection.terms)):
             self.needs_reload = True
 

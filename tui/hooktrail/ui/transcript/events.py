@@ -6,7 +6,7 @@ from textual.binding import Binding
 
 from hooktrail.model.entry import Entry
 from hooktrail.model.events import Event
-from hooktrail.present.inquiry import event_line
+from hooktrail.present.events import event_line
 from hooktrail.present.lines import Line
 from hooktrail.service.entries import entries_on
 from hooktrail.service.events import events_at

@@ -21,7 +21,7 @@ def width_of(items: list[Item]) -> int:
 
 
 class Bar(Part):
-    """Items on the left give way, from the last, to those on the right."""
+    """The items on the right are always shown. Of those on the left, as many as fit."""
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)

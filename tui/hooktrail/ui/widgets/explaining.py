@@ -27,7 +27,7 @@ class ExplainingView(View):
         self._subject = ""
 
     def copied_text(self) -> str:
-        """In full, but never with the raw records."""
+        """The pane in full, but never the raw records."""
         return plain(self._pane.lines(is_expanded=True))
 
     def show_pane(self, subject: str, title: str, make: Callable[[History], Pane]) -> None:
@@ -80,7 +80,7 @@ class ExplainingView(View):
         self.refresh_bindings()
 
     def action_expand(self) -> None:
-        """With the focus, so that the keys scroll to what has been added."""
+        """The pane gets the focus, so that the keys scroll to what has been added."""
         self._set_expanded(True)
         self.open_side()
 

@@ -13,7 +13,7 @@ class Part(Widget):
         return cast(Shell, self.app)
 
     def take_focus(self) -> None:
-        """At once, where `focus` would wait its turn behind the next key."""
+        """Moves the focus at once. `focus` would queue the move behind the next key."""
         self.screen.set_focus(self, scroll_visible=False)
 
     @property

@@ -20,7 +20,7 @@ class _Input(Input):
     submit: Callable[[str], None]
 
     def validate_value(self, value: str) -> str:
-        """An Input passes escape sequences to the terminal. In a filter, `?` matches what it stands in for."""
+        """An Input passes escape sequences to the terminal. They become `?`, a wildcard in a filter."""
         return "".join(char if char != "\n" and visible(char) == char else "?" for char in value)
 
     async def action_submit(self) -> None:

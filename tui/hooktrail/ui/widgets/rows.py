@@ -78,7 +78,7 @@ class Rows(Scroller):
         self.post_message(self.Moved(self))
 
     def shift(self, at: int) -> None:
-        """After rows came or went: the cursor's row is now here, and stays where it is on the screen."""
+        """Follows the cursor's row to its new number after rows came or went, and keeps its place on the screen."""
         at = max(min(at, self.count - 1), 0)
         self.top = min(max(self.top + (at - self.cursor) * self.row_height, 0), self.last_top)
         self.cursor = at
