@@ -13,8 +13,9 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from agreement_cases import PROJECT, Maker
 from hooktrail.claude.permissions.engine import Engine

@@ -1,12 +1,12 @@
 """The permission engine: that it decides as the client did, and says why."""
 
 import json
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from agreement import our_verdicts
 from agreement_cases import Maker

@@ -2,9 +2,7 @@
 
 import pytest
 
-from agreement_cases import PARTS, Maker
-from hooktrail.claude.permissions.compare import allows_arbitrary_code, could_match, covers
-from hooktrail.claude.permissions.engine import Engine
+from hooktrail.claude.permissions.compare import allows_arbitrary_code, covers
 from hooktrail.claude.permissions.syntax import parse_rule, why_malformed, why_never_consulted, write_rule
 from hooktrail.errors import InputError
 from hooktrail.model.permission import Behavior, Rule, RuleSet
@@ -92,18 +90,3 @@ def test_rules_that_allow_any_code(content):
 )
 def test_rules_that_do_not(content):
     assert not allows_arbitrary_code(f"Bash({content})")
-
-
-def test_the_quick_test_misses_no_call_that_a_rule_changes():
-    maker = Maker(seed=3)
-    calls = [(call["name"], call["input"]) for call in (maker.call() for _ in range(200))]
-    without = Engine(rule_set())
-    changed = 0
-    for behavior, texts in ((Behavior.ALLOW, PARTS["rules"]["allow"]), (Behavior.DENY, PARTS["rules"]["stop"])):
-        for text in texts:
-            engine, test = Engine(rule_set(Rule(text, behavior))), could_match(text)
-            for call in calls:
-                if engine.decide(*call).verdict != without.decide(*call).verdict:
-                    assert test(*call), (text, call)
-                    changed += 1
-    assert changed > 100

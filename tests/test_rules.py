@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agreement_cases import PARTS, PROJECT, Maker
 from hooktrail.analysis.rules.groups import CallGroups, new_group
 from hooktrail.analysis.rules.safety import objection_to
 from hooktrail.claude.permissions.engine import Engine
@@ -94,6 +95,22 @@ def test_of_two_equal_rules_the_one_that_applies_everywhere_is_kept(home):
         "Bash(make *)": ["duplicate"],
         "Bash(tsc)": ["unused"],
     }
+
+
+def test_every_rule_that_matches_has_the_hit_or_is_not_unused(home):
+    allow = ["Bash(make *)", "Bash(* --version)", "Bash(deploy *)", "Bash(dep*)", "Edit(src/**)", "Edit(*.py)"]
+    give(home, allow=allow, ask=["Bash(deploy --all)"], deny=["Bash(deploy:*)", "Read(.env*)", "Read(**/*.local)"])
+    session = home.transcript()
+    unasked(session, "make --version", "deploy --all", "cat .env.local")
+    unasked(session, "", tool="Edit", file_path=f"{home.project}/src/a.py")
+    uses = audit_of(home).uses()
+    assert [use.rule.text for use in uses if not use.calls] == ["Bash(deploy --all)", "Bash(deploy *)", "Bash(dep*)"]
+    assert not any("unused" in found for _, found in flaws(home))
+
+
+def test_a_users_absolute_path_is_not_covered_by_a_relative_one(home):
+    give(home, "user", allow=["Edit(**)", f"Edit(/{home.project}/src/**)", "Edit(src/**)"])
+    assert [text for text, found in flaws(home) if "duplicate" in found] == ["Edit(src/**)"]
 
 
 def test_a_rule_that_the_client_does_not_load_is_never_consulted(home):
@@ -336,6 +353,23 @@ def test_a_call_that_is_not_judged_again_could_not_have_changed(words, text, beh
     group = new_group("/p", "Bash", tool_input, "/p")
     was, now = (Engine(RuleSet(rules, "/p", "/h")).decide("Bash", tool_input).verdict for rules in ((), (rule,)))
     assert was == now or CallGroups([group]).touched_by(rule, {"/p"})
+
+
+def test_the_search_misses_no_generated_call_that_a_rule_changes():
+    maker = Maker(seed=3)
+    calls = [maker.call() for _ in range(200)]
+    groups = CallGroups([new_group(PROJECT, call["name"], call["input"], PROJECT) for call in calls])
+    without = Engine(RuleSet((), PROJECT, "/home/dev"))
+    changed = 0
+    for behavior, texts in ((Behavior.ALLOW, PARTS["rules"]["allow"]), (Behavior.DENY, PARTS["rules"]["stop"])):
+        for text in texts:
+            rule = Rule(text, behavior)
+            engine, touched = Engine(RuleSet((rule,), PROJECT, "/home/dev")), groups.touched_by(rule, {PROJECT})
+            for group in groups.all:
+                was, now = (one.decide(group.tool, group.tool_input).verdict for one in (without, engine))
+                assert was == now or group in touched, (text, group.tool_input)
+                changed += was != now
+    assert changed > 100
 
 
 def test_add_and_remove_change_only_their_lines(home):

@@ -1,8 +1,10 @@
 """Permission rules, and what the client makes of a call under them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from enum import StrEnum, auto
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from hooktrail.model.enums import Cause, Mode
 
@@ -35,16 +37,14 @@ class Reason(StrEnum):
     NEEDS_A_PERSON = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(Struct, frozen=True, cache_hash=True):
     text: str
     behavior: Behavior
     file: str = ""
     scope: str = "local"
 
 
-@dataclass(frozen=True, slots=True)
-class RuleSet:
+class RuleSet(Struct, frozen=True):
     """Everything in the settings that bears on a decision. `folders` are the working folders beside the project."""
 
     rules: tuple[Rule, ...]
@@ -57,8 +57,7 @@ class RuleSet:
     is_in_an_app: bool = False  # the prompts go to an app, such as an editor; the client is then stricter
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(Struct, frozen=True, gc=False):
     """One simple command of a command line, or the path, address or name that another tool was given.
 
     A file of a command that a rule allows, or that makes it ask, is a further part with the same text.
@@ -74,8 +73,7 @@ class Part:
     is_write: bool = False  # whether it would change that file
 
 
-@dataclass(frozen=True, slots=True)
-class Ruling:
+class Ruling(Struct, frozen=True, gc=False):
     """What the client would do with a call, hooks aside."""
 
     verdict: Behavior

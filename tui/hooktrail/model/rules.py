@@ -1,7 +1,6 @@
 """Permission rules as the history sees them: their use, what could be added, and what a change would do."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -44,8 +43,7 @@ class CallGroup(Struct, eq=False, gc=False):
         return self.calls[-1].ts_ms
 
 
-@dataclass(frozen=True, slots=True)
-class RuleFlaw:
+class RuleFlaw(Struct, frozen=True):
     """`shown` is the rule with its secrets masked, and `reason` holds none."""
 
     rule: Rule
@@ -54,8 +52,7 @@ class RuleFlaw:
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class RuleUse:
+class RuleUse(Struct, frozen=True):
     rule: Rule
     flaws: tuple[RuleFlaw, ...]
     calls: tuple[Call, ...]  # that it decides in whole or in part, oldest first
@@ -65,8 +62,7 @@ class RuleUse:
         return self.calls[-1].ts_ms if self.calls else None
 
 
-@dataclass(frozen=True, slots=True)
-class Suggestion:
+class Suggestion(Struct, frozen=True):
     """One allow rule, or several where each covers one part of a command that keeps coming back."""
 
     rules: tuple[Rule, ...]
@@ -89,8 +85,7 @@ class NoSuggestion(StrEnum):
     SECRET = "secret"
 
 
-@dataclass(frozen=True)
-class RuleChange:
+class RuleChange(Struct, frozen=True):
     """`settings` is a whole file's data: it is laid over the settings wherever `file` is read, or replaces that."""
 
     added: tuple[Rule, ...] = ()

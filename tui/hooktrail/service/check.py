@@ -1,7 +1,9 @@
 """What the client would do with a call that has not been made. It needs the settings, and no index."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from hooktrail.claude.permissions.engine import Engine
 from hooktrail.claude.permissions.path_rules import is_within

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
+from msgspec import structs
+
 from hooktrail.analysis.fate import fate_of
 from hooktrail.analysis.rules.agreement import agreement_of, with_recorded_scope_first
 from hooktrail.claude.calls import home_of
@@ -66,7 +68,7 @@ def _with_its_own_home(rule_set: RuleSet, project: str) -> RuleSet:
     if os.path.isdir(project):
         return rule_set
     home = home_of(project)
-    return replace(rule_set, home=UNKNOWN_HOME if home == "~" else home)
+    return structs.replace(rule_set, home=UNKNOWN_HOME if home == "~" else home)
 
 
 def _with_names(past: PastRuling, recorded_rule: str) -> PastRuling:

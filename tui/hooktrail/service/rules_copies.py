@@ -1,7 +1,8 @@
 """The rules of a past day, from the recorder's copies of the settings."""
 
 from bisect import bisect_right
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hooktrail.claude.permissions.sources import rule_set, rule_set_from
 from hooktrail.claude.rule_secrets import masked_rule

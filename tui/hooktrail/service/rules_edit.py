@@ -1,7 +1,8 @@
 """Turns what was typed into a change to the rules, and a change into edits of settings files."""
 
 import os
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hooktrail.analysis.rules.written import flaws_as_written
 from hooktrail.claude.permissions.syntax import why_malformed

@@ -1,6 +1,6 @@
 """Compares what the rules make of a past call with what its transcript recorded."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from hooktrail.analysis.fate import Fate
 from hooktrail.claude.rule_scopes import scope_named

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from hooktrail.claude.permissions import lists
-from hooktrail.claude.permissions.compare import could_match
 from hooktrail.claude.permissions.links import Links, folder_exists
+from hooktrail.claude.permissions.operands import SIGN_OF_FILES, SIGN_OF_WRITING
 from hooktrail.claude.permissions.rule_list import names_tool
 from hooktrail.claude.permissions.syntax import (
     BASH,
@@ -22,26 +22,32 @@ from hooktrail.claude.permissions.syntax import (
     parse_rule,
     why_malformed,
 )
+from hooktrail.model.call import Call
 from hooktrail.model.permission import Rule
 from hooktrail.model.rules import CallGroup
 
-_UNSPELLED_PATH_SIGNS = ("*", "?", "[", "$", "cd ", "pushd ")
-_WRITING_PROGRAMS = lists.words("operands", "written") | lists.words("programs", "editing")
-_SIGN_OF_WRITING = re.compile(rf">|\b(?:{'|'.join(sorted(_WRITING_PROGRAMS))})\b")
+_UNSPELLED_PATH_SIGNS = ("*", "?", "[", "$", "cd ", "pushd ", "xargs")
 _SEARCHED_WORDS = 4
 _WORD = re.compile(r"\w+")
 _WILDCARD_CLASS = re.compile(r"\[.*?]")
 
 
 class _Where(NamedTuple):
+    """The calls that are searched."""
+
     tool: str  # as a rule names it
     projects: frozenset[str]
+    only_writes: bool = False
 
 
 def new_group(project: str, tool: str, tool_input: dict[str, Any], cwd: str, mode: str = "") -> CallGroup:
     text = " ".join([cwd, *tool_input, *map(str, tool_input.values())]).lower()
     unquoted = text.replace('"', "").replace("'", "").replace("\\", "")
     return CallGroup(project, tool, tool_input, cwd, mode, search_text=unquoted, calls=[])
+
+
+def oldest_first(calls: Iterable[Call]) -> tuple[Call, ...]:
+    return tuple(sorted(calls, key=attrgetter("event.ts_ms")))
 
 
 def made_since(groups: Iterable[CallGroup], since_ms: int) -> Iterator[CallGroup]:
@@ -82,26 +88,25 @@ class CallGroups:
         if parsed.tool != BASH or (parsed.parameter and not parsed.content.endswith(":*")):
             return self._for_tool(where)
         first_words = _WORD.findall(parsed.content.lower())[:_SEARCHED_WORDS]
-        test = could_match(rule.text)
-        groups = self._with_words(where, *first_words) + self._with_words(where, "$home")
-        return [group for group in groups if test(group.tool, group.tool_input)]
+        return self._with_words(where, *first_words) + self._with_words(where, "$home")
 
     def _naming_the_path(self, where: _Where, pattern: str) -> list[CallGroup]:
+        if where.tool == EDIT and not pattern.startswith(("/", "~")):  # outside the project it also allows reading
+            where = where._replace(only_writes=True)
         words = re.findall(r"[\w.-]+", _WILDCARD_CLASS.sub("*", pattern.lower()))
         last_word = next((word for word in reversed(words) if word.strip(".")), "")
         groups = self._with_words(where, last_word) + self._open_ended(where)
         for project in sorted(where.projects):
             groups += [group for group, target in self.linked_in(project) if last_word in target]
-        if where.tool == EDIT and not pattern.startswith(("/", "~")):  # outside the project it also allows reading
-            return [group for group in groups if _may_write(group)]
         return groups
 
     def _find_for_tool(self, where: _Where) -> list[CallGroup]:
         found = []
         for project in sorted(where.projects):
             for tool, groups in self._by_project.get(project, {}).items():
-                uses_files = tool == BASH or tool in FILE_TOOLS
-                if names_tool(where.tool, current_name(tool)) or (uses_files and where.tool in (READ, EDIT)):
+                if where.tool in (READ, EDIT):
+                    found += _using_files(tool, groups, where.only_writes)
+                elif names_tool(where.tool, current_name(tool)):
                     found += groups
         return found
 
@@ -125,12 +130,16 @@ class CallGroups:
     def _find_open_ended(self, where: _Where) -> list[CallGroup]:
         """Those that can reach a path without spelling it out."""
         found = list(self._with_words(where, "~"))
+        commands = [group for group in self._for_tool(where) if group.tool == BASH]
         for sign in _UNSPELLED_PATH_SIGNS:
-            found += self._with_words(_Where(BASH, where.projects), sign)
+            found += [group for group in commands if sign in group.search_text]
         return list(dict.fromkeys(found))
 
 
-def _may_write(group: CallGroup) -> bool:
-    if group.tool == BASH:
-        return _SIGN_OF_WRITING.search(group.search_text) is not None
-    return group.tool in EDITING_TOOLS
+def _using_files(tool: str, groups: list[CallGroup], only_writes: bool) -> list[CallGroup]:
+    """Of one tool's calls, at least those that read or write a file that the client knows of."""
+    if tool == BASH:
+        sign = SIGN_OF_WRITING if only_writes else SIGN_OF_FILES
+        return [group for group in groups if sign.search(group.search_text)]
+    tools = EDITING_TOOLS if only_writes else FILE_TOOLS
+    return groups if tool in tools else []

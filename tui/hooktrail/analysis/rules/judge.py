@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from hooktrail.claude.permissions.engine import Engine
 from hooktrail.claude.permissions.sources import Settings, rule_set_from
-from hooktrail.model.permission import RuleSet, Ruling
+from hooktrail.model.permission import Behavior, Part, Rule, RuleSet, Ruling
 from hooktrail.model.rules import CallGroup, RuleChange
 from hooktrail.values import as_list, as_object
 
@@ -68,6 +68,10 @@ class Judge:
     def ruling(self, group: CallGroup, mode: str = "") -> Ruling:
         """In the mode that the calls were made in, unless another is given."""
         return self.engine(group.project).decide(group.tool, group.tool_input, group.cwd, mode or group.mode)
+
+    def rules_matching(self, group: CallGroup, part: Part, behavior: Behavior, mode: str = "") -> list[Rule]:
+        engine = self.engine(group.project)
+        return engine.rules_matching(part, behavior, group.tool, group.tool_input, group.cwd, mode or group.mode)
 
     def projects_reading(self, path: str) -> set[str]:
         return {project for project, settings in self.settings.items() if settings.reads(path)}

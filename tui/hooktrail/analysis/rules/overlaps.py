@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from hooktrail.claude.permissions.compare import covers
 from hooktrail.claude.permissions.syntax import BASH
 from hooktrail.claude.settings import Scope
@@ -9,6 +11,7 @@ from hooktrail.model.permission import Behavior, Rule, RuleSet
 
 _STRICTNESS = (Behavior.ALLOW, Behavior.ASK, Behavior.DENY)
 _EVERYWHERE = (Scope.MANAGED, Scope.USER)
+_ANY_PROJECT = "/any project"  # a relative path in a user's rule is not only this project's
 
 
 def is_exception(rule: Rule) -> bool:
@@ -28,6 +31,7 @@ class Overlaps:
 
     def __init__(self, rule_set: RuleSet) -> None:
         self._rule_set = rule_set
+        self._in_any_project = replace(rule_set, project=_ANY_PROJECT)
         with_exceptions = {_list_and_tool(rule) for rule in rule_set.rules if is_exception(rule)}
         self._stems = {rule: _stem(rule) for rule in rule_set.rules if _list_and_tool(rule) not in with_exceptions}
         self._order = {rule: (rule.scope not in _EVERYWHERE, at) for at, rule in enumerate(self._stems)}
@@ -37,7 +41,8 @@ class Overlaps:
         """The other rules, in any list, that match every call that this one does."""
         if rule not in self._covering:
             others = [other for other, stem in self._stems.items() if rule.text.startswith(stem) and other != rule]
-            self._covering[rule] = [other for other in others if covers(other, rule, self._rule_set)]
+            rule_set = self._in_any_project if rule.scope in _EVERYWHERE else self._rule_set
+            self._covering[rule] = [other for other in others if covers(other, rule, rule_set)]
         return [] if is_exception(rule) else self._covering[rule]
 
     def in_its_list(self, rule: Rule) -> list[Rule]:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from hooktrail.analysis.rules.groups import CallGroups
 from hooktrail.analysis.rules.judge import Judge

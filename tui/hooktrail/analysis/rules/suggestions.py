@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from hooktrail.analysis.rules.groups import CallGroups
+from hooktrail.analysis.rules.groups import CallGroups, oldest_first
 from hooktrail.analysis.rules.judge import Judge
 from hooktrail.analysis.rules.prompts import Asked, was_asked, was_judged
 from hooktrail.analysis.rules.refusals import Refusals
@@ -16,7 +16,7 @@ from hooktrail.claude.permissions.syntax import READING_TOOLS
 from hooktrail.claude.permissions.tools import subject_of
 from hooktrail.model.call import Call
 from hooktrail.model.enums import Mode
-from hooktrail.model.permission import Behavior, Rule
+from hooktrail.model.permission import Behavior, Reason, Rule
 from hooktrail.model.rules import CallGroup, NoSuggestion, RuleChange, Suggestion
 
 MAX_RULES_TOGETHER = 4
@@ -40,10 +40,6 @@ class _Prompts:
 
 def _narrowest_first(text: str) -> tuple[bool, int, str]:
     return text.endswith("*)"), -len(text), text
-
-
-def _in_order(calls: Iterable[Call]) -> tuple[Call, ...]:
-    return tuple(sorted(calls, key=lambda call: call.event.ts_ms))
 
 
 def _reads_in_the_project(group: CallGroup) -> bool:
@@ -152,6 +148,17 @@ class Suggester:
             self._objections[text] = objection
         return self._objections[text]
 
+    def _becomes_allowed(self, group: CallGroup, mode: str, changed: Judge) -> bool:
+        ruling = self._judge.ruling(group, mode)
+        if ruling.verdict == Behavior.ALLOW:
+            return False
+        # Most lines have another command that still lacks a rule, and that is far quicker to see than a new verdict.
+        for part in ruling.parts:
+            lacks_a_rule = part.reason == Reason.NO_RULE and not part.path
+            if lacks_a_rule and not changed.rules_matching(group, part, Behavior.ALLOW, mode):
+                return False
+        return changed.ruling(group, mode).verdict == Behavior.ALLOW
+
     def _verified(self, texts: tuple[str, ...]) -> Suggestion | None:
         """Judges the history again with these rules added. None if they are unsafe, or save nothing."""
         if len(texts) > MAX_RULES_TOGETHER or any(map(self._objection, texts)):
@@ -164,9 +171,7 @@ class Suggester:
             # Bypass mode allows everything, but the same call will be made in other modes too.
             is_bypassed = group.mode == Mode.BYPASS_PERMISSIONS
             mode = Mode.DEFAULT if is_bypassed else group.mode
-            if self._judge.ruling(group, mode).verdict == Behavior.ALLOW:
-                continue
-            if changed.ruling(group, mode).verdict != Behavior.ALLOW:
+            if not self._becomes_allowed(group, mode, changed):
                 continue
             if group.may_be_refused:
                 return None
@@ -176,4 +181,4 @@ class Suggester:
         if not saved:
             return None
         estimated = sum(1 for call in saved if was_asked(call) == Asked.UNRECORDED)
-        return Suggestion(rules, _in_order(saved), estimated, _in_order(others))
+        return Suggestion(rules, oldest_first(saved), estimated, oldest_first(others))

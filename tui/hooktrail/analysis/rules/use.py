@@ -2,19 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 
-from hooktrail.analysis.rules.groups import CallGroups
+from hooktrail.analysis.rules.groups import CallGroups, oldest_first
 from hooktrail.analysis.rules.judge import Judge
 from hooktrail.analysis.rules.overlaps import Overlaps, is_exception
 from hooktrail.analysis.rules.prompts import was_judged
 from hooktrail.analysis.rules.written import flaws_as_written
 from hooktrail.claude.permissions.compare import allows_arbitrary_code
 from hooktrail.claude.rule_secrets import masked_rule
-from hooktrail.model.call import Call
 from hooktrail.model.permission import Behavior, Rule
-from hooktrail.model.rules import CallGroup, Flaw, RuleChange, RuleFlaw, RuleUse
+from hooktrail.model.rules import CallGroup, Flaw, RuleFlaw, RuleUse
 
 _DEAD = (Flaw.MALFORMED, Flaw.NEVER_CONSULTED)
+_WEAKER = {Behavior.DENY: (Behavior.ASK, Behavior.ALLOW), Behavior.ASK: (Behavior.ALLOW,), Behavior.ALLOW: ()}
 
 
 def rule_uses(
@@ -24,11 +25,11 @@ def rule_uses(
     rule_set = judge.engine(project).rule_set
     overlaps = Overlaps(rule_set)
     decided, outranked = _matches(judge, groups, rule_set.rules)
-    decided = _with_equal_claims(judge, groups, decided, overlaps, rule_set.rules)
+    judged_calls = cache(lambda group: list(filter(was_judged, group.calls)))
     uses = []
     seen = set()
     for rule in written:
-        calls = _calls_in(decided.get(rule, set()))
+        calls = oldest_first(call for group in decided.get(rule, ()) for call in judged_calls(group))
         flaws = flaws_as_written(rule)
         if rule in why_left_out:
             flaws.append(_flaw(rule, Flaw.NEVER_CONSULTED, why_left_out[rule]))
@@ -45,44 +46,26 @@ def _flaw(rule: Rule, flaw: Flaw, reason: str) -> RuleFlaw:
     return RuleFlaw(rule, masked_rule(rule.text), flaw, reason)
 
 
-def _calls_in(groups: set[CallGroup]) -> tuple[Call, ...]:
-    calls = [call for group in groups for call in group.calls if was_judged(call)]
-    return tuple(sorted(calls, key=lambda call: call.event.ts_ms))
-
-
 def _matches(judge: Judge, groups: CallGroups, rules: Sequence[Rule]) -> tuple[dict[Rule, set[CallGroup]], set[Rule]]:
-    """The calls that each rule decides a part of, and the allow rules that matched a call but lost."""
+    """The calls that each rule decides a part of, and the rules that matched such a part but lost to a stricter one.
+
+    Where several rules of one list match a part, only their order settles which is named, so each has the hit.
+    """
     readers = {path: judge.projects_reading(path) for path in {rule.file for rule in rules}}
-    touched = {group for rule in rules for group in groups.touched_by(rule, readers[rule.file])}
+    touched: set[CallGroup] = set()
+    for rule in rules:
+        touched.update(groups.touched_by(rule, readers[rule.file]))
     decided: dict[Rule, set[CallGroup]] = defaultdict(set)
     outranked: set[Rule] = set()
     for group in touched:
-        ruling = judge.ruling(group)
-        outranked.update(ruling.outranked)
-        for part in ruling.parts:
-            if part.rule:
-                decided[part.rule].add(group)
+        for part in judge.ruling(group).parts:
+            if part.rule is None:
+                continue
+            for rule in (part.rule, *judge.rules_matching(group, part, part.rule.behavior)):
+                decided[rule].add(group)
+            for behavior in _WEAKER[part.rule.behavior]:
+                outranked.update(judge.rules_matching(group, part, behavior))
     return decided, outranked
-
-
-def _with_equal_claims(
-    judge: Judge, groups: CallGroups, decided: Mapping[Rule, set[CallGroup]], overlaps: Overlaps, rules: Sequence[Rule]
-) -> dict[Rule, set[CallGroup]]:
-    """Where one rule of a list covers another, their order settles which is named. A call is a hit for both."""
-    claimed = {rule: set(decided.get(rule, ())) for rule in rules}
-    for rule in rules:
-        wider = overlaps.in_its_list(rule)
-        if not wider:
-            continue
-        alone = judge.with_change(RuleChange(removed=tuple(wider)))
-        for group in groups.touched_by(rule, alone.settings):
-            is_taken = any(group in decided.get(other, ()) for other in wider)
-            if is_taken and any(part.rule == rule for part in alone.ruling(group).parts):
-                claimed[rule].add(group)
-        for other in wider:
-            readers = judge.projects_reading(other.file)
-            claimed[other].update(group for group in decided.get(rule, ()) if group.project in readers)
-    return claimed
 
 
 def flaws_among_others(rule: Rule, overlaps: Overlaps, is_repeat: bool = False) -> list[RuleFlaw]:

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hooktrail.analysis.rules.groups import CallGroups
 from hooktrail.analysis.rules.judge import Judge

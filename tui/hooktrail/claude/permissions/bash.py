@@ -1,12 +1,13 @@
 """Judges a command line from its simple commands, and from the way that they are put together."""
 
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from hooktrail.claude.permissions.folders import Moves, names_the_current_folder
 from hooktrail.claude.permissions.hazards import find_hazard, makes_a_repository
-from hooktrail.claude.permissions.one_command import Outcome, judge_command, restricting_rule
-from hooktrail.claude.permissions.policy import Judgement, Policy, by_rule, too_complex
+from hooktrail.claude.permissions.one_command import CommandJudge, Outcome, restricting_rule
+from hooktrail.claude.permissions.policy import Judgement, by_rule, too_complex
 from hooktrail.claude.permissions.script import Command, Obstacle, Script
 from hooktrail.claude.permissions.shell import parse
 from hooktrail.claude.permissions.syntax import BASH
@@ -28,10 +29,11 @@ def script_of(line: str, cwd: str, home: str) -> Script:
 class CommandLine:
     """One command line, under one policy."""
 
-    def __init__(self, policy: Policy, line: str, cwd: str) -> None:
-        self._policy = policy
+    def __init__(self, judge: CommandJudge, line: str, cwd: str) -> None:
+        self._command_judge = judge
+        self._policy = judge.policy
         self._cwd = cwd
-        self._script = script_of(line, cwd, policy.rule_set.home)
+        self._script = script_of(line, cwd, judge.policy.rule_set.home)
         self._line = self._script.source.strip()
 
     def judge(self) -> list[Part]:
@@ -43,7 +45,7 @@ class CommandLine:
         # The client first judges each piece of a pipeline without its redirections.
         are_pieces_allowed = script.has_pipe and all(part.verdict == Behavior.ALLOW or part.is_write for part in parts)
         if script.background and (is_allowed or are_pieces_allowed) and not script.obstacle:
-            return [*parts, self._obstructed(script.background)]
+            return self._left_running(parts, script.background)
         if is_allowed and not script.obstacle:
             parts = self._last_checks(parts)
         if rule := self._policy.allow.for_whole_tool(BASH):
@@ -57,45 +59,56 @@ class CommandLine:
         found = [self._policy.allow.commands.matching(forms_for_allow(command)) for command in commands]
         return [rule for rule in found if rule]
 
+    def _left_running(self, parts: list[Part], background: Obstacle) -> list[Part]:
+        if rule := self._restricting_the_whole(by_wildcard=True):
+            return [self._whole(rule), *parts]
+        return [*parts, self._obstructed(background)]
+
     def _whole(self, rule: Rule) -> Part:
         start = self._script.source.find(self._line)
-        return Part(self._line, (start, start + len(self._line)), *by_rule(rule))
+        return by_rule(rule).as_part(self._line, (start, start + len(self._line)))
 
     def _obstructed(self, obstacle: Obstacle) -> Part:
         start, end = obstacle.span
-        return Part(self._script.source[start:end], obstacle.span, *too_complex(obstacle.name))
+        return too_complex(obstacle.name).as_part(self._script.source[start:end], obstacle.span)
 
     def _judge_by_patterns(self) -> list[Part]:
         script = self._script
-        outcomes = self._judge_commands()
-        parts = [
-            _part(command, judgement)
-            for command, outcome in zip(script.commands, outcomes, strict=True)
-            for judgement in (outcome.judgement, *outcome.lesser)
-        ]
+        parts = []
+        stopped = []
+        for command, outcome in zip(script.commands, self._judge_commands(), strict=True):
+            for judgement in (outcome.judgement, *outcome.lesser):
+                parts.append(judgement.as_part(command.source, command.span))
+            if outcome.judgement.verdict != Behavior.ALLOW:
+                stopped.append(outcome)
+        stopped_by_rules = [part for part in parts if part.rule and part.verdict != Behavior.ALLOW]
         if script.obstacle:
-            parts = [self._obstructed(script.obstacle), *filter(_is_stopped_by_a_rule, parts)]
+            parts = [self._obstructed(script.obstacle), *stopped_by_rules]
         elif script.subshell:
             parts.append(self._obstructed(script.subshell))
-        stopped = [outcome for outcome in outcomes if outcome.judgement.verdict != Behavior.ALLOW]
-        is_doubted = any(script.has_pipe or outcome.is_objection for outcome in stopped)
-        is_doubted = is_doubted or script.obstacle is not None or script.subshell is not None
-        is_settled = script.obstacle is None and any(map(_is_stopped_by_a_rule, parts))
-        rule = self._restricting_the_whole(by_wildcard=is_doubted and not is_settled)
+        rule = self._restricting_the_whole(by_wildcard=self._is_doubted(stopped))
         if rule and not any(part.rule == rule for part in parts):
             return [self._whole(rule), *parts]
-        if not any(map(_is_stopped_by_a_rule, parts)) and (rule := self._allowing_the_whole(stopped)):
+        if not stopped_by_rules and (rule := self._allowing_the_whole(stopped)):
             return [self._whole(rule)]
         return parts
 
+    def _is_doubted(self, stopped: list[Outcome]) -> bool:
+        """Whether the line would ask for more than the lack of a rule, with no rule of one command to settle it."""
+        script = self._script
+        if script.obstacle:
+            return True
+        if any(outcome.is_stopped_by_a_rule for outcome in stopped):
+            return False
+        return script.subshell is not None or any(script.has_pipe or outcome.is_objection for outcome in stopped)
+
     def _restricting_the_whole(self, *, by_wildcard: bool) -> Rule | None:
-        """A wildcard sees the operators only where the line would ask for more than the lack of a rule."""
-        if [self._line] == [command.text for command in self._script.commands]:  # one command, which has been judged
+        """A deny or an ask rule that spells out the whole line; or with `by_wildcard`, any that matches it."""
+        commands = self._script.commands
+        if len(commands) == 1 and commands[0].text == self._line:  # it has been judged
             return None
+        forms = forms_of_the_whole(self._script)
         for rules in (self._policy.deny.commands, self._policy.ask.commands):
-            if not rules:
-                continue
-            forms = forms_of_the_whole(self._script)
             for form in (self._line, *forms):
                 if rule := rules.spelling_out(form, or_as_prefix=True):
                     return rule
@@ -130,10 +143,10 @@ class CommandLine:
     def _judge_command(self, command: Command, moves: Moves) -> Outcome:
         if names_the_current_folder(command, self._cwd):
             return Outcome(Judgement(Behavior.ALLOW, Reason.WORKING_FOLDER))
-        outcome = judge_command(self._policy, command, moves.folder_of(command))
-        if outcome.judgement.reason == Reason.RULE and outcome.is_objection:
+        outcome = self._command_judge.outcome(command, moves.folder_of(command))
+        if outcome.is_stopped_by_a_rule or outcome.is_hazard:
             return outcome
-        if obstacle := find_hazard(command) or self._obstacle_from_the_others(command, moves):
+        if obstacle := self._obstacle_from_the_others(command, moves):
             return Outcome(too_complex(obstacle), is_objection=True)
         if outcome.judgement.verdict == Behavior.ASK and not outcome.is_objection:
             return self._with_its_errors_piped(command) or outcome
@@ -172,14 +185,6 @@ class CommandLine:
             replace(part, verdict=Behavior.ASK, reason=Reason.NOT_PLAIN) if part.reason in NEEDS_NO_RULE else part
             for part in parts
         ]
-
-
-def _part(command: Command, judgement: Judgement) -> Part:
-    return Part(command.source, command.span, *judgement)
-
-
-def _is_stopped_by_a_rule(part: Part) -> bool:
-    return part.reason == Reason.RULE and part.verdict != Behavior.ALLOW
 
 
 def _under_rule_for_all(rule: Rule, part: Part) -> Part:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
+from hooktrail.claude.permissions.wildcards import fits
 from hooktrail.model.permission import Rule
 
 _BLANKS = re.compile(r"[ \t]+")
@@ -12,21 +14,6 @@ _STAR = re.compile(r"(?<!\\)\*")
 
 def _with_single_spaces(text: str) -> str:
     return _BLANKS.sub(" ", text) if "  " in text or "\t" in text else text
-
-
-def fits(pieces: tuple[str, ...], text: str) -> bool:
-    """Whether the text is these two or more pieces with anything between them. It never backtracks."""
-    first, *middle, last = pieces
-    end = len(text) - len(last)
-    if end < len(first) or not text.startswith(first) or not text.endswith(last):
-        return False
-    position = len(first)
-    for piece in middle:
-        position = text.find(piece, position, end)
-        if position < 0:
-            return False
-        position += len(piece)
-    return True
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +46,11 @@ class CommandPattern:
         word, space, _ = self.pieces[0].partition(" ")
         return word if space or self.is_exact else None
 
+    @property
+    def longest_word(self) -> str:
+        """Every matching command has it, and it is far quicker to look for than the pattern."""
+        return max(" ".join(self.pieces).split(), key=len, default="")
+
     def matches(self, text: str) -> bool:
         if self.is_exact:
             return text == self.pieces[0]
@@ -67,41 +59,45 @@ class CommandPattern:
 
 
 class CommandRules:
-    """One list's Bash rules, indexed by their first word."""
+    """One list's Bash rules. It remembers which of them match each text."""
 
     def __init__(self, rules: Iterable[tuple[Rule, str]]) -> None:
-        self._exact: dict[str, Rule] = {}
-        self._by_first_word: dict[str | None, list[tuple[CommandPattern, Rule]]] = {}
-        self._whole_prefixes: dict[str, Rule] = {}
+        self._by_content: dict[str, list[Rule]] = {}
+        self._by_first_word: dict[str | None, list[tuple[str, CommandPattern, Rule]]] = {}
+        self._found: dict[str, list[Rule]] = {}
         for rule, content in rules:
-            self._exact.setdefault(content, rule)
-            if content.endswith(":*"):
-                self._whole_prefixes.setdefault(content[:-2], rule)
+            self._by_content.setdefault(content, []).append(rule)
             pattern = CommandPattern.of(content)
             if not pattern.is_exact:
-                self._by_first_word.setdefault(pattern.first_word, []).append((pattern, rule))
+                self._by_first_word.setdefault(pattern.first_word, []).append((pattern.longest_word, pattern, rule))
 
     def __bool__(self) -> bool:
-        return bool(self._exact)
+        return bool(self._by_content)
 
     def spelling_out(self, line: str, *, or_as_prefix: bool = False) -> Rule | None:
         """The rule that is this very text."""
-        rule = self._exact.get(line)
-        if rule and "*" in line and not CommandPattern.of(line).is_exact:
-            rule = None
-        if rule is None and or_as_prefix:
-            return self._whole_prefixes.get(line)
-        return rule
+        if line in self._by_content and CommandPattern.of(line).is_exact:
+            return self._by_content[line][0]
+        if or_as_prefix and line + ":*" in self._by_content:
+            return self._by_content[line + ":*"][0]
+        return None
 
     def matching(self, texts: Iterable[str]) -> Rule | None:
         for text in texts:
-            if rule := self._exact.get(text) or self.matching_by_pattern(text):
-                return rule
+            if rules := self._by_content.get(text) or self.matching_by_pattern(text):
+                return rules[0]
         return None
 
-    def matching_by_pattern(self, text: str) -> Rule | None:
-        for first_word in (text.partition(" ")[0].partition("\t")[0], None):
-            for pattern, rule in self._by_first_word.get(first_word, ()):
-                if pattern.matches(text):
-                    return rule
-        return None
+    def all_matching(self, texts: Iterable[str]) -> list[Rule]:
+        return [rule for text in texts for rule in self._by_content.get(text, []) + self.matching_by_pattern(text)]
+
+    def matching_by_pattern(self, text: str) -> list[Rule]:
+        if text not in self._found:
+            first_word = text.partition(" ")[0].partition("\t")[0]
+            candidates = self._by_first_word.get(first_word, []) + self._by_first_word.get(None, [])
+            self._found[text] = [rule for word, pattern, rule in candidates if word in text and pattern.matches(text)]
+        return self._found[text]
+
+
+# Projects share the user's rules, and a change leaves most lists as they were.
+shared_command_rules = lru_cache(maxsize=32)(CommandRules)

@@ -1,11 +1,10 @@
-"""Questions about rules themselves: what one covers, how broad it is, and which calls it might touch."""
+"""Questions about rules themselves: what one covers, and how broad it is."""
 
 import os
 import re
-from collections.abc import Callable, Mapping
 
 from hooktrail.claude.permissions import lists
-from hooktrail.claude.permissions.command_rules import CommandPattern, fits
+from hooktrail.claude.permissions.command_rules import CommandPattern
 from hooktrail.claude.permissions.path_rules import pattern_matches, rooted
 from hooktrail.claude.permissions.rule_list import names_tool
 from hooktrail.claude.permissions.syntax import (
@@ -14,11 +13,11 @@ from hooktrail.claude.permissions.syntax import (
     EDIT,
     FILE_TOOLS,
     READ,
-    current_name,
     parse_rule,
     why_malformed,
     why_never_consulted,
 )
+from hooktrail.claude.permissions.wildcards import wildcard_matches
 from hooktrail.claude.permissions.wrappers import WRAPPERS
 from hooktrail.model.permission import Behavior, Rule, RuleSet
 
@@ -46,8 +45,7 @@ def covers(wide: Rule, narrow: Rule, rule_set: RuleSet) -> bool:
         return _command_covers(CommandPattern.of(outer.content), CommandPattern.of(inner.content))
     if outer.tool in (READ, EDIT):
         return _path_covers(rooted(wide, outer.content, rule_set), rooted(narrow, inner.content, rule_set))
-    pieces = tuple(outer.content.split("*"))
-    return outer.content == inner.content or (len(pieces) > 1 and fits(pieces, inner.content))
+    return wildcard_matches(outer.content, inner.content)
 
 
 def _whole_tool_covers(wide: Rule, narrow: Rule) -> bool:
@@ -128,26 +126,3 @@ def is_set_aside_in_auto_mode(rule: Rule) -> bool:
         return True
     words = _open_words(parsed.content)
     return words is not None and tuple(word for word in words if not word.startswith("-")) in {(), *_SET_ASIDE}
-
-
-def could_match(text: str) -> Callable[[str, Mapping[str, object]], bool]:
-    """A quick test of a tool and its input. Where it says no, adding or removing this rule changes nothing."""
-    rule = parse_rule(text)
-    if rule.tool in (READ, EDIT):
-        return lambda tool, tool_input: tool == BASH or tool in FILE_TOOLS
-    if rule.tool != BASH or rule.content is None:
-        return lambda tool, tool_input: names_tool(rule.tool, current_name(tool))
-    pattern = CommandPattern.of(rule.content)
-    needed = re.findall(r"\w+", " ".join(pattern.pieces))
-    parameter = rule.parameter[0] if rule.parameter else ""
-
-    def test(tool: str, tool_input: Mapping[str, object]) -> bool:
-        if tool != BASH:
-            return False
-        command = str(tool_input.get("command"))
-        if parameter in tool_input or "$HOME" in command:
-            return True
-        unquoted = command.replace('"', "").replace("'", "").replace("\\", "")
-        return all(word in command or word in unquoted for word in needed)
-
-    return test

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from hooktrail.claude.permissions import proposals, tools
 from hooktrail.claude.permissions.bash import CommandLine
+from hooktrail.claude.permissions.matches import rules_matching
+from hooktrail.claude.permissions.one_command import CommandJudge
 from hooktrail.claude.permissions.places import Places
 from hooktrail.claude.permissions.policy import Policy, by_rule
 from hooktrail.claude.permissions.syntax import BASH, current_name
@@ -24,6 +27,7 @@ _CAUSES = {
     Reason.NO_RULE: Cause.NO_RULE,
     Reason.NOT_PLAIN: Cause.TOO_COMPLEX,
 }
+_RANKS = {reason: rank for rank, reason in enumerate(_CAUSES)}
 _REFUSED_IN_AUTO_MODE = (Reason.DANGEROUS_REMOVAL, Reason.NOT_PLAIN)
 _ALWAYS_FOR_A_PERSON = (Reason.RULE, Reason.NEEDS_A_PERSON)
 
@@ -34,12 +38,13 @@ class Engine:
     def __init__(self, rule_set: RuleSet, is_folder: Callable[[str], bool] = os.path.isdir) -> None:
         self.rule_set = rule_set
         self._places = Places(rule_set, is_folder)
-        self._policies: dict[str, Policy] = {}
+        self._judges: dict[str, CommandJudge] = {}  # by mode
         self._rulings: dict[tuple[str, str, str, str, Rule | None], Ruling] = {}
 
     def decide(self, tool: str, tool_input: Mapping[str, object], cwd: str = "", mode: str = "") -> Ruling:
         """With no `cwd` it is the project, and with no `mode` the settings' default."""
-        policy = self._policy(mode)
+        judge = self._judge_for(mode)
+        policy = judge.policy
         tool = current_name(tool)
         subject = tools.subject_of(tool, tool_input)
         cwd = cwd or self.rule_set.project
@@ -47,7 +52,7 @@ class Engine:
         key = (tool, subject, cwd, policy.mode, parameter_rule)
         ruling = self._rulings.get(key)
         if ruling is None:
-            ruling = self._under_mode(_judge(policy, tool, subject, cwd, parameter_rule), policy.mode)
+            ruling = self._under_mode(_judge(judge, tool, subject, cwd, parameter_rule), policy.mode)
             self._rulings[key] = ruling
         return ruling
 
@@ -60,11 +65,19 @@ class Engine:
         subject = tools.subject_of(tool, tool_input)
         return proposals.for_ruling(ruling, tool, subject, cwd or self.rule_set.project, self.rule_set)
 
-    def _policy(self, mode: str) -> Policy:
+    def rules_matching(
+        self, part: Part, behavior: Behavior, tool: str, tool_input: Mapping[str, object], cwd: str, mode: str
+    ) -> list[Rule]:
+        """Every rule in one list that matches a part of this call. A ruling names only the first."""
+        policy = self._judge_for(mode).policy
+        tool = current_name(tool)
+        return rules_matching(policy, behavior, part, tool, tools.subject_of(tool, tool_input), cwd)
+
+    def _judge_for(self, mode: str) -> CommandJudge:
         mode = mode or self.rule_set.default_mode
-        if mode not in self._policies:
-            self._policies[mode] = Policy(self.rule_set, mode, self._places)
-        return self._policies[mode]
+        if mode not in self._judges:
+            self._judges[mode] = CommandJudge(Policy(self.rule_set, mode, self._places))
+        return self._judges[mode]
 
     def _under_mode(self, ruling: Ruling, mode: str) -> Ruling:
         """What becomes of a question in the modes that put it to nobody."""
@@ -85,17 +98,14 @@ class Engine:
         return ruling
 
 
-def _judge(policy: Policy, tool: str, subject: str, cwd: str, parameter_rule: Rule | None) -> Ruling:
-    line = CommandLine(policy, subject, cwd) if tool == BASH else None
-    if line:
-        parts = line.judge()
-    else:
-        judgement = tools.judge_tool(policy, tool, subject, cwd)
-        parts = [Part(subject or tool, None, *judgement)]
+def _judge(judge: CommandJudge, tool: str, subject: str, cwd: str, parameter_rule: Rule | None) -> Ruling:
+    policy = judge.policy
+    line = CommandLine(judge, subject, cwd) if tool == BASH else None
+    parts = line.judge() if line else [tools.judge_tool(policy, tool, subject, cwd).as_part(subject or tool)]
     for_the_call = policy.deny.for_whole_tool(tool) or parameter_rule or policy.ask.for_whole_tool(tool)
     if for_the_call and not any(part.verdict == Behavior.DENY for part in parts):
         span = (0, len(subject)) if line else None
-        parts = [Part(subject or tool, span, *by_rule(for_the_call))]
+        parts = [by_rule(for_the_call).as_part(subject or tool, span)]
     ruling = _sum_up(parts)
     if ruling.verdict == Behavior.ALLOW or ruling.rule is None:
         return ruling
@@ -114,7 +124,7 @@ def _sum_up(parts: list[Part]) -> Ruling:
         return Ruling(Behavior.DENY, Cause.DENY_RULE, denied[0].rule, denied[0].text, tuple(parts))
     asking = [part for part in parts if part.verdict == Behavior.ASK]
     if asking:
-        part = min(asking, key=lambda part: list(_CAUSES).index(part.reason))
+        part = min(asking, key=lambda part: _RANKS[part.reason])
         return Ruling(Behavior.ASK, _CAUSES[part.reason], part.rule, part.text, tuple(parts))
     for part in parts:
         if part.rule:

@@ -30,7 +30,7 @@ def find_hazard(command: Command) -> str:
         return "an unclear program name"
     if command.words[0] == "env" and any(word.startswith(("-S", "-C", "--")) for word in command.words[1:2]):
         return "an option of `env`"
-    if name == "export" and any(UNKNOWN in word for word in arguments):
+    if name in ("export", "printf") and any(UNKNOWN in word for word in arguments):
         return "a value that is known only when it runs"
     if name == "find":
         if action := next((word for word in arguments if word in _FIND_ACTIONS), ""):

@@ -1,11 +1,12 @@
 """Judges one simple command of a command line."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from hooktrail.claude.permissions import lists, operands, sed
 from hooktrail.claude.permissions.command_files import FileCheck
 from hooktrail.claude.permissions.folders import Folder
-from hooktrail.claude.permissions.policy import Judgement, Policy, by_rule
+from hooktrail.claude.permissions.hazards import find_hazard
+from hooktrail.claude.permissions.policy import Judgement, Policy, by_rule, too_complex
 from hooktrail.claude.permissions.read_only import is_read_only
 from hooktrail.claude.permissions.script import Command
 from hooktrail.claude.permissions.wrappers import (
@@ -28,10 +29,15 @@ _GRAVEST_FIRST = (
 )
 
 
-class Outcome(NamedTuple):
+class Outcome(Struct, frozen=True, gc=False):
     judgement: Judgement
     is_objection: bool = False  # there is more against it than that no rule covers its program
     lesser: tuple[Judgement, ...] = ()  # what else bears on it, such as a rule that allows one of its files
+    is_hazard: bool = False
+
+    @property
+    def is_stopped_by_a_rule(self) -> bool:
+        return self.is_objection and self.judgement.rule is not None
 
 
 def restricting_rule(policy: Policy, command: Command) -> Rule | None:
@@ -43,7 +49,25 @@ def restricting_rule(policy: Policy, command: Command) -> Rule | None:
     return deny.matching(forms) or ask.matching(forms)
 
 
-def judge_command(policy: Policy, command: Command, folder: Folder) -> Outcome:
+class CommandJudge:
+    """Few command lines repeat, but the commands in them do, so it remembers each outcome."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self._outcomes: dict[tuple[object, ...], Outcome] = {}
+
+    def outcome(self, command: Command, folder: Folder) -> Outcome:
+        key = (command.identity, folder)
+        outcome = self._outcomes.get(key)
+        if outcome is None:
+            outcome = _by_rules_and_files(self.policy, command, folder)
+            if not outcome.is_stopped_by_a_rule and (hazard := find_hazard(command)):
+                outcome = Outcome(too_complex(hazard), is_objection=True, is_hazard=True)
+            self._outcomes[key] = outcome
+        return outcome
+
+
+def _by_rules_and_files(policy: Policy, command: Command, folder: Folder) -> Outcome:
     restricting = restricting_rule(policy, command)
     if restricting and restricting.behavior == Behavior.DENY:
         return Outcome(by_rule(restricting), is_objection=True)
@@ -58,9 +82,9 @@ def judge_command(policy: Policy, command: Command, folder: Folder) -> Outcome:
         return Outcome(by_rule(restricting), is_objection=True)
     # For a change inside the working folders, it is enough that a rule allows the program that makes it.
     firm = on_redirects + [one for one in on_arguments if one.reason != Reason.NO_RULE]
-    firm = sorted(dict.fromkeys(firm), key=lambda one: _GRAVEST_FIRST.index(one.reason))
     on_the_program = _allowance(policy, command) or Judgement(Behavior.ASK, Reason.NO_RULE)
     if firm:
+        firm = sorted(dict.fromkeys(firm), key=lambda one: _GRAVEST_FIRST.index(one.reason))
         return Outcome(firm[0], is_objection=True, lesser=(*firm[1:], on_the_program, *check.grants))
     might_write = bool(on_arguments) or (words[:1] == ("sed",) and not sed.only_reads(words[1:]))
     is_objection = might_write and on_the_program.verdict == Behavior.ASK
@@ -75,8 +99,8 @@ def _allowance(policy: Policy, command: Command) -> Judgement | None:
     if forms[-1].startswith("xargs "):
         if _hides_files_from_the_rules(policy, command):
             return None
-        if rule := rules.matching_by_pattern(forms[-1].removeprefix("xargs ")):
-            return by_rule(rule)
+        if found := rules.matching_by_pattern(forms[-1].removeprefix("xargs ")):
+            return by_rule(found[0])
     if policy.accepts_edits and _is_a_plain_edit(command):
         return Judgement(Behavior.ALLOW, Reason.MODE)
     if is_read_only(command):

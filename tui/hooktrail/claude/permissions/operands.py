@@ -1,5 +1,6 @@
 """Which files a command reads and writes, for the programs whose arguments the client understands."""
 
+import re
 from itertools import pairwise
 
 from hooktrail.claude.permissions import lists, sed
@@ -13,6 +14,12 @@ _AFTER_A_PATTERN = lists.words("operands", "after_a_pattern")
 _OPTIONS_WITH_VALUES = lists.table("options_with_values")
 _FIND_PATH_TESTS = lists.words("find", "takes_a_path")
 _GIVES_THE_PATTERN = ("-e", "--regexp", "--expression", "-f", "--file")
+
+# A command line without one of these has no file that a path rule could match.
+_WRITERS = "|".join(sorted({*_WRITTEN, "sed"}))
+_READERS = "|".join(sorted({*_READ, *_AFTER_A_PATTERN, "cd", "find", "git"}))
+SIGN_OF_WRITING = re.compile(rf">|\b(?:{_WRITERS})\b")
+SIGN_OF_FILES = re.compile(rf"[<>$]|\b(?:{_WRITERS}|{_READERS})\b")
 
 
 def files_of(words: Words) -> Files:

@@ -16,6 +16,10 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def claude_dir_of(rule_set: RuleSet) -> str:
+    return rule_set.claude_dir or os.path.join(rule_set.home, ".claude")
+
+
 def rooted(rule: Rule, content: str, rule_set: RuleSet) -> tuple[str, str]:
     """The folder that a pattern starts from, and the gitignore pattern under it."""
     if content.startswith("//"):
@@ -23,7 +27,7 @@ def rooted(rule: Rule, content: str, rule_set: RuleSet) -> tuple[str, str]:
     elif content.startswith("~/"):
         root, pattern = rule_set.home, content[1:]
     elif content.startswith("/") and rule.scope == "user":
-        root, pattern = rule_set.claude_dir or os.path.join(rule_set.home, ".claude"), content
+        root, pattern = claude_dir_of(rule_set), content
     else:
         root, pattern = rule_set.project, content.removeprefix("./")
     pattern = re.sub("//+", "/", pattern)
@@ -83,22 +87,22 @@ class PathRules:
         for rule, content in rules:
             root, pattern = rooted(rule, content.removeprefix("!"), rule_set)
             self._patterns.append(_Pattern(rule, root, pattern, content.startswith("!"), _needed_text(pattern)))
-        self._found: dict[str, Rule | None] = {}
+        self._found: dict[str, list[Rule]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._patterns)
 
-    def matching(self, path: str) -> Rule | None:
-        if not self._patterns:
-            return None
+    def matching(self, path: str) -> list[Rule]:
         if path not in self._found:
             self._found[path] = self._search(path)
         return self._found[path]
 
-    def _search(self, path: str) -> Rule | None:
+    def _search(self, path: str) -> list[Rule]:
         lowered = path.lower()
-        found = None
+        found = []
         for one in self._patterns:
             if one.needed in lowered and pattern_matches(one.root, one.pattern, path):
-                found = None if one.is_exception else found or one.rule
+                found.append(one.rule)
+                if one.is_exception:
+                    found.clear()
         return found

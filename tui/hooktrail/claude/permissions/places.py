@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from hooktrail.claude.permissions import lists
-from hooktrail.claude.permissions.path_rules import is_within
+from hooktrail.claude.permissions.path_rules import claude_dir_of, is_within
 from hooktrail.model.permission import RuleSet
 from hooktrail.text import well_formed
 
@@ -31,15 +31,15 @@ class Places:
         named = [folder for folder in (rule_set.project, *rule_set.folders) if folder]
         self.working_folders = [spelling for folder in named for spelling in self.spellings(folder)]
         self._working_prefixes = tuple(folder.rstrip("/") + "/" for folder in self.working_folders)
-        claude_dir = rule_set.claude_dir or os.path.join(rule_set.home, ".claude")
+        claude_dir = claude_dir_of(rule_set)
         project_name = re.sub(r"[^a-zA-Z0-9]", "-", rule_set.project)
-        self._notes = [
-            f"{claude_dir}/projects/{project_name}/memory",
-            f"{claude_dir}/agent-memory",
-            f"{rule_set.project}/.claude/agent-memory",
-            f"{rule_set.project}/.claude/agent-memory-local",
-        ]
-        self._records = [f"{claude_dir}/projects/{project_name}", f"{claude_dir}/tasks", f"{claude_dir}/teams"]
+        self._notes = (
+            f"{claude_dir}/projects/{project_name}/memory/",
+            f"{claude_dir}/agent-memory/",
+            f"{rule_set.project}/.claude/agent-memory/",
+            f"{rule_set.project}/.claude/agent-memory-local/",
+        )
+        self._records = (f"{claude_dir}/projects/{project_name}/", f"{claude_dir}/tasks/", f"{claude_dir}/teams/")
         self._scratch = re.compile(rf"(?:/private)?/tmp/claude-\d+/{project_name}/([^/]+/scratchpad/)?")
 
     def absolute(self, path: str, cwd: str) -> str:
@@ -76,12 +76,12 @@ class Places:
         scratch = self._scratch.match(path)
         if (scratch and scratch[1]) or path == f"{self._project}/.claude/launch.json":
             return True
-        return any(is_within(path, folder) for folder in self._notes)
+        return f"{path}/".startswith(self._notes)
 
     def is_free_to_read(self, path: str) -> bool:
         if self._scratch.match(path):
             return True
-        return any(is_within(path, folder) for folder in (*self._notes, *self._records))
+        return f"{path}/".startswith(self._notes + self._records)
 
     def is_protected(self, path: str) -> bool:
         for spelling in self.spellings(path):

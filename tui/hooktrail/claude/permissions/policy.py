@@ -1,6 +1,6 @@
 """The rules and the mode that a call is judged under, and how they apply to one file."""
 
-from typing import NamedTuple
+from msgspec import Struct
 
 from hooktrail.claude.permissions.compare import is_set_aside_in_auto_mode
 from hooktrail.claude.permissions.path_rules import PathRules
@@ -8,16 +8,21 @@ from hooktrail.claude.permissions.places import Places
 from hooktrail.claude.permissions.rule_list import RuleList
 from hooktrail.claude.permissions.syntax import READ
 from hooktrail.model.enums import Mode
-from hooktrail.model.permission import Behavior, Reason, Rule, RuleSet
+from hooktrail.model.permission import Behavior, Part, Reason, Rule, RuleSet
 
 
-class Judgement(NamedTuple):
+class Judgement(Struct, frozen=True, gc=False):
+    """What becomes of a command, a file or a call, and why. With its text and its place, it is a `Part`."""
+
     verdict: Behavior
     reason: Reason
     rule: Rule | None = None
     path: str = ""
     obstacle: str = ""
     is_write: bool = False
+
+    def as_part(self, text: str, span: tuple[int, int] | None = None) -> Part:
+        return Part(text, span, self.verdict, self.reason, self.rule, self.path, self.obstacle, self.is_write)
 
 
 def by_rule(rule: Rule, path: str = "") -> Judgement:
@@ -42,16 +47,26 @@ class Policy:
         self.allow = RuleList((rule for rule in rules if rule.behavior == Behavior.ALLOW), rule_set)
         self.denies_some_reads = bool(self.deny.reads or self.deny.for_whole_tool(READ))
 
+    def rules_for(self, behavior: Behavior) -> RuleList:
+        if behavior == Behavior.DENY:
+            return self.deny
+        return self.ask if behavior == Behavior.ASK else self.allow
+
     def restricting(self, rules: PathRules, path: str) -> Rule | None:
         """A deny or an ask rule needs to match only one of a path's spellings."""
         if not rules:
             return None
-        return next(filter(None, map(rules.matching, self.places.spellings(path))), None)
+        for spelling in self.places.spellings(path):
+            if found := rules.matching(spelling):
+                return found[0]
+        return None
 
     def allowing(self, rules: PathRules, path: str) -> Rule | None:
         """Allow rules must match them all."""
+        if not rules:
+            return None
         found = [rules.matching(spelling) for spelling in self.places.spellings(path)]
-        return found[0] if all(found) else None
+        return found[0][0] if all(found) else None
 
     def judge_reading(self, path: str) -> Judgement:
         if rule := self.restricting(self.deny.reads, path):

@@ -21,6 +21,11 @@ class Command(Struct):
     redirects: tuple[Redirect, ...] = ()  # those that name a file
     has_wildcard: bool = False
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """All that bears on its judgement, wherever in a line it stands."""
+        return self.text, self.words, self.variables, self.redirects, self.has_wildcard
+
 
 class Obstacle(Struct, frozen=True):
     """Something that keeps the client from checking a command before it runs."""

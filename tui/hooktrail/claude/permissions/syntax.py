@@ -1,10 +1,12 @@
 """How a rule is written: `Tool` or `Tool(content)`. It imports no parser, so that anything may use it."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
+from msgspec import Struct
+
 from hooktrail.errors import InputError
+from hooktrail.model.permission import Behavior
 
 BASH, READ, EDIT, WEB_FETCH, AGENT, SKILL = "Bash", "Read", "Edit", "WebFetch", "Agent", "Skill"
 READING_TOOLS = ("Read", "Grep", "Glob", "LS", "NotebookRead")
@@ -19,17 +21,16 @@ _ESCAPED = re.compile(r"\\([()\\])")
 _PARAMETER = re.compile(r"([a-zA-Z_]\w*):(.+)", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
-class ParsedRule:
+class Parameter(Struct, frozen=True):
+    name: str
+    pattern: str
+
+
+class ParsedRule(Struct, frozen=True):
     tool: str
     content: str | None = None  # None where the rule names the whole tool
     has_star: bool = False  # it was written `Tool(*)`, which allows less than `Tool` where the tool takes a path
-
-    @property
-    def parameter(self) -> tuple[str, str] | None:
-        """The name and the value, if this can be read as `Tool(name:value)`."""
-        found = _PARAMETER.fullmatch(self.content or "")
-        return (found[1], found[2]) if found else None
+    parameter: Parameter | None = None  # where it can also be read as `Tool(name:value)`
 
 
 def current_name(tool: str) -> str:
@@ -51,7 +52,9 @@ def parse_rule(text: str) -> ParsedRule:
         return ParsedRule(current_name(tool), has_star=True)
     if content is None:
         return ParsedRule(current_name(tool))
-    return ParsedRule(current_name(tool), _ESCAPED.sub(r"\1", content))
+    content = _ESCAPED.sub(r"\1", content)
+    found = _PARAMETER.fullmatch(content)
+    return ParsedRule(current_name(tool), content, parameter=Parameter(found[1], found[2].strip()) if found else None)
 
 
 def _split(text: str) -> tuple[str, str | None]:
@@ -59,6 +62,7 @@ def _split(text: str) -> tuple[str, str | None]:
     return tool, rest.removesuffix(")") if bracket else None
 
 
+@lru_cache(maxsize=8192)
 def why_malformed(text: str, behavior: str = "") -> str:
     """Why the client skips this rule; empty if it does not. Some forms are wrong only in the `allow` list."""
     if not text.strip():
@@ -73,13 +77,18 @@ def why_malformed(text: str, behavior: str = "") -> str:
     if any(character.isspace() for character in tool):
         return f"a tool's name has no spaces: for a command, write Bash({text.strip()})"
     if tool.startswith(MCP_PREFIX):
-        if content is not None:
+        if content is not None and (behavior == Behavior.ALLOW or not _is_mcp_parameter(tool, content)):
             return f"an MCP rule takes no pattern: write {tool}"
     elif tool[0].islower():
         return f"a tool's name starts with a capital: write {tool[0].upper()}{text[1:]}"
-    if behavior == "allow" and "*" in tool and not re.match(r"mcp__[^*]+__", tool):
+    if behavior == Behavior.ALLOW and "*" in tool and not re.match(r"mcp__[^*]+__", tool):
         return "an allow rule can have * only in an MCP tool's name, after its server's"
     return "" if content is None else _why_wrong_content(tool, content)
+
+
+def _is_mcp_parameter(tool: str, content: str) -> bool:
+    """Whether it names one tool in full, and one of its parameters."""
+    return tool.count("__") > 1 and "*" not in tool and _PARAMETER.fullmatch(content) is not None
 
 
 def _why_wrong_content(tool: str, content: str) -> str:

@@ -15,6 +15,7 @@ from hooktrail.claude.permissions.syntax import (
     DOMAIN_PREFIX,
     EDITING_TOOLS,
     FILE_TOOLS,
+    MCP_PREFIX,
     READ,
     READING_TOOLS,
     SKILL,
@@ -104,6 +105,8 @@ def judge_tool(policy: Policy, tool: str, subject: str, cwd: str) -> Judgement:
         return Judgement(Behavior.ASK, Reason.NEEDS_A_PERSON)
     if tool not in _FREE_TOOLS and (rule := _by_content(policy.ask, tool, subject)):
         return by_rule(rule)
+    if policy.mode == Mode.PLAN and tool.startswith(MCP_PREFIX):  # only its server knows whether it just reads
+        return Judgement(Behavior.ASK, Reason.MODE)
     if rule := allow_rule(policy, tool, subject, cwd):
         return by_rule(rule)
     if tool == AGENT and policy.mode == Mode.AUTO:
