@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from agreement_cases import PARTS, PROJECT, Maker
 from hooktrail.analysis.rules.groups import CallGroups, new_group
 from hooktrail.analysis.rules.safety import objection_to
+from hooktrail.analysis.rules.trimming import without_needless
 from hooktrail.claude.permissions.engine import Engine
+from hooktrail.claude.permissions.sources import rule_set_from
 from hooktrail.model.permission import Behavior, Rule, RuleSet
 from hooktrail.service.rules import RuleAudit
 from hooktrail.service.rules_place import project_around, rules_place
@@ -382,6 +384,44 @@ def test_add_and_remove_change_only_their_lines(home):
     assert "already" in home.run("rules", "add", "--allow", "Bash(make)", "--yes").stdout
     home.run("rules", "remove", "Bash(make)", "--yes")
     assert path.read_text() == original
+
+
+def test_needless_rules_go_together_and_those_that_matter_somewhere_stay(home):
+    users = ["Bash(make *)", "Bash(git push origin *)"]
+    kept = ["Bash(make && deploy)", "Bash(make $GOAL)", "Bash(python3 *)", "Bash(python3 -m pytest *)", "Bash(tsc)"]
+    needless = ["Bash(make docs)", "Bash(make:*)", "Bash(git push -n)", "Write(src/**)", "Bash(oops", "Bash(tsc)"]
+    user, shared = give(home, "user", allow=users), give(home, "project", deny=["Bash(rm *)"])
+    local = give(home, allow=kept + needless, deny=["Bash(git push *)", "Write(.env)"])
+    assert "To drop 6 rules with no effect" in home.run("rules").stdout
+    home.run("rules", "remove", "--needless", "--yes")
+    assert [json.loads(path.read_text())["permissions"] for path in (user, shared, local)] == [
+        {"allow": users},
+        {"deny": ["Bash(rm *)"]},
+        {"allow": kept, "deny": ["Bash(git push *)", "Write(.env)"]},
+    ]
+    assert "no such rule" in home.run("rules", "remove", "--needless", "--yes").stdout
+
+
+def test_removing_the_needless_rules_of_generated_settings_changes_no_verdict():
+    maker = Maker(seed=5)
+    calls = [maker.call() for _ in range(300)]
+    for _ in range(8):
+        rule_set = rule_set_from([("a", "local", {"permissions": maker.permissions()})], project=PROJECT, home="/h")
+        removed = without_needless(rule_set.rules, rule_set).removed
+        trimmed = Engine(RuleSet(tuple(rule for rule in rule_set.rules if rule not in removed), PROJECT, "/h"))
+        whole = Engine(rule_set)
+        for call in calls:
+            was, now = (engine.decide(call["name"], call["input"]).verdict for engine in (whole, trimmed))
+            assert was == now, (call, removed)
+
+
+def test_unused_allow_rules_go_together_once_there_are_calls_to_judge_by(home):
+    path = give(home, allow=["Bash(make)", "Bash(tsc)", "Bash(a)", "Bash(b)"], deny=["Bash(rm *)"])
+    assert "no such rule" in home.run("rules", "remove", "--unused", "--yes").stdout
+    unasked(home.transcript(), "make", "a", "b")
+    assert "5 rules, and 3 past calls here: 2 unused" in home.run("rules").stdout
+    home.run("rules", "remove", "Bash(a)", "Bash(b)", "--unused", "--yes")
+    assert json.loads(path.read_text())["permissions"] == {"allow": ["Bash(make)"], "deny": ["Bash(rm *)"]}
 
 
 def test_sources_can_be_named_anywhere_on_the_line(home):

@@ -32,10 +32,24 @@ async def test_from_a_prompt_in_the_stream_to_its_rule(home):
 
 @driven
 async def test_a_prompt_with_no_safe_rule_says_why(home):
-    approved(home.transcript(), "python3 build.py")
+    approved(home.transcript(), "tsc", "python3 build.py")
     async with screen(home) as pilot:
         await press(pilot, "p")
-        assert "run any code" in " ".join(str(toast.render()) for toast in pilot.app.query("Toast"))
+        assert "run any code" in " ".join(text_of(pilot.app.view.side).split())
+        assert not pilot.app.view.check_action("add", ())
+
+
+@driven
+async def test_a_long_list_is_trimmed_in_three_steps(home):
+    path = give(home, allow=["Bash(make *)", "Bash(make *)", "Bash(make docs)", "Bash(tsc)"], deny=["Bash(rm *)"])
+    unasked(home.transcript(), "make docs")
+    async with screen(home) as pilot:
+        await press(pilot, "6", "j", "j", "d", "y")
+        assert permissions(path)["allow"] == ["Bash(make *)", "Bash(make docs)", "Bash(tsc)"]
+        await press(pilot, "D")
+        assert "No past call would change" in sheet_text(pilot)
+        await press(pilot, "y", "U", "y")
+        assert permissions(path) == {"allow": ["Bash(make *)"], "deny": ["Bash(rm *)"]}
 
 
 @driven

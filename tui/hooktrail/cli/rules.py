@@ -83,8 +83,9 @@ def rules_command(context: click.Context, since: str | None, as_json: bool) -> N
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: {"since": since, "as_json": as_json}}
         return
-    from hooktrail.present.rules import rules_table
+    from hooktrail.present.rules import rules_table, rules_total, trimming_advice
     from hooktrail.present.rules_records import use_record
+    from hooktrail.service.rules_edit import needless_rules
     from hooktrail.service.rules_written import written_rules
 
     place, since_ms = _place(), _since_ms(since)
@@ -94,11 +95,13 @@ def rules_command(context: click.Context, since: str | None, as_json: bool) -> N
         return
 
     def work(history: "History") -> None:
-        uses = _audit(history, place, since_ms).uses()
+        audit = _audit(history, place, since_ms)
+        uses = audit.uses()
         if as_json:
             print_json(map(use_record, uses))
-        elif uses:
-            print_lines(rules_table(uses, width()))
+            return
+        advice = trimming_advice(needless_rules(place), [] if since else audit.unused_rules(uses))
+        print_lines([*rules_table(uses, width()), [], rules_total(uses, audit.call_count(place)), *advice])
 
     query(work)
 
@@ -219,17 +222,58 @@ def add(scope: str | None, dry_run: bool, yes: bool, **typed: tuple[str, ...]) -
     _edit(place, RuleChange(added=_typed_rules(place, typed)), dry_run, yes)
 
 
+def _needless(place: "RulesPlace", scope: str | None) -> "RuleChange":
+    from hooktrail.model.rules import RuleChange
+    from hooktrail.service.rules_edit import needless_rules
+
+    change = needless_rules(place)
+    return RuleChange(removed=_in_scope(change.removed, scope), repeats=_in_scope(change.repeats, scope))
+
+
+def _unused(place: "RulesPlace", scope: str | None) -> tuple[Rule, ...]:
+    def work(history: "History") -> tuple[Rule, ...]:
+        audit = _audit(history, place, EARLIEST)
+        return audit.unused_rules(audit.uses())
+
+    return _in_scope(query(work), scope)
+
+
+def _in_scope(rules: tuple[Rule, ...], scope: str | None) -> tuple[Rule, ...]:
+    return tuple(rule for rule in rules if scope in (None, rule.scope))
+
+
 @rules_command.command("remove", cls=Command, example="rules remove 'Bash(python3 *)'")
-@click.argument("rule")
+@click.argument("texts", nargs=-1, metavar="[RULE]...")
+@click.option("--needless", is_flag=True, help="Every rule whose removal changes no verdict, such as a duplicate.")
+@click.option("--unused", is_flag=True, help="Every allow rule of your own that matches no past call.")
 @click.option("--scope", type=_SCOPES, help="Only from these settings.  [default: wherever it is]")
-@click.option("--from", "list_name", type=click.Choice(["allow", "ask", "deny"]), help="Only from this list.")
+@click.option("--from", "list_name", type=click.Choice(["allow", "ask", "deny"]), help="The list that RULE is in.")
 @dry_run_option
 @yes_option
-def remove(rule: str, scope: str | None, list_name: str | None, dry_run: bool, yes: bool) -> None:
-    """Remove a rule, as `rules` shows it. It shows the diff, and on a terminal asks first."""
+def remove(
+    texts: tuple[str, ...],
+    needless: bool,
+    unused: bool,
+    scope: str | None,
+    list_name: str | None,
+    dry_run: bool,
+    yes: bool,
+) -> None:
+    """Remove rules, as `rules` shows them. It shows the diff, and on a terminal asks first."""
     from hooktrail.model.rules import RuleChange
     from hooktrail.service.rules_edit import in_one_list, listed_rules
 
+    if not (texts or needless or unused):
+        raise click.UsageError("Give a rule, --needless or --unused.")
+    if list_name and (needless or unused):
+        raise click.UsageError("--from goes with a rule, and not with --needless or --unused.")
     place = _place(scope)
-    removed = in_one_list(listed_rules(place, rule, scope), list_name)
-    _edit(place, RuleChange(removed=tuple(removed)), dry_run, yes)
+    removed = tuple(rule for text in texts for rule in in_one_list(listed_rules(place, text, scope), list_name))
+    if unused:
+        removed += _unused(place, scope)
+    trimmed = _needless(place, scope) if needless else RuleChange()
+    change = RuleChange(removed=removed + trimmed.removed, repeats=trimmed.repeats)
+    if change.removed or change.repeats:
+        _edit(place, change, dry_run, yes)
+    else:
+        print_lines([[("There is no such rule to remove.", "")]])

@@ -56,6 +56,10 @@ class RuleUse(Struct, frozen=True):
     rule: Rule
     flaws: tuple[RuleFlaw, ...]
     calls: tuple[Call, ...]  # that it decides in whole or in part, oldest first
+    is_repeat: bool = False  # its list has the same text further up
+
+    def has(self, flaw: Flaw) -> bool:
+        return any(one.flaw == flaw for one in self.flaws)
 
     @property
     def last_ms(self) -> int | None:
@@ -85,11 +89,19 @@ class NoSuggestion(StrEnum):
     SECRET = "secret"
 
 
+class Declined(Struct, frozen=True):
+    """A call for which no rule is suggested."""
+
+    call: Call
+    why: NoSuggestion
+
+
 class RuleChange(Struct, frozen=True):
     """`settings` is a whole file's data: it is laid over the settings wherever `file` is read, or replaces that."""
 
     added: tuple[Rule, ...] = ()
     removed: tuple[Rule, ...] = ()
+    repeats: tuple[Rule, ...] = ()  # listed more than once: only the first stays, so no verdict changes
     settings: Mapping[str, object] | None = None
     file: str = ""
     replaces_file: bool = False

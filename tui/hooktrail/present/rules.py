@@ -12,7 +12,7 @@ from hooktrail.masking import mask_secrets
 from hooktrail.model.call import Call
 from hooktrail.model.enums import Decider
 from hooktrail.model.permission import Behavior, Rule
-from hooktrail.model.rules import ChangedCalls, Flaw, NoSuggestion, RuleChange, RuleUse, Suggestion
+from hooktrail.model.rules import ChangedCalls, Declined, Flaw, NoSuggestion, RuleChange, RuleUse, Suggestion
 from hooktrail.present.folders import short_path
 from hooktrail.present.lines import Line, Span, fit, flat
 from hooktrail.text import SUMMARY_CHARS, clip, plural
@@ -39,7 +39,7 @@ _REFUSALS = {
     Decider.RULE: "a rule denied it",
     Decider.CLASSIFIER: "the classifier blocked it",
 }
-NO_SUGGESTION = {
+_NO_SUGGESTION = {
     NoSuggestion.NOT_ASKED: "Nobody was asked about this call.",
     NoSuggestion.HOOK_ASKED: "A hook raised this prompt, and no rule can overrule a hook.",
     NoSuggestion.ALREADY_ALLOWED: "Today's rules already allow this call.",
@@ -88,10 +88,17 @@ def _figures(calls: Sequence[Call]) -> Line:
     return [(f"{len(calls):>{_HITS_WIDTH},}", "" if calls else "dim"), (f"{last:>{_AGE_WIDTH}}  ", "dim")]
 
 
+def _rule_cells(rule: Rule, rule_width: int) -> Line:
+    return [mark(rule.behavior, _MARK_WIDTH), (fit(masked_rule(rule.text), rule_width), "")]
+
+
 def use_line(use: RuleUse, rule_width: int) -> Line:
-    line = [mark(use.rule.behavior, _MARK_WIDTH), (fit(masked_rule(use.rule.text), rule_width), "")]
     flaws = [(f"{one.flaw} ", _FLAW_STYLES[one.flaw]) for one in use.flaws]
-    return [*line, *_figures(use.calls), *flaws]
+    return [*_rule_cells(use.rule, rule_width), *_figures(use.calls), *flaws]
+
+
+def unjudged_line(rule: Rule, rule_width: int) -> Line:
+    return [*_rule_cells(rule, rule_width), ("…".rjust(_HITS_WIDTH), "dim")]
 
 
 def file_heading(rule: Rule) -> Line:
@@ -114,6 +121,26 @@ def rules_table(uses: Sequence[RuleUse], width: int) -> list[Line]:
         reasons = (one.reason for one in use.flaws if one.flaw != Flaw.UNUSED)
         lines += [[(" " * _MARK_WIDTH + "└ " + flat(reason), "dim")] for reason in reasons]
     return lines
+
+
+def rules_total(uses: Sequence[RuleUse], call_count: int) -> Line:
+    """Such as "44 rules, and 24 past calls here: 30 unused, 4 duplicate"."""
+    counts = Counter(one.flaw for use in uses for one in use.flaws)
+    flaws = ", ".join(f"{count:,} {flaw}" for flaw, count in counts.most_common()) or "no flaw"
+    return [(f"{plural(len(uses), 'rule')}, and {plural(call_count, 'past call')} here: {flaws}", "")]
+
+
+def trimming_advice(needless: RuleChange, unused: Sequence[Rule]) -> list[Line]:
+    lines = []
+    if count := len(needless.removed) + len(needless.repeats):
+        lines.append(_how_to_remove(f"{plural(count, 'rule')} with no effect", "--needless"))
+    if unused:
+        lines.append(_how_to_remove(plural(len(unused), "unused allow rule"), "--unused"))
+    return lines
+
+
+def _how_to_remove(what: str, option: str) -> Line:
+    return [(f"To drop {what}: ", "dim"), (f"hooktrail rules remove {option}", "")]
 
 
 def counted_calls(calls: Sequence[Call], limit: int = LISTED_CALLS) -> list[Line]:
@@ -162,6 +189,14 @@ def suggestion_details(suggestion: Suggestion, limit: int = LISTED_CALLS) -> lis
     else:
         lines.append([("It would allow nothing else in the history.", "dim")])
     return lines
+
+
+def declined_line(declined: Declined) -> Line:
+    return [("no rule".ljust(_MARK_WIDTH), "yellow"), (call_text(declined.call), "")]
+
+
+def declined_details(declined: Declined) -> list[Line]:
+    return [[("No rule is suggested", "bold")], [(_NO_SUGGESTION[declined.why], "")], [], call_line(declined.call)]
 
 
 def add_command(suggestion: Suggestion, scope: str | None = None) -> str:
@@ -214,8 +249,10 @@ def changes_lines(changes: Sequence[ChangedCalls], limit: int, is_whole: bool = 
 
 
 def change_heading(change: RuleChange) -> list[Line]:
+    if len(change.removed) > LISTED_CALLS:
+        return [[(f"Remove {plural(len(change.removed), 'rule')}", "bold")]]
     lines: list[Line] = []
-    for sign, rules in (("Remove", change.removed), ("Add", change.added)):
+    for sign, rules in (("Remove", change.removed), ("Remove the repeat of", change.repeats), ("Add", change.added)):
         for rule in rules:
             where = f"  {rule.scope} settings"
             lines.append(

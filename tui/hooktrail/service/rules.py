@@ -1,7 +1,7 @@
 """The permission rules against the history. It loads the shell parser, so import it only where it is needed."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
@@ -9,10 +9,12 @@ from hooktrail.analysis.rules.groups import CallGroups, made_since
 from hooktrail.analysis.rules.judge import Judge, ProjectSettings
 from hooktrail.analysis.rules.refusals import Refusals
 from hooktrail.analysis.rules.suggestions import Suggester
+from hooktrail.analysis.rules.trimming import unused_allow_rules
 from hooktrail.analysis.rules.use import rule_uses
 from hooktrail.analysis.rules.what_if import changed_calls
 from hooktrail.claude.settings import Scope, Wiring
 from hooktrail.model.call import Call
+from hooktrail.model.permission import Rule
 from hooktrail.model.rules import ChangedCalls, NoSuggestion, RuleChange, RuleUse, Suggestion
 from hooktrail.service.history import History
 from hooktrail.service.rules_inputs import call_groups
@@ -44,7 +46,10 @@ class RuleAudit:
         self._suggesters: dict[RulesPlace, Suggester] = {}
 
     def call_count(self, place: RulesPlace) -> int:
-        return sum(len(group.calls) for group in self._groups.within(self._judge.projects_reading(place.file)))
+        return self._call_count_for(place.file)
+
+    def _call_count_for(self, path: str) -> int:
+        return self._groups.call_count(self._judge.projects_reading(path))
 
     def follow_links(self, place: RulesPlace) -> None:
         """Does beforehand what would hold up the first path rule that is tried."""
@@ -56,6 +61,12 @@ class RuleAudit:
         in_force = set(self._judge.engine(self.project).rule_set.rules)
         left_out = {rule: why_left_out(self._wiring, rule) for rule in written if rule not in in_force}
         return rule_uses(self._judge, self._groups, self.project, written, left_out)
+
+    def unused_rules(self, uses: Sequence[RuleUse]) -> tuple[Rule, ...]:
+        """The user's own allow rules that match nothing, where there are calls to go by."""
+        rules = unused_allow_rules(uses)
+        judged = {path for path in {rule.file for rule in rules} if self._call_count_for(path)}
+        return tuple(rule for rule in rules if rule.file in judged)
 
     def suggestions(self, place: RulesPlace, limit: int = DEFAULT_SUGGESTIONS) -> list[Suggestion]:
         """Best first. A limit of 0 gives all."""

@@ -75,6 +75,14 @@ def in_one_list(rules: list[Rule], list_name: str | None) -> list[Rule]:
     return chosen
 
 
+def needless_rules(place: RulesPlace) -> RuleChange:
+    from hooktrail.analysis.rules.trimming import without_needless
+    from hooktrail.claude.permissions.sources import rule_set
+
+    wiring = place.wiring()
+    return without_needless(written_rules(wiring), rule_set(wiring))
+
+
 def with_settings_file(change: RuleChange, place: RulesPlace, path: str, replaces_file: bool) -> RuleChange:
     if not os.path.isfile(path):  # settings are read without waiting, so a pipe could seem empty
         raise InputError(f"{path} is not a regular file: save the settings in one")
@@ -116,7 +124,7 @@ def _warnings_about_settings(change: RuleChange) -> list[str]:
 
 def edits_for(change: RuleChange) -> list[SettingsEdit]:
     """One for each file that must change. Nothing is written until they are applied."""
-    rules = (*change.removed, *change.added)
+    rules = (*change.removed, *change.repeats, *change.added)
     for rule in rules:
         if rule.scope == Scope.MANAGED:
             raise InputError(f"{masked_rule(rule.text)} is in managed settings, which only an administrator changes")
@@ -124,9 +132,11 @@ def edits_for(change: RuleChange) -> list[SettingsEdit]:
         if rule.scope != Scope.USER and not os.path.isdir(project):
             raise InputError(f"the project's folder, {project}, is not on this machine")
     edits = {path: SettingsEdit(path) for path in dict.fromkeys(rule.file for rule in rules)}
-    for rule in change.removed:
+    for rule in dict.fromkeys((*change.removed, *change.repeats)):
         place = ("permissions", rule.behavior.value)
         positions = [at for at, text in enumerate(as_list(edits[rule.file].get(place))) if text == rule.text]
+        if rule not in change.removed:
+            positions = positions[1:]
         for position in reversed(positions):
             edits[rule.file].remove((*place, position))
     for rule in change.added:

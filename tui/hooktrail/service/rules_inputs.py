@@ -46,14 +46,14 @@ def call_groups(history: History) -> list[CallGroup]:
             group.may_be_refused = True
             if not is_rewritten(event):  # otherwise what the agent wrote counts as refused too
                 del refusals[event.id]
-        elif (event.result and event.result.is_unclear) or (event.runs and _was_nearly_blocked(event)):
+        elif (event.result and event.result.is_unclear) or (event.runs and _drew_an_objection(event)):
             group.may_be_refused = True
     return [*groups.values(), *map(_group_from_summary, refusals.values())]
 
 
-def _was_nearly_blocked(call: Event) -> bool:
-    """A hook tried to block it, and the client ignored that. The prompt is then the only guard left."""
-    return any(run.effect is Effect.IGNORED and run.event in GATE_EVENTS for run in call.runs)
+def _drew_an_objection(call: Event) -> bool:
+    """A hook tried to block it and was ignored, or stopped the agent. The prompt is then the call's only guard."""
+    return any(run.event in GATE_EVENTS and (run.effect is Effect.IGNORED or run.ends_turn) for run in call.runs)
 
 
 def _group_from_summary(refusal: Refusal) -> CallGroup:

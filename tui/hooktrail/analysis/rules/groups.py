@@ -75,6 +75,9 @@ class CallGroups:
     def within(self, projects: Collection[str]) -> list[CallGroup]:
         return [group for group in self.all if group.project in projects]
 
+    def call_count(self, projects: Collection[str]) -> int:
+        return sum(len(group.calls) for group in self.within(projects))
+
     def touched_by(self, rule: Rule, projects: Iterable[str]) -> list[CallGroup]:
         """At least those in these projects that the rule matches. One may come twice."""
         if why_malformed(rule.text, rule.behavior):

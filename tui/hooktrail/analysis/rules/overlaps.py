@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from hooktrail.claude.permissions.compare import covers
-from hooktrail.claude.permissions.syntax import BASH
+from hooktrail.claude.permissions.compare import allows_only_as_spelled, covers
+from hooktrail.claude.permissions.syntax import BASH, parse_rule
 from hooktrail.claude.settings import Scope
 from hooktrail.model.permission import Behavior, Rule, RuleSet
 
@@ -45,8 +45,11 @@ class Overlaps:
             self._covering[rule] = [other for other in others if covers(other, rule, rule_set)]
         return [] if is_exception(rule) else self._covering[rule]
 
-    def in_its_list(self, rule: Rule) -> list[Rule]:
-        return [other for other in self.covering(rule) if other.behavior == rule.behavior]
+    def _in_its_list(self, rule: Rule) -> list[Rule]:
+        others = [other for other in self.covering(rule) if other.behavior == rule.behavior]
+        if others and allows_only_as_spelled(rule):
+            return [other for other in others if other.text == rule.text or parse_rule(other.text).content is None]
+        return others
 
     def shadowing(self, rule: Rule) -> Rule | None:
         strictness = _STRICTNESS.index(rule.behavior)
@@ -54,7 +57,7 @@ class Overlaps:
 
     def duplicated(self, rule: Rule) -> Rule | None:
         """The rule that would do this one's work wherever it applies. Of two equal rules, one is kept."""
-        for other in self.in_its_list(rule):
+        for other in self._in_its_list(rule):
             if rule.scope in _EVERYWHERE and other.scope not in _EVERYWHERE:
                 continue
             is_equal = rule in self.covering(other)

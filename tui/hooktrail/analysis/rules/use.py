@@ -13,6 +13,7 @@ from hooktrail.claude.permissions.compare import allows_arbitrary_code
 from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.model.permission import Behavior, Rule
 from hooktrail.model.rules import CallGroup, Flaw, RuleFlaw, RuleUse
+from hooktrail.text import plural
 
 _DEAD = (Flaw.MALFORMED, Flaw.NEVER_CONSULTED)
 _WEAKER = {Behavior.DENY: (Behavior.ASK, Behavior.ALLOW), Behavior.ASK: (Behavior.ALLOW,), Behavior.ALLOW: ()}
@@ -26,6 +27,7 @@ def rule_uses(
     overlaps = Overlaps(rule_set)
     decided, outranked = _matches(judge, groups, rule_set.rules)
     judged_calls = cache(lambda group: list(filter(was_judged, group.calls)))
+    call_counts = {path: groups.call_count(judge.projects_reading(path)) for path in {rule.file for rule in written}}
     uses = []
     seen = set()
     for rule in written:
@@ -36,10 +38,17 @@ def rule_uses(
         if not any(one.flaw in _DEAD for one in flaws):
             flaws += flaws_among_others(rule, overlaps, is_repeat=rule in seen)
             if not calls and rule not in outranked and not is_exception(rule):
-                flaws.append(_flaw(rule, Flaw.UNUSED, "it matches no call in the history"))
-        uses.append(RuleUse(rule, tuple(flaws), calls))
+                flaws.append(_flaw(rule, Flaw.UNUSED, _why_unused(rule, call_counts[rule.file])))
+        uses.append(RuleUse(rule, tuple(flaws), calls, is_repeat=rule in seen))
         seen.add(rule)
     return uses
+
+
+def _why_unused(rule: Rule, call_count: int) -> str:
+    if not call_count:
+        return "there is no past call to judge it by"
+    reason = f"it matches nothing in {plural(call_count, 'past call')}"
+    return reason if rule.behavior == Behavior.ALLOW else f"{reason}, which for a guard is often as it should be"
 
 
 def _flaw(rule: Rule, flaw: Flaw, reason: str) -> RuleFlaw:

@@ -5,8 +5,10 @@ import re
 
 from hooktrail.claude.permissions import lists
 from hooktrail.claude.permissions.command_rules import CommandPattern
+from hooktrail.claude.permissions.hazards import find_hazard
 from hooktrail.claude.permissions.path_rules import pattern_matches, rooted
 from hooktrail.claude.permissions.rule_list import names_tool
+from hooktrail.claude.permissions.shell import parse
 from hooktrail.claude.permissions.syntax import (
     AGENT,
     BASH,
@@ -19,7 +21,7 @@ from hooktrail.claude.permissions.syntax import (
 )
 from hooktrail.claude.permissions.wildcards import wildcard_matches
 from hooktrail.claude.permissions.wrappers import WRAPPERS
-from hooktrail.model.permission import Behavior, Rule, RuleSet
+from hooktrail.model.permission import UNKNOWN_HOME, Behavior, Rule, RuleSet
 
 _RUN_ANY_CODE = lists.phrases("programs", "runners") | {
     (name,) for name in (*lists.words("programs", "interpreters"), *WRAPPERS)
@@ -77,6 +79,17 @@ def _path_covers(wide: tuple[str, str], narrow: tuple[str, str]) -> bool:
     examples = [pattern.replace("**/", "").replace("**", "*"), pattern.replace("**", deep)]
     paths = [os.path.join(root, example.replace("*", _ANYTHING).lstrip("/")) for example in examples]
     return all(pattern_matches(*wide, path) for path in paths)
+
+
+def allows_only_as_spelled(rule: Rule) -> bool:
+    """Such as `Bash(make && deploy)` or `Bash(echo $TOKEN)`, which `Bash(make *)` and `Bash(echo *)` do not allow."""
+    parsed = parse_rule(rule.text)
+    if rule.behavior != Behavior.ALLOW or parsed.tool != BASH or parsed.content is None:
+        return False
+    script = parse(parsed.content.removesuffix(":*"), UNKNOWN_HOME)
+    if script.obstacle or len(script.commands) != 1:
+        return True
+    return bool(script.commands[0].redirects or find_hazard(script.commands[0]))
 
 
 def _open_words(content: str) -> tuple[str, ...] | None:

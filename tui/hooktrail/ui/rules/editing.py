@@ -16,6 +16,7 @@ from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.part import Part
 from hooktrail.ui.widgets.prompt import Prompt
 
+LONG_DIFF_LINES = 14  # after more, the effect would be out of sight
 EXAMPLE = "Bash(npm run *)   or   deny Read(.env)   or   ask …   or   remove …"
 INVITATION: list[Line] = [
     [("Type a rule, and see which past calls it would change.", "")],
@@ -106,4 +107,5 @@ class RulePrompt(Prompt, Part):
             self._on_applied(change)
 
         diffs = [line for edit in edits for line in diff_lines(edit.diff())]
-        self.shell.confirm(f"Change {paths}?", [*diffs, [], *effect], apply)
+        lines = [*effect, [], *diffs] if len(diffs) > LONG_DIFF_LINES else [*diffs, [], *effect]
+        self.shell.confirm(f"Change {paths}?", lines, apply)

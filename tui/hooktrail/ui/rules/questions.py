@@ -29,6 +29,7 @@ class Survey:
     suggestions: list[Suggestion]
     call_count: int
     for_call: Suggestion | NoSuggestion | None  # where the user came from a prompt
+    is_whole: bool  # the index held the whole history
     seconds: float
 
 
@@ -50,6 +51,7 @@ def survey(history: History, place: RulesPlace, call: Call | None, is_whole: boo
         suggestions=suggestions,
         call_count=audit.call_count(place),
         for_call=for_call,
+        is_whole=is_whole,
         seconds=time.monotonic() - started,
     )
 

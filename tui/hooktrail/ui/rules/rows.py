@@ -7,10 +7,19 @@ from textual.binding import Binding
 
 from hooktrail.model.call import Call
 from hooktrail.model.permission import Rule
-from hooktrail.model.rules import RuleUse, Suggestion
+from hooktrail.model.rules import Declined, RuleUse, Suggestion
 from hooktrail.present.lines import Line
-from hooktrail.present.rules import call_line, file_heading, rule_column_width, suggestion_line, use_head, use_line
-from hooktrail.ui.widgets.rows import Rows
+from hooktrail.present.rules import (
+    call_line,
+    declined_line,
+    file_heading,
+    rule_column_width,
+    suggestion_line,
+    unjudged_line,
+    use_head,
+    use_line,
+)
+from hooktrail.ui.widgets.rows import ListRows
 
 FIRST_ROW = 2  # under the columns' titles and a heading
 
@@ -20,26 +29,33 @@ class Heading:
     line: Line | None = None  # None stands for the columns' titles
 
 
-Row = Heading | Suggestion | RuleUse | Call
+Row = Heading | Declined | Suggestion | RuleUse | Rule | Call  # a bare rule is one that is still being judged
 
 
-def listing(suggestions: Sequence[Suggestion], uses: Sequence[RuleUse], scope: str) -> list[Row]:
-    rows: list[Row] = [Heading()] if suggestions or uses else []
+def listing(
+    declined: Declined | None, suggestions: Sequence[Suggestion], uses: Sequence[RuleUse | Rule], scope: str
+) -> list[Row]:
+    rows: list[Row] = []
+    if declined:
+        rows += [Heading([("For the selected call", "bold")]), declined]
     if suggestions:
         rows += [Heading([("Suggested", "bold"), (f"  for the {scope} settings", "dim")]), *suggestions]
     file = None
     for use in uses:
-        if use.rule.file != file:
-            file = use.rule.file
-            rows.append(Heading(file_heading(use.rule)))
+        (rule,) = rules_of(use)
+        if rule.file != file:
+            file = rule.file
+            rows.append(Heading(file_heading(rule)))
         rows.append(use)
-    return rows
+    return [Heading(), *rows] if rows else []
 
 
 def rules_of(row: Row | None) -> tuple[Rule, ...]:
     if isinstance(row, Suggestion):
         return row.rules
-    return (row.rule,) if isinstance(row, RuleUse) else ()
+    if isinstance(row, RuleUse):
+        return (row.rule,)
+    return (row,) if isinstance(row, Rule) else ()
 
 
 def calls_of(row: Row | None) -> Sequence[Call]:
@@ -48,21 +64,12 @@ def calls_of(row: Row | None) -> Sequence[Call]:
     return row.calls if isinstance(row, RuleUse) else ()
 
 
-class RuleRows(Rows):
+class RuleRows(ListRows[Row]):
     BINDINGS = [Binding("enter", "choose", "open", tooltip="List a rule's calls, or show a call in the stream")]
 
     def __init__(self) -> None:
         super().__init__(id="rules")
-        self.rows: Sequence[Row] = ()
         self._longest_rule = 0
-
-    @property
-    def count(self) -> int:
-        return len(self.rows)
-
-    @property
-    def current(self) -> Row | None:
-        return self.rows[self.cursor] if self.rows else None
 
     def show(self, rows: Sequence[Row], selected: tuple[Rule, ...] = ()) -> None:
         """The cursor goes to the row of those rules, or else stays about where it was."""
@@ -81,6 +88,10 @@ class RuleRows(Rows):
             return [suggestion_line(row, rule_width)]
         if isinstance(row, RuleUse):
             return [use_line(row, rule_width)]
+        if isinstance(row, Rule):
+            return [unjudged_line(row, rule_width)]
+        if isinstance(row, Declined):
+            return [declined_line(row)]
         return [call_line(row)]
 
     def place(self, at: int, is_centred: bool = False) -> None:

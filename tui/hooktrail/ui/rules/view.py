@@ -13,17 +13,19 @@ from hooktrail.claude.settings import Scope
 from hooktrail.model.call import Call
 from hooktrail.model.entry import Entry
 from hooktrail.model.permission import Rule
-from hooktrail.model.rules import NoSuggestion, RuleChange, RuleUse, Suggestion
+from hooktrail.model.rules import Declined, RuleChange, RuleUse, Suggestion
 from hooktrail.paths import current_folder
 from hooktrail.present.folders import short_path
 from hooktrail.present.lines import Line
-from hooktrail.present.rules import NO_SUGGESTION, suggestion_details, use_details
+from hooktrail.present.rules import declined_details, suggestion_details, use_details
 from hooktrail.service.calls import call_of, entries_of_calls
+from hooktrail.service.rules_edit import needless_rules
 from hooktrail.service.rules_place import RulesPlace, is_project, project_around, rules_place
+from hooktrail.service.rules_written import written_rules
 from hooktrail.text import plural
 from hooktrail.ui.rules.editing import RulePrompt
 from hooktrail.ui.rules.questions import Survey, survey
-from hooktrail.ui.rules.rows import RuleRows, calls_of, listing, rules_of
+from hooktrail.ui.rules.rows import FIRST_ROW, RuleRows, calls_of, listing, rules_of
 from hooktrail.ui.widgets.explaining import ExplainingView
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
@@ -46,6 +48,14 @@ class RulesView(ExplainingView):
     BINDINGS = [
         Binding("a", "add", "add", tooltip="Add the suggested rule, after showing the diff"),
         Binding("d", "remove", "remove", tooltip="Remove the rule, after showing the diff and what would change"),
+        Binding("D", "remove_needless", "trim", tooltip="Remove every rule that has no effect, after showing the diff"),
+        Binding(
+            "U",
+            "remove_unused",
+            "remove unused",
+            show=False,
+            tooltip="Remove your unused allow rules, after showing the diff",
+        ),
         Binding("slash,plus", "type", "try a rule", key_display="/", tooltip="Type a rule, and see what would change"),
         Binding("e", "change", "edit", tooltip="Edit the rule or the suggestion, and see what would change"),
         Binding("s", "scope", "scope", tooltip="Put new rules in the local, the project or the user settings"),
@@ -59,6 +69,7 @@ class RulesView(ExplainingView):
         self._survey: Survey | None = None
         self._opened: tuple[Rule, ...] = ()  # the rules whose calls are listed
         self._prompted_call: Call | None = None  # whose suggestion the user came for
+        self._declined: Declined | None = None  # that call, if there is no suggestion for it
         self._is_stale = False
         self._may_read_at = 0.0
 
@@ -116,6 +127,7 @@ class RulesView(ExplainingView):
         self._stop_typing()
         self._opened = ()
         self._prompted_call = prompted_call
+        self._declined = None
         if project != self._project or prompted_call:  # no key may act on a row that is about to give way
             self._survey = self._prompt.survey = None
         self._project = project
@@ -140,30 +152,37 @@ class RulesView(ExplainingView):
         self.shell.data.worker("rules").ask(question, partial(self._surveyed, selected))
 
     def _surveyed(self, selected: tuple[Rule, ...], found: Survey) -> None:
+        is_where_it_opened = self._survey is None and self.main.cursor <= FIRST_ROW
+        if not selected and not is_where_it_opened:
+            selected = rules_of(self.main.current)
         self._survey = self._prompt.survey = found
         self._may_read_at = time.monotonic() + REST_SECONDS + found.seconds * REST_PER_SECOND_OF_WORK
         if found.for_call and self._prompted_call:
-            self._prompted_call = None
-            if isinstance(found.for_call, NoSuggestion):
-                self.shell.say(f"No rule is suggested. {NO_SUGGESTION[found.for_call]}")
-            else:
+            if isinstance(found.for_call, Suggestion):
                 selected = found.for_call.rules
+            else:
+                self._declined = Declined(self._prompted_call, found.for_call)
+                self.main.cursor = 0
+                selected = ()
+            self._prompted_call = None
         if not self._opened:
-            self._list(selected or rules_of(self.main.current))
+            self._list(selected)
         self._prompt.on_input_changed()
 
     def _list(self, selected: tuple[Rule, ...] = ()) -> None:
         found = self._survey
         title = short_path(self._project) or "Every project"
         if found is None:
+            title += " · judging the history…"
             self.main.why_empty = "Judging the history…"
-            self.main.show([])
+            self.main.cursor = 0
+            self.main.show(listing(None, [], written_rules(self._place.wiring()), self._place.scope))
         else:
             title += f" · {plural(found.call_count, 'call')}"
             self.main.why_empty = (
                 "There is no rule here, and no prompt that a safe rule would have saved.\n/ tries one."
             )
-            self.main.show(listing(found.suggestions, found.uses, found.place.scope), selected)
+            self.main.show(listing(self._declined, found.suggestions, found.uses, found.place.scope), selected)
         self.main.set_title(title + (" · still indexing" if self.shell.monitor.is_indexing else ""))
         self.on_rows_moved()
 
@@ -180,7 +199,9 @@ class RulesView(ExplainingView):
             lines = suggestion_details(row, LISTED_CALLS)
         elif isinstance(row, RuleUse):
             lines = use_details(row)
-        self.side.set_title("Suggestion" if isinstance(row, Suggestion) else "Rule")
+        elif isinstance(row, Declined):
+            lines = declined_details(row)
+        self.side.set_title("Suggestion" if isinstance(row, Suggestion | Declined) else "Rule")
         self.fill_side(repr(rules_of(row)), lambda _: lines)
 
     async def chosen(self, rows: Rows) -> None:
@@ -208,13 +229,15 @@ class RulesView(ExplainingView):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         row = self.main.current
-        is_listing = not self._prompt.display and not self._opened
+        is_listing = self._survey is not None and not self._prompt.display and not self._opened
         applies = {
             "add": is_listing and isinstance(row, Suggestion),
             "remove": is_listing and isinstance(row, RuleUse),
+            "remove_needless": is_listing and isinstance(row, RuleUse),
+            "remove_unused": is_listing and isinstance(row, RuleUse),
             "change": is_listing and len(rules_of(row)) == 1,
             "type": not self._prompt.display,
-            "scope": is_listing and bool(self._project),
+            "scope": not self._prompt.display and not self._opened and bool(self._project),
         }
         return applies.get(action, True)
 
@@ -222,7 +245,26 @@ class RulesView(ExplainingView):
         self._prompt.offer(RuleChange(added=rules_of(self.main.current)))
 
     def action_remove(self) -> None:
-        self._prompt.offer(RuleChange(removed=rules_of(self.main.current)))
+        row = self.main.current
+        if isinstance(row, RuleUse) and row.is_repeat:
+            self._prompt.offer(RuleChange(repeats=(row.rule,)))
+        else:
+            self._prompt.offer(RuleChange(removed=rules_of(row)))
+
+    def action_remove_needless(self) -> None:
+        change = needless_rules(self._place)
+        if change.removed or change.repeats:
+            self._prompt.offer(change)
+        else:
+            self.shell.say("No rule can go without changing some verdict.")
+
+    def action_remove_unused(self) -> None:
+        if self._survey is None or not self._survey.is_whole:
+            self.shell.say("Wait until the whole history is indexed.")
+        elif unused := self._survey.audit.unused_rules(self._survey.uses):
+            self._prompt.offer(RuleChange(removed=unused))
+        else:
+            self.shell.say("No allow rule of your own is known to be unused.")
 
     def action_type(self) -> None:
         self._start_typing(None)

@@ -1,0 +1,40 @@
+"""The rules that can be removed together: those that do nothing, and those that no past call needed."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from hooktrail.analysis.rules.overlaps import Overlaps
+from hooktrail.claude.permissions.compare import is_set_aside_in_auto_mode
+from hooktrail.claude.permissions.syntax import why_malformed, why_never_consulted
+from hooktrail.claude.settings import Scope
+from hooktrail.model.permission import Behavior, Rule, RuleSet
+from hooktrail.model.rules import Flaw, RuleChange, RuleUse
+
+
+def without_needless(written: Sequence[Rule], rule_set: RuleSet) -> RuleChange:
+    """It changes no verdict, in any project, for anyone who shares one of the files."""
+    overlaps = Overlaps(rule_set)
+    in_force = set(rule_set.rules)
+    counts = Counter(rule for rule in written if rule in in_force and rule.scope != Scope.MANAGED)
+    removed = tuple(rule for rule in counts if _is_needless(rule, overlaps))
+    repeats = tuple(rule for rule, count in counts.items() if count > 1 and rule not in removed)
+    return RuleChange(removed=removed, repeats=repeats)
+
+
+def _is_needless(rule: Rule, overlaps: Overlaps) -> bool:
+    if why_malformed(rule.text, rule.behavior) or why_never_consulted(rule.text, rule.behavior):
+        return rule.behavior == Behavior.ALLOW  # a guard that does not work needs mending, not removing
+    others = filter(None, (overlaps.shadowing(rule), overlaps.duplicated(rule)))
+    return any(_applies_wherever(other, rule) for other in others)
+
+
+def _applies_wherever(other: Rule, rule: Rule) -> bool:
+    if is_set_aside_in_auto_mode(other) and not is_set_aside_in_auto_mode(rule):
+        return False
+    return other.file == rule.file or rule.scope == Scope.LOCAL
+
+
+def unused_allow_rules(uses: Sequence[RuleUse]) -> tuple[Rule, ...]:
+    """A deny or an ask rule that matches nothing is doing its job. Others may use a project's shared rules."""
+    unused = (use.rule for use in uses if use.has(Flaw.UNUSED) and use.rule.behavior == Behavior.ALLOW)
+    return tuple(dict.fromkeys(rule for rule in unused if rule.scope in (Scope.LOCAL, Scope.USER)))
