@@ -422,3 +422,20 @@ async def test_with_all_sessions_listed_the_chain_opens_on_the_streams_call(home
     async with screen(home) as pilot:
         await press(pilot, "s", "g", "enter", "6", "3")
         assert "rm -rf build" in text_of(pilot.app.view.main)
+
+
+@driven
+async def test_one_fault_in_many_sessions_does_not_bury_another(home):
+    for seconds, script in enumerate(("old.sh", "guard.sh", "guard.sh")):
+        session = home.transcript(start=HOUR_AGO + seconds * 1000)
+        call = session.call()
+        session.hook("non_blocking_error", call, command=script, stderr="boom", exitCode=3)
+        session.result(call)
+    async with screen(home) as pilot:
+        await press(pilot, "4")
+        rows = pilot.app.view.findings.rows
+        assert [(row.finding.hook, row.is_repeat) for row in rows] == [
+            ("guard.sh", False),
+            ("old.sh", False),
+            ("guard.sh", True),
+        ]

@@ -300,12 +300,17 @@ def test_every_part_that_is_blamed_is_marked_and_the_obstacle_is_named(home):
 
 
 @pytest.mark.parametrize(
-    ("command", "headline"), [("deploy", "… No result yet: it may be waiting for you"), ("ls", "… No result yet")]
+    ("command", "answer"),
+    [
+        ("gen", ["… No result yet: it may be waiting for you", "The rules would ask, because nothing covers `gen`."]),
+        ("ls", ["… No result yet"]),
+    ],
 )
-def test_a_live_call_may_be_waiting_only_if_the_rules_would_ask(home, command, headline):
+def test_a_live_call_may_be_waiting_only_if_the_rules_would_ask(home, command, answer):
     session = home.transcript(start=now_ms() - 5000)
     session.call(command)
-    assert plain(last_pane(home, session).lines()[:1]) == headline
+    lines = squeezed(last_pane(home, session).lines())
+    assert lines[: lines.index("")] == answer
 
 
 def test_a_call_that_you_approved_did_not_run_unguarded(home):

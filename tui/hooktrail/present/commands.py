@@ -15,7 +15,6 @@ _TOKEN_STYLES = {
     "Keyword": "blue",
     "String": "green",
     "Number": "cyan",
-    "Builtin": "cyan",
     "Variable": "magenta",
     "Tag": "blue",
     "Operator": "yellow",

@@ -96,6 +96,16 @@ def headline_line(answer: Answer) -> Line:
     return [(f"{mark.symbol} {flat(answer.headline)}", "bold" if mark.is_plain else f"bold {mark.colour}")]
 
 
+def _why_it_waits(it: Explanation) -> list[str]:
+    """Claude Code records its reason only once the prompt is answered, so until then the rules must tell."""
+    if it.entry.outcome != Outcome.PENDING or it.past is None or not _rules_would_ask(it):
+        return []
+    from hooktrail.present.ruling import clause
+
+    deciding = it.past.ruling.deciding
+    return [f"The rules would ask, because {clause(deciding)}."] if deciding else []
+
+
 def _answer_lines(it: Explanation, activity: Activity | None) -> list[Line]:
     entry = it.entry
     lines = [headline_line(answer_of(it, activity))]
@@ -105,7 +115,7 @@ def _answer_lines(it: Explanation, activity: Activity | None) -> list[Line]:
     lines += paragraph(words, max_lines=40)
     if entry.outcome == Outcome.BLOCKED and entry.action != Action.BLOCK:
         lines.append([(f"The call did not run. {flat(row_answer(it.row).headline)}.", "")])
-    lines += [[(flat(sentence), "italic")] for sentence in caveats(it)]
+    lines += [[(flat(sentence), "italic")] for sentence in [*_why_it_waits(it), *caveats(it)]]
     if it.is_archived:
         lines.append([("From the archive: its transcript is gone.", "italic")])
     if entry.correction:

@@ -131,6 +131,11 @@ def _other_names(finding: Finding, findings: list[Finding]) -> Line:
     return [(f" (also {', '.join(dict.fromkeys(others))})", "dim")] if others else []
 
 
+def fault_of(finding: Finding) -> tuple[str | None, ...]:
+    """The same for the findings of several sessions that one fix would mend."""
+    return finding.finding, finding.hook, finding.event, finding.file, finding.fix.partition("\n")[0]
+
+
 def diagnosis_lines(diagnosis: Diagnosis) -> list[Line]:
     """A fault that a newer session has too gets only its headline."""
     by_session: dict[str | None, list[Finding]] = {}
@@ -146,8 +151,7 @@ def diagnosis_lines(diagnosis: Diagnosis) -> list[Line]:
                 continue
             head, *rest = finding_lines(finding)
             lines.append([*head, *_other_names(finding, findings)])
-            fault = (finding.finding, finding.hook, finding.event, finding.file, finding.fix.partition("\n")[0])
-            if explained_in.setdefault(fault, session_id) == session_id:
+            if explained_in.setdefault(fault_of(finding), session_id) == session_id:
                 lines += rest
             lines.append([])
     count = sum(not finding.repeats for finding in diagnosis.findings)

@@ -25,7 +25,8 @@ def _explained(owner: type[DOMNode]) -> list[Binding]:
 def _view_bindings(view: View) -> list[Binding]:
     bindings = _explained(type(view))
     if isinstance(view, ExplainingView):
-        bindings += _explained(ExplainingView)
+        taken = {binding.key for binding in bindings}
+        bindings += [binding for binding in _explained(ExplainingView) if binding.key not in taken]
     return bindings
 
 

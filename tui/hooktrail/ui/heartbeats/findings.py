@@ -7,8 +7,10 @@ from textual.binding import Binding
 from hooktrail.model.finding import Finding
 from hooktrail.model.finding_names import FindingName
 from hooktrail.model.health import Checkup
-from hooktrail.present.health import finding_head
+from hooktrail.model.session import Session
+from hooktrail.present.health import fault_of, finding_head
 from hooktrail.present.lines import Line, fit
+from hooktrail.times import local
 from hooktrail.ui.widgets.rows import ListRows
 
 _NAME_WIDTH = 10
@@ -17,8 +19,21 @@ _LESS_URGENT = (FindingName.SLOW_HOOK, FindingName.RULE_NEVER_CONSULTED, Finding
 
 class Listed(NamedTuple):
     finding: Finding
-    session_name: str
+    session: Session | None
     is_dismissed: bool
+    is_repeat: bool  # a newer session has the same fault
+
+
+def _listed(checkup: Checkup, dismissed: set[str]) -> list[Listed]:
+    """Guards that do not guard come first. Repeats follow all the different faults, and what was dismissed is last."""
+    sessions = {health.session.id: health.session for health in checkup.sessions}
+    first_seen_in: dict[object, str | None] = {}
+    rows = []
+    for finding in checkup.findings:
+        session_id = finding.session_id
+        is_repeat = first_seen_in.setdefault(fault_of(finding), session_id) != session_id
+        rows.append(Listed(finding, sessions.get(session_id or ""), finding.key in dismissed, is_repeat))
+    return sorted(rows, key=lambda row: (row.is_dismissed, row.is_repeat, row.finding.finding in _LESS_URGENT))
 
 
 class FindingList(ListRows[Listed]):
@@ -32,14 +47,8 @@ class FindingList(ListRows[Listed]):
         return self.current.finding if self.current else None
 
     def show(self, checkup: Checkup, dismissed: set[str], keeps_cursor: bool) -> None:
-        """Guards that do not guard come first, and what was dismissed comes last."""
         current = self.finding if keeps_cursor else None
-        names = {health.session.id: health.session.name for health in checkup.sessions}
-        listed = [
-            Listed(finding, names.get(finding.session_id or "", "settings"), finding.key in dismissed)
-            for finding in checkup.findings
-        ]
-        self.rows = sorted(listed, key=lambda row: (row.is_dismissed, row.finding.finding in _LESS_URGENT))
+        self.rows = _listed(checkup, dismissed)
         self.shift(self._position_of(current) if current else 0)
 
     def _position_of(self, finding: Finding) -> int:
@@ -49,12 +58,14 @@ class FindingList(ListRows[Listed]):
         return next(iter(same_message or same_key), 0)
 
     def row(self, at: int, width: int) -> list[Line]:
-        finding, session_name, is_dismissed = self.rows[at]
-        (head, style), (message, _) = finding_head(finding)
-        if is_dismissed:
-            head = f"dismissed: {finding.finding} "
-        name = fit(session_name, _NAME_WIDTH) + " "
-        line = [(name, "blue"), (head, style), (fit(message, width - _NAME_WIDTH - 1 - len(head)), "")]
-        if is_dismissed:
+        row = self.rows[at]
+        where = fit(row.session.name if row.session else "settings", _NAME_WIDTH)
+        head, message = finding_head(row.finding)
+        if row.is_dismissed:
+            head = (f"dismissed: {row.finding.finding} ", "")
+        elif row.is_repeat and row.session:
+            head = (f"{local(row.session.last_ms, '%b %d %H:%M')} too: ", "")
+        line = [(where + " ", "blue"), head, message]
+        if row.is_dismissed or row.is_repeat:
             line = [(text, "dim") for text, _ in line]
         return [line]

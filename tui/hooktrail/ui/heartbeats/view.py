@@ -23,6 +23,7 @@ class HeartbeatsView(View):
     BINDINGS = [
         Binding("f", "findings", "findings", tooltip="Go to the findings"),
         Binding("F", "copy_fix", "copy fix", tooltip="Copy the line that fixes the finding"),
+        Binding("x", "app.jump('replay')", "rerun hook"),
         Binding("d", "dismiss", "dismiss", tooltip="Dismiss the finding's badge, or bring it back"),
         Binding("s", "stream", "stream", tooltip="Open this session's stream"),
     ]

@@ -44,6 +44,8 @@ def _plans(history: History, target: Target) -> list[Plan] | str:
 
 
 class Results(ListRows[Row]):
+    BINDINGS = [Binding("enter", "choose", show=False)]  # leaves room for the keys that edit and rerun
+
     def __init__(self) -> None:
         super().__init__("Replay", id="replayed")
         self.names_hooks = False
