@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -15,7 +16,7 @@ from terminal import environment
 HOOKS = {
     "guard.sh": ('#!/bin/sh\ncase "$(cat)" in *"push --force"*) echo No. >&2; exit 2 ;; esac\n', 5000),
     "guard.py": (
-        "#!/usr/bin/env python3\nimport json, sys\n"
+        f"#!{sys.executable}\nimport json, sys\n"  # a version manager's shim is slow, and would hide our own cost
         'sys.exit(2 if "push --force" in json.load(sys.stdin)["tool_input"]["command"] else 0)\n',
         500,
     ),
