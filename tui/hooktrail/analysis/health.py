@@ -22,6 +22,7 @@ from hooktrail.claude.hook_names import hook_name
 from hooktrail.claude.matchers import matches
 from hooktrail.claude.settings import Hook
 from hooktrail.model.finding import Finding
+from hooktrail.model.finding_names import FindingName
 from hooktrail.model.health import Cell, CellState, Occasions, Seen, SessionSummary, Waiting, empty_cell
 from hooktrail.model.hooks import HookId
 from hooktrail.text import plural
@@ -96,10 +97,10 @@ def gap(seen: Observed, dispatchers: list[Dispatcher]) -> Finding | None:
             continue
         name = hook_name(hook.id)
         if seen.beat:
-            finding = "stopped-beating"
+            finding = FindingName.STOPPED_BEATING
             says = f"last beat for {seen.event} at {local(seen.beat.times[-1])}, and the event went on happening"
         else:
-            finding = "silent-hook"
+            finding = FindingName.SILENT_HOOK
             says = f"is wired for {seen.event}, which happened, but it never beat"
         evidence = [
             f"{hook.file.path} has wired it since {local(wired_ms)}",

@@ -49,12 +49,12 @@ def heartbeats_command(session_id: str | None, since: str | None, limit: int, as
     A row is a session, and a column is a hook event. Each cell compares the hooks that ran with those in your settings.
     """
     from hooktrail.present.health import matrix_lines
-    from hooktrail.service.health import matrix
+    from hooktrail.service.health import checkup
 
     start = parse_time(since) if since else EARLIEST
 
     def show(history: History) -> None:
-        result = matrix(history, chosen_sessions(history, session_id, start, min(limit, LATEST)))
+        result = checkup(history, chosen_sessions(history, session_id, start, min(limit, LATEST)))
         if as_json:
             print_json(_cell_records(result))
         else:

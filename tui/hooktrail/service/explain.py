@@ -62,14 +62,12 @@ def _with_transcript(history: History, explained: Explanation, event: Event) -> 
 
 
 def _with_inherited_mode(history: History, explained: Explanation) -> Explanation:
-    entry, call = explained.entry, explained.call
-    if call is None or call.mode or not call.agent:
+    if explained.call is None or not (mode := inherited_mode(history, explained.entry.session_id, explained.call)):
         return explained
-    mode = inherited_mode(history, Call(entry.session_id, explained.project, call))
-    if not mode:
-        return explained
-    row = [replace(other, mode=mode) for other in explained.row]
-    return replace(explained, entry=replace(entry, mode=mode), row=row, event=replace(call, mode=mode))
+    row = [replace(entry, mode=mode) for entry in explained.row]
+    return replace(
+        explained, entry=replace(explained.entry, mode=mode), row=row, event=replace(explained.call, mode=mode)
+    )
 
 
 def _with_hooks(history: History, explained: Explanation) -> Explanation:

@@ -129,7 +129,6 @@ class _Checker:
         return [*self.new_flaws(project, one.id), *filter(None, gaps), *cases]
 
     def health(self, one: Session) -> Health:
-        """The session's cells, and whether it waits for a person. Its findings are left empty."""
         project, summary, beats = self._project_of(one), self._summary(one), self._beats.get(one.id, {})
         has_settings = bool(project.folder)
         wired_events = [
@@ -142,7 +141,9 @@ class _Checker:
         wait = waiting(summary, beats, self._now_ms)
         if wait and has_ended(self._history.sources.claude_dir, one):
             wait = None
-        return Health(one, cells, findings=[], waiting=wait, has_settings=has_settings)
+        return Health(
+            one, cells, findings=_without_repeats(self.findings(one)), waiting=wait, has_settings=has_settings
+        )
 
     def flaws_here(self, folder: str | None) -> list[Finding]:
         return [] if folder is None else self.new_flaws(self.project(nearest_project(folder)), None)
@@ -152,24 +153,14 @@ def _without_repeats(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if not finding.repeats]
 
 
-def _matrix(history: History, checker: _Checker, chosen: list[Session]) -> Checkup:
-    summarise_these(history, [one.id for one in chosen])
-    checker.read(chosen)
-    found = [checker.health(one) for one in chosen]
-    return Checkup(found, events=columns(event for health in found for event in health.cells))
-
-
-def matrix(history: History, chosen: list[Session]) -> Checkup:
-    """The cells and the waiting calls, without any findings."""
-    return _matrix(history, _Checker(history), chosen)
-
-
 def checkup(history: History, chosen: list[Session], folder: str | None = None) -> Checkup:
     """The cells and the findings. With a `folder`, its settings are checked even if no session is."""
     checker = _Checker(history)
-    cells = _matrix(history, checker, chosen)
-    found = [replace(one, findings=_without_repeats(checker.findings(one.session))) for one in cells.sessions]
-    return Checkup(found, _without_repeats(checker.flaws_here(folder)), cells.events)
+    summarise_these(history, [one.id for one in chosen])
+    checker.read(chosen)
+    found = [checker.health(one) for one in chosen]
+    events = columns(event for health in found for event in health.cells)
+    return Checkup(found, _without_repeats(checker.flaws_here(folder)), events)
 
 
 def _diagnosis(checker: _Checker, chosen: list[Session], folder: str | None, session_count: int) -> Diagnosis:

@@ -4,6 +4,8 @@ import os
 import re
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from hooktrail.analysis.attribution import names_of
 from hooktrail.analysis.inquiry import hook_event_of, likeliest_cause, reason_for, weigh
 from hooktrail.errors import InputError, LedgerError
@@ -15,6 +17,7 @@ from hooktrail.model.ids import is_entry_id
 from hooktrail.model.inquiry import Candidate, Inquiry, Lookup
 from hooktrail.service.entries import find_entry
 from hooktrail.service.history import History
+from hooktrail.service.subagents import inherited_mode
 from hooktrail.store import threads
 from hooktrail.store.attributed import rows_during, rows_on
 from hooktrail.store.beats import beats_of
@@ -108,12 +111,16 @@ def inquire(
         for entry in Entries(index).on_events(session_id, [key_of(event.id)])
         if entry.row_id is None and kind in (None, entry.kind)
     ]
+    own = sorted(_as_listed(index, attached) + from_transcript, key=lambda one: one.entry.position)
+    if mode := inherited_mode(history, session_id, event):
+        event = replace(event, mode=mode)
+        own = [Candidate(replace(one.entry, mode=mode), one.reason) for one in own]
     return Inquiry(
         session_id=session_id,
         event=event,
         window_ms=window_ms,
         kind=kind,
-        attached=sorted(_as_listed(index, attached) + from_transcript, key=lambda one: one.entry.position),
+        attached=own,
         passed=_as_listed(index, passed),
         plain=[lookup for lookup in lookups if _differs(lookup, attached)],
         cause=None if attached else _why_no_row(index, session_id, event, kind),

@@ -70,7 +70,7 @@ class Project:
 
     @cached_property
     def flaws(self) -> list[Finding]:
-        from hooktrail.analysis.checks import findings_in  # the matrix alone needs no check
+        from hooktrail.analysis.checks import findings_in  # slow to import
 
         return findings_in(inspect(self._wiring, self._launcher_fault())) if self.is_named else []
 

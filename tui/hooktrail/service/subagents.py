@@ -48,10 +48,12 @@ def lineage(history: History, session_id: str, anchor: int | None) -> list[Event
     return found
 
 
-def inherited_mode(history: History, call: Call) -> str:
-    """The permission mode that a subagent's call had from the main agent. Empty where that is not sure."""
-    starting_calls = lineage(history, call.session_id, key_of(call.id))[1:]
+def inherited_mode(history: History, session_id: str, call: Event) -> str:
+    """The permission mode that a subagent's call had from the main agent. Empty where it has its own, or may have."""
+    if call.kind != "call" or call.mode or not call.agent:
+        return ""
+    starting_calls = lineage(history, session_id, key_of(call.id))[1:]
     mode = starting_calls[-1].mode if starting_calls else ""
     for event in reversed(starting_calls):
-        mode = mode_of_subagent(mode, judged_input(history, Call(call.session_id, call.project, event)))
+        mode = mode_of_subagent(mode, judged_input(history, Call(session_id, project="", event=event)))
     return mode
