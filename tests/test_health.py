@@ -27,32 +27,52 @@ def dispatcher(home):
     return home.script("capt-hook") + " run"
 
 
+def verdict_on_pre_tool_use(home):
+    """The findings, and the state of the cell."""
+    return found(home), examined(home).sessions[0].cells["PreToolUse"].state
+
+
 @pytest.mark.parametrize(
-    "case", ["silent", "beats", "wired later", "other tool", "ordinary hook", "refused early", "disabled", "if"]
+    ("script", "options", "findings", "state"),
+    [
+        ("capt-hook", {"matcher": "Bash"}, ["silent-hook"], "silent"),
+        ("capt-hook", {"matcher": "Edit"}, [], "no occasion"),
+        ("capt-hook", {"matcher": "Bash", "if": "Bash(rm *)"}, [], "no evidence"),
+        ("guard.sh", {"matcher": "Bash"}, [], "no evidence"),
+    ],
 )
-def test_silent_hook(home, dispatcher, case):
-    command = home.script("guard.sh") if case == "ordinary hook" else dispatcher
-    data = wired(
-        "PreToolUse",
-        command,
-        "Edit" if case == "other tool" else "Bash",
-        **({"if": "Bash(rm *)"} if case == "if" else {}),
-    )
-    home.settings(data | {"disableAllHooks": case == "disabled"}, age_seconds=60 if case == "wired later" else 86_400)
+def test_only_a_dispatcher_that_the_call_must_have_reached_is_silent(home, script, options, findings, state):
+    home.settings(wired("PreToolUse", f"{home.script(script)} run", **options))
+    home.transcript().ran()
+    assert verdict_on_pre_tool_use(home) == (findings, state)
+
+
+def test_a_dispatcher_that_beats_is_healthy(home, dispatcher):
+    home.settings(wired("PreToolUse", dispatcher))
     session = home.transcript()
     call = session.call()
-    if case == "beats":
-        session.beat("PreToolUse")
-    session.result(call, *(["<tool_use_error>Bad input</tool_use_error>", True] if case == "refused early" else []))
-    assert found(home) == {"silent": ["silent-hook"], "disabled": ["hooks-disabled"]}.get(case, [])
-    states = {
-        "silent": "silent",
-        "beats": "healthy",
-        "ordinary hook": "no evidence",
-        "if": "no evidence",
-        "disabled": "not wired",
-    }
-    assert examined(home).sessions[0].cells["PreToolUse"].state == states.get(case, "no occasion")
+    session.beat("PreToolUse")
+    session.result(call)
+    assert verdict_on_pre_tool_use(home) == ([], "healthy")
+
+
+def test_a_dispatcher_that_was_wired_later_is_not_silent(home, dispatcher):
+    home.settings(wired("PreToolUse", dispatcher), age_seconds=60)
+    home.transcript().ran()
+    assert verdict_on_pre_tool_use(home) == ([], "no occasion")
+
+
+def test_a_call_that_was_refused_before_any_hook_needs_no_beat(home, dispatcher):
+    home.settings(wired("PreToolUse", dispatcher))
+    session = home.transcript()
+    session.result(session.call(), "<tool_use_error>Bad input</tool_use_error>", is_error=True)
+    assert verdict_on_pre_tool_use(home) == ([], "no occasion")
+
+
+def test_a_disabled_dispatcher_is_not_silent(home, dispatcher):
+    home.settings(wired("PreToolUse", dispatcher) | {"disableAllHooks": True})
+    home.transcript().ran()
+    assert verdict_on_pre_tool_use(home) == (["hooks-disabled"], "not wired")
 
 
 def test_an_unreadable_ledger_accuses_nobody(home, dispatcher):
@@ -141,18 +161,42 @@ def test_stop_loop(home, has_prompts):
     assert found(home) == ["stop-loop"] * (not has_prompts)
 
 
-@pytest.mark.parametrize("case", ["same hook", "same rule", "two hooks", "two events", "two rules", "twin calls"])
-def test_fired_twice(home, case):
+@pytest.mark.parametrize(
+    ("event", "command", "findings"),
+    [("PreToolUse", "guard.sh", ["fired-twice"]), ("PreToolUse", "guard.sh 2", []), ("PostToolUse", "guard.sh", [])],
+)
+def test_a_hook_fired_twice(home, event, command, findings):
     session = home.transcript()
-    calls = [session.call()] * 2 if case != "twin calls" else [session.call(), session.call()]
-    for at, call in enumerate(calls):
-        if "rule" in case or case == "twin calls":
-            session.row(call, kind=f"rule{at * (case == 'two rules')}")
-        else:
-            event = "PostToolUse" if at and case == "two events" else "PreToolUse"
-            session.hook("success", call, event, f"guard.sh {at * (case == 'two hooks')}", stdout="hi")
-    session.result(calls[0])
-    assert found(home) == ["fired-twice"] * case.startswith("same")
+    call = session.call()
+    session.hook("success", call, "PreToolUse", "guard.sh", stdout="hi")
+    session.hook("success", call, event, command, stdout="hi")
+    session.result(call)
+    assert found(home) == findings
+
+
+@pytest.mark.parametrize(("second_rule", "findings"), [("rule", ["fired-twice"]), ("another", [])])
+def test_a_rule_fired_twice(home, second_rule, findings):
+    session = home.transcript()
+    call = session.call()
+    session.row(call, kind="rule")
+    session.row(call, kind=second_rule)
+    session.result(call)
+    assert found(home) == findings
+
+
+def test_a_rule_that_answers_two_identical_calls_did_not_fire_twice(home):
+    session = home.transcript()
+    first, second = session.call(), session.call()
+    session.row(first)
+    session.row(second)
+    session.result(first)
+    assert found(home) == []
+
+
+def test_heartbeats_marks_hooks_that_run_but_have_a_finding(home):
+    session = home.transcript()
+    session.hook("non_blocking_error", session.call(), stderr="boom", exitCode=1)
+    assert "⚠ 1" in home.run("heartbeats").stdout
 
 
 @pytest.mark.parametrize(
