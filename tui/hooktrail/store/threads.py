@@ -82,12 +82,14 @@ def first_call_times(index: Index, session_id: str) -> dict[str, int]:
     return dict(index.all(query, session_id))
 
 
-def anchors_except(index: Index, session_id: str, agents: Collection[str]) -> list[int]:
-    """Of every event but these agents', in order."""
-    # One JSON value is read much faster than many rows. The LIMIT makes SQLite keep the inner order.
-    ordered = f"SELECT anchor FROM events WHERE session = key_of(?) AND agent NOT IN {LISTED} {IN_ORDER} LIMIT -1"
-    text = index.one(f"SELECT json_group_array(anchor) FROM ({ordered})", session_id, as_json(list(agents)))
-    return msgspec.json.decode(text, type=list[int])
+def anchors_except(index: Index, session_id: str, agents: Collection[str], newest: int = -1) -> list[int]:
+    """The anchors of every event but these agents', in order; or of only so many of the newest."""
+    # One JSON value is read much faster than many rows. A LIMIT, even -1, makes SQLite keep the inner order.
+    newest_first = f"""SELECT anchor FROM events WHERE session = key_of(?) AND agent NOT IN {LISTED}
+        ORDER BY ts_ms DESC, offset DESC, anchor DESC LIMIT ?"""
+    query = f"SELECT json_group_array(anchor) FROM ({newest_first})"
+    text = index.one(query, session_id, as_json(list(agents)), newest)
+    return msgspec.json.decode(text, type=list[int])[::-1]
 
 
 def anchors_by_agent(index: Index, session_id: str, agents: Collection[str]) -> dict[str, list[int]]:
