@@ -1,5 +1,6 @@
 """Finds what a typed id names."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from hooktrail.errors import InputError
@@ -11,6 +12,8 @@ from hooktrail.service.entries import find_entry
 from hooktrail.service.history import History
 from hooktrail.service.sessions import find_session
 from hooktrail.text import well_formed
+
+_Lookup = Callable[[History, str], Entry | Session]
 
 
 def _verdict_on_call(history: History, call_id: str) -> Entry:
@@ -25,18 +28,18 @@ def named_entry(history: History, typed: str) -> Entry:
     return find_entry(history, typed)
 
 
+def _either(history: History, typed: str, first: _Lookup, second: _Lookup) -> Entry | Session:
+    """If both fail, the error is the first's."""
+    try:
+        return first(history, typed)
+    except InputError:
+        with suppress(InputError):
+            return second(history, typed)
+        raise
+
+
 def entry_or_session(history: History, typed: str) -> Entry | Session:
     """`d42` can start a session's id too. The entry wins; `session:d42` names the session."""
     if is_entry_id(typed):
-        try:
-            return find_entry(history, typed)
-        except InputError:
-            with suppress(InputError):
-                return find_session(history, typed)
-            raise
-    try:
-        return find_session(history, typed)
-    except InputError:
-        with suppress(InputError):
-            return _verdict_on_call(history, typed)
-        raise
+        return _either(history, typed, find_entry, find_session)
+    return _either(history, typed, find_session, _verdict_on_call)
