@@ -76,10 +76,10 @@ def test_a_recording_in_any_chunks_and_interleaving(tmp_path_factory, name, draw
     assert everything(home) == at_once
 
 
-def tangle(home, draw):
+def tangle(home, draw, moves=45):
     """Overlapping identical calls, long gaps, late and early rows, and results that never come."""
     session, running, called = home.transcript(), [], []
-    for _ in range(45):
+    for _ in range(moves):
         gap = draw.choice([0, 1, 50, 50, 1500, 40_000, 290_000])
         move = draw.choice(["call", "call", "end", "end", "row", "row", "row", "stop", "prompt", "other"])
         if move == "call" or not called:
@@ -206,6 +206,15 @@ def test_a_skim_of_a_growing_tangle_lists_the_same_blocked_calls(tmp_path_factor
     blocked = home.entries(BLOCKED)
     replay(home, draw, skimmed)
     assert skimmed(home) == blocked
+
+
+@settings(max_examples=100)
+@given(st.randoms(use_true_random=True))
+def test_a_skim_of_a_short_tangle_lists_the_same_blocked_calls(tmp_path_factory, draw):
+    """In a long one some link is always a guess, and then the skim leaves no row out."""
+    home = Home(tmp_path_factory.mktemp("skim"))
+    tangle(home, draw, moves=draw.randint(3, 14))
+    assert skimmed(home) == home.entries(BLOCKED)
 
 
 def test_a_skim_serves_only_a_first_question_about_blocked_calls(home, monkeypatch):

@@ -5,9 +5,10 @@ session is read and attributed as usual, and only the calls that did not run are
 session cannot be continued: one that has changed is read again.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 
-from hooktrail.analysis.attribution import Attributor
+from hooktrail.analysis.attribution import Attributor, Link, end_of
 from hooktrail.analysis.kinds import stops_call
 from hooktrail.claude.call_events import Written, add_digests, describe_call
 from hooktrail.claude.discover import is_subagent_file
@@ -18,13 +19,13 @@ from hooktrail.indexer.linking import Relinked, entries_on
 from hooktrail.indexer.restore import restore_archived
 from hooktrail.indexer.steps import Step, read_on, store
 from hooktrail.model.entry import Entry
-from hooktrail.model.enums import Outcome
+from hooktrail.model.enums import Grade, Outcome
 from hooktrail.model.events import Event, key_of
-from hooktrail.store.attributed import rows_in_ledger
 from hooktrail.store.files import cursors
 from hooktrail.store.index import Index
 from hooktrail.store.ledger_rows import take_archive_rows_alone, take_in_rows
 from hooktrail.store.sessions import empty_session
+from hooktrail.store.skimmed_rows import all_rows, rows_that_may_concern
 from hooktrail.times import LATEST
 
 
@@ -54,7 +55,7 @@ def _skim_once(index: Index, jobs: list[Job], has_ledger: bool, troubles: list[s
         if not files:
             continue
         try:
-            steps.append(_step(job, files, rows_in_ledger(index, job.session_id) if has_ledger else []))
+            steps.append(_step(index, job, files, has_ledger))
         except OSError as error:
             troubles.append(f"cannot read {error.filename}: {error.strerror}")
     guests = []
@@ -67,37 +68,67 @@ def _skim_once(index: Index, jobs: list[Job], has_ledger: bool, troubles: list[s
     return one_for_each_session(guests)
 
 
-def _read(session_id: str, files: dict[str, Cursor], needs_digests: bool) -> dict[str, Event]:
-    """Whether a call ran is known only from a later line, so calls are described at the end."""
-    parts: dict[str, Event] = {}
-    written: list[tuple[Event, Written]] = []
-    for path in sorted(files, key=is_subagent_file):
-        read_on(session_id, path, files[path], parts, LATEST // 2, lambda *pair: written.append(pair))
-    for call, source in written:
-        if _may_be_blocked(call):
-            describe_call(call, source)
-        elif needs_digests:
+class _Session:
+    """A session's events. Only the calls that may be blocked are described; others get their digests when asked."""
+
+    def __init__(self, session_id: str, files: dict[str, Cursor]) -> None:
+        self.id = session_id
+        self.events: dict[str, Event] = {}
+        self._written: list[tuple[Event, Written]] = []
+        for path in sorted(files, key=is_subagent_file):
+            read_on(session_id, path, files[path], self.events, LATEST // 2, self._describe_later)
+        self.kept = {name: event for name, event in self.events.items() if _may_be_blocked(event)}
+        for call, source in self._written:
+            if call.id in self.kept:
+                describe_call(call, source)
+
+    def _describe_later(self, call: Event, source: Written) -> None:
+        """Whether a call ran is known only from a later line."""
+        self._written.append((call, source))
+
+    def digest_calls_at(self, times: list[int]) -> None:
+        """Those that were running at any of these times, which are in order."""
+        for call, source in self._written:
+            later = bisect_left(times, call.ts_ms)
+            if later < len(times) and times[later] <= end_of(call):
+                add_digests(call, source)
+
+    def digest_all_calls(self) -> None:
+        for call, source in self._written:
             add_digests(call, source)
-    return parts
+
+    def link(self, rows: list[Entry]) -> list[tuple[Entry, Link | None]]:
+        attributor = Attributor(self.events.values())
+        return [(row, attributor.link(row)) for row in rows]
 
 
-def _step(job: Job, files: dict[str, Cursor], rows: list[Entry]) -> Step:
-    parts = _read(job.session_id, files, needs_digests=bool(rows))
+def _attribute(index: Index, session: _Session) -> list[tuple[Entry, Link | None]]:
+    """Most rows are about calls that ran. They can change a guess about another row, but never a sure link."""
+    rows = rows_that_may_concern(index, session.id, session.kept.values())
+    if not rows:
+        return []
+    session.digest_calls_at([row.ts_ms for row in rows])
+    links = session.link(rows)
+    if all(link and link.grade is not Grade.LIKELY for _, link in links):
+        return links
+    session.digest_all_calls()
+    return session.link(all_rows(index, session.id))
+
+
+def _step(index: Index, job: Job, files: dict[str, Cursor], has_ledger: bool) -> Step:
+    session = _Session(job.session_id, files)
     entries: list[Entry] = []
     attached: dict[str, list[Entry]] = defaultdict(list)
-    attributor = Attributor(parts.values() if rows else ())
-    for row in rows:
-        link = attributor.link(row)
+    for row, link in _attribute(index, session) if has_ledger else []:
         if link:
             row.attribution = link.grade
             attached[link.event.id].append(row)
+            if link.event.kind != "call" and stops_call(row):  # no result can overrule what the row says
+                session.kept[link.event.id] = link.event
         elif stops_call(row):
             entries.append(row)
 
-    names = [name for name, event in parts.items() if _may_be_blocked(event)]
-    # A row can also name an event that is no call. Nothing then overrules what the row says.
-    names += [name for name in attached if parts[name].kind != "call" and any(map(stops_call, attached[name]))]
-    kept = {key_of(name): parts[name] for name in names}
+    kept = {key_of(name): event for name, event in session.kept.items()}
     for anchor, event in kept.items():
         entries += entries_on(job.session_id, event, anchor, attached[event.id])
     change = Relinked(list(kept), entries, None)

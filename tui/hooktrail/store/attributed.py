@@ -6,14 +6,12 @@ from typing import NamedTuple
 import msgspec
 
 from hooktrail.analysis.kinds import ABOUT_A_CALL
-from hooktrail.ledger.statements import IS_ARCHIVE_ROW
 from hooktrail.model.condition import Not
 from hooktrail.model.entry import Entry
 from hooktrail.model.enums import Grade
 from hooktrail.store.events import clamped
 from hooktrail.store.index import Index
-from hooktrail.store.ledger_mark import ledger_mark
-from hooktrail.store.projection import ANY_LEDGER, COLUMNS, FIELDS, UNATTRIBUTED
+from hooktrail.store.projection import FIELDS, UNATTRIBUTED
 from hooktrail.store.schema import ENTRIES_AT, IS_ADRIFT
 from hooktrail.store.sql import as_json, sql_of
 from hooktrail.store.tables import as_entries
@@ -46,13 +44,6 @@ def _rows(index: Index, clauses: str, *values: object) -> list[StoredRow]:
 
 def rows_during(index: Index, session_id: str, start: int, end: int) -> list[StoredRow]:
     return _rows(index, "session_id = ? AND ts_ms BETWEEN ? AND ?", session_id, clamped(start), clamped(end))
-
-
-def rows_in_ledger(index: Index, session_id: str) -> list[Entry]:
-    """All of the session's, straight from the attached ledger, oldest first."""
-    query = f"SELECT {COLUMNS} FROM {ANY_LEDGER} WHERE session_id = ? AND +row_id <= ? AND NOT {IS_ARCHIVE_ROW}"
-    rows = as_entries(index.all(query, session_id, ledger_mark(index).last_id))
-    return sorted(rows, key=attrgetter("ts_ms", "seq"))
 
 
 def rows_about_no_call(index: Index, session_id: str, start: int, before: int) -> list[StoredRow]:
