@@ -16,7 +16,7 @@ LISTED_SKIPS = 20
 MAX_GUESTS = 100  # each reads the file again
 
 
-class Cursor(Struct, array_like=True):
+class Cursor(Struct, array_like=True, gc=False):
     """How far a file has been read."""
 
     offset: int = 0

@@ -41,7 +41,7 @@ def _project_of(cwd: str, folder: str) -> str:
     return cwd
 
 
-class Thread(Struct, array_like=True):
+class Thread(Struct, array_like=True, gc=False):
     project: str = ""
     version: str = ""
     is_embedded: bool = False  # run by a program on the Agent SDK, which need not load any settings file

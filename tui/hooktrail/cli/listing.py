@@ -25,7 +25,7 @@ Printer = Callable[[list[Entry]], None]
 
 def _printer(as_json: bool, as_csv: bool) -> Printer:
     if as_json:
-        return lambda entries: print_json([entry.as_dict() for entry in entries])
+        return lambda entries: print_json(entry.as_dict() for entry in entries)
     if as_csv:
         print_csv([[*PUBLIC_FIELDS, "time"]])
         return lambda entries: print_csv([*entry.as_dict().values(), entry.created_at] for entry in entries)

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 SESSION_COST = 40_000  # what any session costs, as bytes of transcript
 LEDGER_SESSION_COST = 60_000
+BATCH_BYTES = 8 << 20  # each batch is one commit, for which a live session may have to wait
+FEWEST_BATCH_BYTES = 2 << 20
 
 
 class Job(Struct):
@@ -17,15 +19,20 @@ class Job(Struct):
     last_ms: int = 0
 
 
-def batches(jobs: list[Job], size: int = 8 << 20) -> Iterator[list[Job]]:
+def batches(jobs: list[Job], most_bytes: int = BATCH_BYTES) -> Iterator[list[Job]]:
+    """The last ones are smaller, so that the workers who share them end together."""
     batch: list[Job] = []
-    room = size
+    left = sum(job.size for job in jobs)
+    room = 0
     for job in jobs:
-        if batch and job.size > room:
-            yield batch
-            batch, room = [], size
+        if job.size > room or not batch:
+            if batch:
+                yield batch
+            batch = []
+            room = min(max(left // 8, FEWEST_BATCH_BYTES), most_bytes)
         batch.append(job)
         room -= job.size
+        left -= job.size
     if batch:
         yield batch
 

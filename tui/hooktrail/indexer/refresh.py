@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 Progress = Callable[[int, int], None]  # is given how much is done, and how much there is
-BATCH_BYTES = 12 << 20  # each batch is one commit
+BULK_BATCH_BYTES = 12 << 20
+SKIM_BATCH_BYTES = 64 << 20  # a skim keeps little of what it reads
 POOL_BYTES = 32 << 20  # less than this is read sooner than workers start
 
 
@@ -80,16 +81,19 @@ class Refresher:
     def _run(self, jobs: list[Job]) -> None:
         if not jobs:
             return
-        jobs = jobs[::-1]  # written oldest first, the index's pages end up fuller
+        if self._index.sources.is_skim:  # a long session is one step of a skim, so it must not be left to the end
+            parts = list(batches(sorted(jobs, key=lambda job: -job.size), SKIM_BATCH_BYTES))
+        else:  # written oldest first, the index's pages end up fuller
+            parts = list(batches(jobs[::-1], BULK_BATCH_BYTES))
         total = sum(job.size for job in jobs)
         log.debug(f"{len(jobs)} sessions are behind, by about {total} bytes")
         if self._use_workers and total >= POOL_BYTES:
-            self._run_in_workers(jobs, total)
+            self._run_in_workers(parts, total)
         else:
-            for batch in batches(jobs):
+            for batch in parts:
                 self._note(do_jobs(self._index, batch))
 
-    def _run_in_workers(self, jobs: list[Job], total: int) -> None:
+    def _run_in_workers(self, parts: list[list[Job]], total: int) -> None:
         """This process works too, and is at it before the others have started."""
         from hooktrail.indexer.workers import Workers, core_count
 
@@ -97,7 +101,7 @@ class Refresher:
         self._report(0, total)
         done = 0
         with closing(Workers(self._index.sources, count=max(core_count() - 1, 1))) as workers:
-            given = [(batch, workers.submit(do_jobs, batch)) for batch in batches(jobs, BATCH_BYTES)]
+            given = [(batch, workers.submit(do_jobs, batch)) for batch in parts]
             for batch, work in given[1:]:
                 if work.cancel():  # no worker has it yet
                     self._note(do_jobs(self._index, batch))

@@ -14,7 +14,7 @@ from hooktrail.store.index import Index
 from hooktrail.store.projection import FIELDS, UNATTRIBUTED
 from hooktrail.store.schema import ENTRIES_AT, IS_ADRIFT
 from hooktrail.store.sql import as_json, sql_of
-from hooktrail.store.tables import as_entries
+from hooktrail.store.tables import as_entry
 from hooktrail.times import LATEST
 
 
@@ -35,10 +35,8 @@ class Adrift(NamedTuple):
 
 
 def _rows(index: Index, clauses: str, *values: object) -> list[StoredRow]:
-    query = f"{UNATTRIBUTED}, entries.anchor, entries.attribution FROM entries WHERE row_id IS NOT NULL AND {clauses}"
-    rows = index.all(query, *values)
-    entries = as_entries([row[:-2] for row in rows])
-    found = [StoredRow(entry, row[-2], Grade(row[-1])) for entry, row in zip(entries, rows, strict=True)]
+    query = f"SELECT {UNATTRIBUTED}, entries.anchor, entries.attribution FROM entries WHERE row_id IS NOT NULL AND {clauses}"
+    found = [StoredRow(as_entry(text), anchor, Grade(grade)) for text, anchor, grade in index.all(query, *values)]
     return sorted(found, key=lambda one: one.row.position)
 
 

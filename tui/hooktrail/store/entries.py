@@ -16,7 +16,7 @@ from hooktrail.store.conditions import where
 from hooktrail.store.database import Database
 from hooktrail.store.index import Index
 from hooktrail.store.ledger_mark import LEDGER_SESSIONS
-from hooktrail.store.projection import ANY_LEDGER, COLUMNS, LEDGER_BY_SESSION
+from hooktrail.store.projection import ANY_LEDGER, LEDGER_BY_SESSION, WHOLE_ENTRY
 from hooktrail.store.schema import ENTRIES_AT, EVENTS_WITH_SESSIONS
 from hooktrail.store.sql import LISTED, Sql, as_json, glob_match, joined
 from hooktrail.store.tables import NEWEST_FIRST, OLDEST_FIRST, OWN, as_entries, select_entries, tables_for
@@ -198,7 +198,7 @@ class Entries(_Finder):
         found = self._own(f"(ts_ms, seq) IN ({positions})", *bound)
         noted = f"SELECT id FROM ledger_notable WHERE has_{link}"
         if self.index.one(f"{noted} LIMIT 1"):
-            query = f"SELECT {COLUMNS} FROM {LEDGER_BY_SESSION} WHERE row_id IN ({noted}) AND {sql}"
+            query = f"SELECT {WHOLE_ENTRY} FROM {LEDGER_BY_SESSION} WHERE row_id IN ({noted}) AND {sql}"
             found += as_entries(self.index.from_ledger(query, *bound))
         return found
 
@@ -215,7 +215,7 @@ class LedgerEntries(_Finder):
         self.db = db
 
     def _select(self, clauses: str, *values: object) -> list[Entry]:
-        query = f"SELECT {COLUMNS} FROM {ANY_LEDGER} WHERE NOT {IS_ARCHIVE_ROW} AND {clauses}"
+        query = f"SELECT {WHOLE_ENTRY} FROM {ANY_LEDGER} WHERE NOT {IS_ARCHIVE_ROW} AND {clauses}"
         return as_entries(self.db.all(query, *values))
 
     def among(self, entries: list[Entry]) -> Sql:

@@ -10,6 +10,7 @@ from hooktrail.text import SUMMARY_CHARS
 
 FIELDS = Entry.__struct_fields__
 COLUMNS = ", ".join(FIELDS)
+WHOLE_ENTRY = f"json_array({COLUMNS})"  # one value reaches Python a third sooner than fifty
 
 _MAX_NUMBER = 2**40
 _TEXT_COLUMNS = (
@@ -31,7 +32,8 @@ def _from_detail(name: str, kind: type = str) -> str:
         value = f"min(max({value}, {0 if name.endswith('_ms') else -_MAX_NUMBER}), {_MAX_NUMBER})"
     elif kind is list:
         fits = f"json_type({path}) = 'array' AND {value} != '[]'"
-        value = f"(SELECT json_group_array(value) FROM json_each({path}) WHERE type = 'text')"
+        # The `||` makes plain text of it, which `WHOLE_ENTRY` then quotes.
+        value = f"(SELECT json_group_array(value) || '' FROM json_each({path}) WHERE type = 'text')"
     else:
         fits = f"json_type({path}) = 'text'"
     return f"CASE WHEN detail_json != '{{}}' AND json_valid(detail_json) AND {fits} THEN {value} END"
@@ -48,12 +50,16 @@ _DERIVED = {
 }
 
 
-def _select(ts_ms: str, row_id: str) -> str:
+def _columns(ts_ms: str, row_id: str) -> dict[str, str]:
     # SQLite lets another writer put a blob in any column. `session_id` is left bare so that its index is used.
     columns = {name: f"CAST({name} AS TEXT)" for name in _TEXT_COLUMNS}
     columns |= {"ts_ms": ts_ms, "seq": row_id, "row_id": row_id, "session_id": "session_id"}
     columns |= _DERIVED
-    return "SELECT " + ", ".join(f"{columns.get(name, 'NULL')} AS {name}" for name in FIELDS)
+    return {name: columns.get(name, "NULL") for name in FIELDS}
+
+
+def _select(ts_ms: str, row_id: str) -> str:
+    return "SELECT " + ", ".join(f"{value} AS {name}" for name, value in _columns(ts_ms, row_id).items())
 
 
 # Each is a table of entries. The first takes any ledger; the others need whole numbers for times.
@@ -65,4 +71,4 @@ LEDGER_BY_TIME = (
 )
 
 # The index's copy of a row, as it was before it was attributed.
-UNATTRIBUTED = _select("ts_ms", "row_id")
+UNATTRIBUTED = f"json_array({', '.join(_columns('ts_ms', 'row_id').values())})"

@@ -11,11 +11,11 @@ from hooktrail.model.condition import AllOf, Has, Is, Not
 from hooktrail.model.entry import Entry
 from hooktrail.model.events import Event
 from hooktrail.store.index import Index
-from hooktrail.store.projection import ANY_LEDGER, COLUMNS
+from hooktrail.store.projection import ANY_LEDGER, WHOLE_ENTRY
 from hooktrail.store.sql import as_json, sql_of
 from hooktrail.store.tables import as_entries
 
-_ROWS = f"""SELECT {COLUMNS} FROM {ANY_LEDGER}
+_ROWS = f"""SELECT {WHOLE_ENTRY} FROM {ANY_LEDGER}
     WHERE session_id = :session AND +row_id <= (SELECT last_id FROM ledger_mark) AND NOT {IS_ARCHIVE_ROW}"""
 _DURING_SPANS = """SELECT decisions.id FROM json_each(:spans) AS span CROSS JOIN ledger.decisions
     WHERE session_id = :session

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -12,7 +12,7 @@ from hooktrail.model.filter import Filter
 from hooktrail.store.conditions import session_condition
 from hooktrail.store.database import Database
 from hooktrail.store.index import Index
-from hooktrail.store.projection import COLUMNS, LEDGER_BY_SESSION, LEDGER_BY_TIME
+from hooktrail.store.projection import LEDGER_BY_SESSION, LEDGER_BY_TIME, WHOLE_ENTRY
 from hooktrail.store.sessions import is_in_ledger_alone
 from hooktrail.store.sql import Sql, joined
 
@@ -23,6 +23,8 @@ OLDEST_FIRST, NEWEST_FIRST = "ORDER BY ts_ms, seq", "ORDER BY ts_ms DESC, seq DE
 _NOT_COPIED = "SELECT id AS session_id FROM sessions WHERE path IS NULL AND NOT is_copied"
 _SOME_SESSIONS = f"(SELECT * FROM {LEDGER_BY_SESSION} WHERE +session_id IN ({_NOT_COPIED}))"
 _FEW_SESSIONS = 20
+
+as_entry = msgspec.json.Decoder(Entry, strict=False).decode  # SQLite gives a flag as 1
 
 
 def tables_for(index: Index, session_id: str | None = None, terms: Filter = ()) -> list[str]:
@@ -62,13 +64,14 @@ def union(tables: list[str], columns: str, condition: Sql) -> Sql:
     return " UNION ALL ".join(selects), [value for _ in tables for value in bound]
 
 
-def as_entries(rows: list[tuple[object, ...]]) -> list[Entry]:
-    return msgspec.convert(rows, list[Entry], strict=False)
+def as_entries(rows: list[tuple[Any, ...]]) -> list[Entry]:
+    """The first column of each row is a `WHOLE_ENTRY`."""
+    return [as_entry(row[0]) for row in rows]
 
 
 def select_entries(db: Database, tables: list[str], condition: Sql, order: str = "", limit: int = 0) -> list[Entry]:
     def read(readable: list[str]) -> list[Entry]:
-        sql, bound = union(readable, COLUMNS, condition)
+        sql, bound = union(readable, f"{WHOLE_ENTRY}, ts_ms, seq", condition)
         return as_entries(db.all(f"{sql} {order} LIMIT ?", *bound, limit or -1))
 
     return read_tables(db, tables, read)
