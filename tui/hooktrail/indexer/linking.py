@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from hooktrail.analysis.attribution import EARLY_MS, Attributor, names_of
+from hooktrail.analysis.late_answers import is_late_answer, without_recorded_answers
 from hooktrail.analysis.merge import entries_of
 from hooktrail.analysis.rows import join_rows
 from hooktrail.ledger.statements import WINDOW_MS
@@ -68,6 +69,7 @@ def relink(index: Index, session_id: str, touched: dict[int, Event], since: int 
         attributor, near = attributor_for(index, session_id, [one.row for one in rows], touched)
         attributor.recall(attributed.taken_before(index, session_id, list(near), since))
         dirty |= _attribute(attributor, rows, attached)
+        dirty |= {anchor for anchor, event in near.items() if event.runs and event.runs[0].is_async}
 
     redone = {one.row.row_id for one in rows}
     for row, anchor, grade in attributed.rows_on(index, session_id, list(dirty)):
@@ -78,7 +80,11 @@ def relink(index: Index, session_id: str, touched: dict[int, Event], since: int 
     near = events.by_anchors(index, session_id, dirty - near.keys()) | near
     entries = attached.pop(None, [])
     for anchor in dirty:
-        entries += entries_on(session_id, near[anchor], anchor, attached.get(anchor, []))
+        own = entries_on(session_id, near[anchor], anchor, attached.get(anchor, []))
+        if any(map(is_late_answer, own)):  # the recorder may have a row for it, on an earlier call
+            earlier = attributed.rows_during(index, session_id, near[anchor].ts_ms - WINDOW_MS, near[anchor].ts_ms)
+            own = without_recorded_answers(own, (one.row for one in earlier))
+        entries += own
     return Relinked(list(dirty), entries, None if until == LATEST else until + 1)
 
 

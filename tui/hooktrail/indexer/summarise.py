@@ -5,7 +5,8 @@ from contextlib import suppress
 
 from hooktrail.analysis.figures import FROM_A_HOOK, added_up, hook_tallies, permission_tallies, plain_tally
 from hooktrail.analysis.health import unbeaten_events
-from hooktrail.analysis.session_summary import NEEDED, summary_of, without_echoes
+from hooktrail.analysis.late_answers import without_recorded_answers
+from hooktrail.analysis.session_summary import NEEDED, summary_of
 from hooktrail.clock import now_ms
 from hooktrail.errors import LedgerError
 from hooktrail.model.condition import AllOf, Not
@@ -51,7 +52,8 @@ def _summarise(index: Index, session_id: str, beats: Mapping[str, Seen]) -> Summ
             return None
         events = _events(index, session_id) if one.path else None
         threads = [cursor.thread for cursor in cursors(index, session_id).values()]
-        entries = without_echoes(summaries.own_entries(index, session_id, NEEDED))
+        entries = summaries.own_entries(index, session_id, NEEDED)
+        entries = without_recorded_answers(entries, rows=entries)
         counted = summaries.count_entries(index, session_id, _PLAIN_RUNS)
     summary = summary_of(
         events,

@@ -35,7 +35,7 @@ class Adrift(NamedTuple):
 
 
 def _rows(index: Index, clauses: str, *values: object) -> list[StoredRow]:
-    query = f"SELECT {UNATTRIBUTED}, entries.anchor, entries.attribution FROM entries WHERE row_id IS NOT NULL AND {clauses}"
+    query = f"SELECT {UNATTRIBUTED}, anchor, attribution FROM entries WHERE row_id IS NOT NULL AND {clauses}"
     found = [StoredRow(as_entry(text), anchor, Grade(grade)) for text, anchor, grade in index.all(query, *values)]
     return sorted(found, key=lambda one: one.row.position)
 

@@ -169,9 +169,10 @@ def _news_in(checkup: "Checkup") -> dict[str, str]:
 
 def _check(history: History, selected: str | None) -> "Checkup":
     """The last week's sessions, or the newest few if it was quiet, and the selected one."""
-    from hooktrail.service.health import RECENT_MS, checkup, with_beats_only
+    from hooktrail.service.checked_sessions import recent_sessions
+    from hooktrail.service.health import RECENT_MS, checkup
 
-    newest = with_beats_only(history, MOST_CHECKED)
+    newest = recent_sessions(history, MOST_CHECKED)
     chosen = newest[:FEWEST_CHECKED]
     chosen += [one for one in newest[FEWEST_CHECKED:] if now_ms() - one.last_ms < RECENT_MS]
     if selected and all(one.id != selected for one in chosen) and (one := session(history, selected)):
