@@ -47,6 +47,7 @@ class Follower:
         self._summaries = 0  # moves when one may have changed
         self._file_troubles: list[str] = []
         self._worker_troubles: list[str] = []
+        self._has_put_off_look = False
         self._next_tick = self._last_scan = self._scan_cost = 0.0
 
     def _status(self) -> Status:
@@ -155,15 +156,18 @@ class Follower:
         self._note(preview(self._index, job) if job.size > INLINE_BYTES else catch_up(self._index, [job]))
 
     def _sync(self, changes: set[str | Changed]) -> None:
+        """A changed transcript does not wait for a look at the ledger, unless one has just had to wait for it."""
         if Changed.LEDGER in changes:
             self._ledger.woken()
         is_scan = Changed.EVERYTHING in changes
-        next_look = self._ledger.next_look
-        if is_scan or (next_look is not None and next_look <= time.monotonic()):
-            is_scan |= self._ledger.look(is_thorough=is_scan)
-        elif not changes:
-            return
         paths = {change for change in changes if isinstance(change, str)}
+        if is_scan or (self._ledger.is_due and (self._has_put_off_look or not paths)):
+            is_scan |= self._ledger.look(is_thorough=is_scan)
+            self._has_put_off_look = False
+        elif paths:
+            self._has_put_off_look = self._ledger.is_due
+        else:
+            return
         jobs = {}
         if is_scan:
             jobs = self._scan()

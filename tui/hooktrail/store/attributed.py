@@ -13,9 +13,13 @@ from hooktrail.store.events import clamped
 from hooktrail.store.index import Index
 from hooktrail.store.projection import FIELDS, UNATTRIBUTED
 from hooktrail.store.schema import ENTRIES_AT, IS_ADRIFT
-from hooktrail.store.sql import as_json, sql_of
+from hooktrail.store.sql import LISTED, as_json, sql_of
 from hooktrail.store.tables import as_entry
 from hooktrail.times import LATEST
+
+_POSITIONS = "SELECT value AS listed FROM json_each(?)"
+_ROWS_AT = f"""SELECT {UNATTRIBUTED}, anchor, attribution FROM ({_POSITIONS}) CROSS JOIN entries
+    ON ts_ms = json_extract(listed, '$[0]') AND seq = json_extract(listed, '$[1]') AND session_id = ?"""
 
 
 class StoredRow(NamedTuple):
@@ -34,23 +38,27 @@ class Adrift(NamedTuple):
     tool_use_id: str | None
 
 
-def _rows(index: Index, clauses: str, *values: object) -> list[StoredRow]:
-    query = f"SELECT {UNATTRIBUTED}, anchor, attribution FROM entries WHERE row_id IS NOT NULL AND {clauses}"
-    found = [StoredRow(as_entry(text), anchor, Grade(grade)) for text, anchor, grade in index.all(query, *values)]
-    return sorted(found, key=lambda one: one.row.position)
+def _rows(index: Index, session_id: str, clauses: str, *values: object) -> list[StoredRow]:
+    """In order. The second query is slow to compile, so every caller shares it, and it is skipped where it can be."""
+    query = f"SELECT ts_ms, seq FROM entries WHERE row_id IS NOT NULL AND {clauses} AND session_id = ?"
+    positions = index.all(query, *values, session_id)
+    if not positions:
+        return []
+    rows = index.all(_ROWS_AT, as_json(sorted(positions)), session_id)
+    return [StoredRow(as_entry(text), anchor, Grade(grade)) for text, anchor, grade in rows]
 
 
 def rows_during(index: Index, session_id: str, start: int, end: int) -> list[StoredRow]:
-    return _rows(index, "session_id = ? AND ts_ms BETWEEN ? AND ?", session_id, clamped(start), clamped(end))
+    return _rows(index, session_id, "ts_ms BETWEEN ? AND ?", clamped(start), clamped(end))
 
 
 def rows_about_no_call(index: Index, session_id: str, start: int, before: int) -> list[StoredRow]:
-    clauses = f"session_id = ? AND ts_ms >= ? AND ts_ms < ? AND tool_digest IS NULL AND {sql_of(Not(ABOUT_A_CALL))}"
-    return _rows(index, clauses, session_id, clamped(start), before)
+    clauses = f"ts_ms >= ? AND ts_ms < ? AND tool_digest IS NULL AND {sql_of(Not(ABOUT_A_CALL))}"
+    return _rows(index, session_id, clauses, clamped(start), before)
 
 
 def rows_on(index: Index, session_id: str, anchors: list[int]) -> list[StoredRow]:
-    return _rows(index, ENTRIES_AT, as_json(anchors), session_id)
+    return _rows(index, session_id, f"anchor IN {LISTED}", as_json(anchors))
 
 
 def rows_adrift(index: Index, session_id: str) -> list[Adrift]:
