@@ -10,6 +10,7 @@ from support import RECORDINGS, Home
 # When this fails, raise VERSION in store/version.py and add a line here. Never change a line of a released version.
 CONTENTS = {
     2: "8f598e9d4d2674a5",
+    3: "63872d8f1937aebf",
 }
 
 # These hold times, inodes or paths of the machine that made them.

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 SMALL_ENTRIES, FEW_SESSIONS = 1000, 25
 PAUSE_SECONDS, POLL_SECONDS, FAILED_REST_SECONDS = 0.25, 0.1, 30.0
+REST_FACTOR = 30  # a new line has to wait while a session is summarised, so that takes a small share of the time
 LONGEST_WAIT_SECONDS = 10.0  # a worker slows the drawing of new rows, so it waits for a lull, but no longer than this
 
 
@@ -71,7 +72,7 @@ class Background:
             self._start_worker(started)
         ended = time.monotonic()
         pause = POLL_SECONDS if self._work else PAUSE_SECONDS
-        self.due = ended + max(pause, 10 * (ended - started))
+        self.due = ended + max(pause, REST_FACTOR * (ended - started))
         return has_worker_ended or bool(small)
 
     def _start_worker(self, now: float) -> None:

@@ -1,11 +1,13 @@
 """Keeps the index current for as long as someone watches: the newest session first, then the rest, then each change."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from itertools import accumulate
 from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import TYPE_CHECKING
 
 from hooktrail import log
@@ -35,6 +37,7 @@ INLINE_BYTES = 4 << 20  # more than this goes to the workers, so that live sessi
 TICK, SCAN, BLIND_SCAN = 0.5, 30.0, 1.0  # seconds
 VACUUM_AFTER = 1.5  # seconds with no transcript deleted, so that a clean-up of many costs one vacuum
 POLLED_SESSIONS = 50
+FLUSHED_CHANGES = 10  # the journal is written out after so many
 
 
 class Follower:
@@ -48,6 +51,7 @@ class Follower:
         self._file_troubles: list[str] = []
         self._worker_troubles: list[str] = []
         self._has_put_off_look = False
+        self._flushed_rev = 0
         self._next_tick = self._last_scan = self._scan_cost = 0.0
 
     def _status(self) -> Status:
@@ -114,6 +118,9 @@ class Follower:
         now = time.monotonic()
         self._next_tick = now + TICK
         self._ledger.poll()
+        if (rev := current_rev(self._index)) > self._flushed_rev + FLUSHED_CHANGES and not self._queue.waiting:
+            self._flushed_rev = rev
+            Thread(target=self._index.flush_journal, daemon=True).start()
         if not self._queue.waiting and now - self._index.last_deletion > VACUUM_AFTER:
             self._index.vacuum_if_marked()
         pause = max(BLIND_SCAN, 20 * self._scan_cost) if watcher.is_blind else max(SCAN, 1000 * self._scan_cost)
@@ -124,31 +131,36 @@ class Follower:
             return set(recent_paths(self._index, now_ms() - HOUR, POLLED_SESSIONS))
         return set()
 
-    def _background_due(self) -> float | None:
-        return self._background.due if self._background and not self._background.is_done else None
+    def _background_due(self) -> float:
+        return self._background.due if self._background and not self._background.is_done else math.inf
 
     def _step_background(self) -> bool:
         """Returns whether it was due. What has just changed goes first."""
-        due = self._background_due()
-        if not self._background or due is None or time.monotonic() < due or not self._inbox.empty():
+        if not self._background or time.monotonic() < self._background_due() or not self._inbox.empty():
             return False
         if self._background.step(may_use_worker=not self._queue.waiting, has_news=lambda: not self._inbox.empty()):
             self._summaries += 1
         return True
 
     def _wait(self) -> set[str | Changed]:
-        due = min(one for one in (self._next_tick, self._ledger.next_look, self._background_due()) if one is not None)
+        """Until there is something to do. Returns what has changed."""
+        due = min(self._next_tick, self._background_due())
+        messages: list[Message] = []
+        while not (messages or self._ledger.is_due or time.monotonic() >= due):
+            with suppress(Empty):
+                seconds = min(due, self._ledger.next_look) - time.monotonic()
+                messages.append(self._inbox.get(timeout=max(seconds, 0.0)))
+        while not self._inbox.empty():
+            messages.append(self._inbox.get())
+
         changes: set[str | Changed] = set()
-        with suppress(Empty):
-            message = self._inbox.get(timeout=max(0.0, due - time.monotonic()))
-            while True:
-                if isinstance(message, Done):
-                    self._finish(message)
-                elif isinstance(message, Focus):
-                    self._hurry(self._queue.waiting.get(message.session_id) or Job(message.session_id))
-                else:
-                    changes.add(message)
-                message = self._inbox.get_nowait()
+        for message in messages:
+            if isinstance(message, Done):
+                self._finish(message)
+            elif isinstance(message, Focus):
+                self._hurry(self._queue.waiting.get(message.session_id) or Job(message.session_id))
+            else:
+                changes.add(message)
         return changes
 
     def _hurry(self, job: Job) -> None:

@@ -56,8 +56,8 @@ def relink(index: Index, session_id: str, touched: dict[int, Event], since: int 
     until = LATEST
     if since is not None:
         until = attributed.slice_end(index, session_id, since, SLICE)
-        # A row about no call goes to the nearest event, which can be a whole window later.
-        rows = attributed.rows_about_no_call(index, session_id, since - WINDOW_MS, since)
+        if touched:  # a row about no call goes to the nearest event, which can be a whole window later
+            rows = attributed.rows_about_no_call(index, session_id, since - WINDOW_MS, since)
         rows += attributed.rows_during(index, session_id, since, until)
 
     restored = events.stand_ins(index, session_id, events.Origin.ARCHIVE).keys() - touched.keys() if rows else set()

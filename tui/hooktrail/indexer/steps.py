@@ -16,6 +16,7 @@ from hooktrail.indexer.backlog import forget
 from hooktrail.indexer.jobs import Job, one_for_each_session
 from hooktrail.indexer.linking import Relinked, reach, relink
 from hooktrail.indexer.restore import restore_archived
+from hooktrail.ledger.statements import WINDOW_MS
 from hooktrail.model.events import Event, combine, key_of
 from hooktrail.model.session import Session
 from hooktrail.store import events
@@ -77,6 +78,8 @@ def prepare(index: Index, job: Job, budget: int) -> Step | None:
     if touched:
         known = {} if is_first else events.by_anchors(index, session_id, touched)
         reached = reach(index, session_id, [*touched.values(), *known.values()])
+        if budget <= 0:  # the step that attributes the rows may have no events to look back from
+            reached -= WINDOW_MS
         since = reached if since is None else min(since, reached)
         touched |= {anchor: combine(old, touched[anchor]) for anchor, old in known.items()}
     if budget > 0:

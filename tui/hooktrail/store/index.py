@@ -118,6 +118,11 @@ class Index(Database):
         sqlite3.register_adapter(type(None), {}.get)  # type: ignore[arg-type]
         self.all("PRAGMA cache_size = -48000")
 
+    def flush_journal(self) -> None:
+        """For another thread. A checkpoint waits for the disk, and so would the commit that sets it off."""
+        with suppress(OSError), open(self.sources.index + "-wal", "rb") as journal:
+            os.fsync(journal.fileno())
+
     def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
         if rows:
             places = ", ".join("?" for _ in rows[0])

@@ -120,6 +120,7 @@ def _take_slice(index: Index, marked: _Marked, last_id: int) -> int:
             first_ms,
             last_ms,
         )
-        count_problems(index, session_id)
+        if not marked.has_transcript:  # otherwise they are counted once the rows are attributed
+            count_problems(index, session_id)
         index.note_change(session_id, first_ms)
     return added
