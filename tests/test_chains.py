@@ -189,3 +189,13 @@ def test_a_subagents_call_is_shown_in_the_mode_that_it_inherited(home):
     session.prompt("Look")
     (answer,) = home.json("attribute", session.ran())
     assert [entry["mode"] for entry in answer["attached"]] == ["acceptEdits"]
+
+
+def test_an_outline_can_list_only_the_newest_events(home):
+    session = home.transcript()
+    for _ in range(3):
+        session.ran()
+    with home.history() as history:
+        whole, part = (Outline(history, session.id, set(), newest) for newest in (5, 2))
+    assert (whole.is_whole, part.is_whole) == (True, False)
+    assert part.anchors == whole.anchors[1:]

@@ -16,3 +16,16 @@ def crash_in_the_background(home, recorded_message):
 def test_a_late_answer_counts_only_if_the_recorder_does_not_have_it(home, recorded, crashes):
     crash_in_the_background(home, recorded)
     assert sum(row["crashes"] for row in home.json("hooks")) == crashes
+
+
+def test_it_is_listed_once_whichever_is_indexed_first(home):
+    session = home.transcript()
+    call = session.ran()
+    answer = {"type": "async_hook_response", "hookEvent": "PostToolUse", "stderr": "kaboom\n", "exitCode": 1}
+    session.line("attachment", attachment=answer)
+    assert [entry.kind for entry in home.entries("status:crashed")] == ["hook"]
+    detail = {"command": "late.sh", "tool_use_id": call, "hook_status": "crashed", "exit_code": 1}
+    row = session.row(call, "note", "PostToolUse", after=-50, source="hooktrail", message="kaboom", detail=detail)
+    assert [entry.id for entry in home.entries("status:crashed")] == [row]
+    home.drop_index()
+    assert [entry.id for entry in home.entries("status:crashed")] == [row]

@@ -2,7 +2,6 @@
 
 from hooktrail.analysis.checks import cases_in, entries_needed
 from hooktrail.analysis.figures import COUNTED_SINGLY
-from hooktrail.analysis.late_answers import without_recorded_answers
 from hooktrail.analysis.occasions import occasions, unstarted
 from hooktrail.claude.hook_events import USER_PROMPT_SUBMIT
 from hooktrail.model.condition import AnyOf
@@ -11,10 +10,6 @@ from hooktrail.model.events import Event
 from hooktrail.model.health import Seen, SessionSummary
 
 NEEDED = AnyOf(entries_needed(), COUNTED_SINGLY)  # a million plain ledger rows stay in SQL
-
-
-def without_echoes(entries: list[Entry]) -> list[Entry]:
-    return without_recorded_answers(entries, entries)
 
 
 def summary_of(

@@ -13,7 +13,6 @@ from hooktrail.claude.payloads import DEFAULT_EVENT, REPLAYED_EVENTS
 from hooktrail.cli.filter_command import FilterCommand
 from hooktrail.cli.guard import FINDINGS, warn
 from hooktrail.cli.output import print_json, print_lines
-from hooktrail.cli.payload import payload_command as payload_command
 from hooktrail.cli.shared import json_option, query, sources
 from hooktrail.errors import InputError
 from hooktrail.model.replay import Answer, Replayed

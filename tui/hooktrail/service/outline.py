@@ -14,16 +14,18 @@ _BATCH = 200  # events that a search loads at once
 
 
 class Outline:
-    def __init__(self, history: History, session_id: str, opened: set[str] | None) -> None:
+    def __init__(self, history: History, session_id: str, opened: set[str] | None, newest: int = -1) -> None:
         """`opened` are the subagents whose events are listed, or None for all.
 
-        A subagent that no known call started is listed as it comes.
+        A subagent that no known call started is listed as it comes. `newest` limits the list to so many of the latest
+        events outside subagents; -1 lists them all.
         """
         self.session_id = session_id
         self.starters = {agent: key_of(call_id) for agent, call_id in starters(history, session_id).items()}
         self.started = {anchor: agent for agent, anchor in self.starters.items()}
         self.depths: dict[str, int] = {"": 0}
-        top = threads.anchors_except(history.index, session_id, self.starters)
+        top = threads.anchors_except(history.index, session_id, self.starters, newest)
+        self.is_whole = len(top) != newest
         shown = [agent for agent in self.starters if opened is None or agent in opened]
         if shown:
             top = list(self._unfolded(top, threads.anchors_by_agent(history.index, session_id, shown)))
