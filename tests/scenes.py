@@ -46,6 +46,10 @@ SCENES = {
     "rules": ((160, 30), DARK, ["6"]),
     "rules-what-if": (SMALL, DARK, ["6", "slash", *"deny Bash(npm *"]),
     "rules-add": (SMALL, LIGHT, ["6", "a"]),
+    "rules-trim": (SMALL, DARK, ["6", *"jjjj", "D"]),
+    "replay-small": (SMALL, LIGHT, [*row_with("restore"), "x", "y"]),
+    "report": ((120, 45), LIGHT, ["R"]),
+    "waiting": (SMALL, DARK, []),
     "replay": ((160, 20), DARK, ["5", "j", "x", "y"]),
     "help": (SMALL, DARK, ["question_mark"]),
 }

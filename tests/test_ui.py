@@ -439,3 +439,16 @@ async def test_one_fault_in_many_sessions_does_not_bury_another(home):
             ("old.sh", False),
             ("guard.sh", True),
         ]
+
+
+@driven
+async def test_a_long_transcript_opens_at_its_end_and_a_jump_shows_what_came_before(home):
+    session = home.transcript()
+    for number in range(600):
+        session.ran(f"echo {number}.")
+    async with screen(home) as pilot:
+        await press(pilot, "slash", *"300.", "enter", "t")
+        events = pilot.app.view.main
+        assert (events.count, events.cursor, "echo 295." in text_of(events)) == (600, 300, True)
+        await press(pilot, "G", "1", "2")
+        assert (events.count, events.cursor) == (600, 599)

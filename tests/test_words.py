@@ -302,7 +302,7 @@ def test_every_part_that_is_blamed_is_marked_and_the_obstacle_is_named(home):
 @pytest.mark.parametrize(
     ("command", "answer"),
     [
-        ("gen", ["… No result yet: it may be waiting for you", "The rules would ask, because nothing covers `gen`."]),
+        ("gen", ["… No result yet: it may be waiting for you", "By the rules, nothing covers `gen`."]),
         ("ls", ["… No result yet"]),
     ],
 )

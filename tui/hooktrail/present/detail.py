@@ -103,7 +103,7 @@ def _why_it_waits(it: Explanation) -> list[str]:
     from hooktrail.present.ruling import clause
 
     deciding = it.past.ruling.deciding
-    return [f"The rules would ask, because {clause(deciding)}."] if deciding else []
+    return [f"By the rules, {clause(deciding)}."] if deciding else []
 
 
 def _answer_lines(it: Explanation, activity: Activity | None) -> list[Line]:

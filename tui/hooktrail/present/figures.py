@@ -100,9 +100,11 @@ def _remark(row: Figures) -> Span:
 def _name(row: Figures, width: int) -> Line:
     is_unnamed = row.type == RowType.HOOK and row.name == UNNAMED and not row.definition
     name = "(unnamed hooks) " if is_unnamed else flat(row.name) + " "
-    if cells(name) >= width:
-        return [(fit(name, width), "")]
     remark, style = _remark(row)
+    if cells(name + remark) > width:
+        if not row.ignored:
+            return [(fit(name.rstrip(), width), "")]
+        name = fit(name, width - cells(remark) - 1) + " "
     return [(name, ""), (fit(remark, width - cells(name)), style)]
 
 

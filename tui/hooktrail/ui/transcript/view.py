@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 WINDOWS = (0, 100, SECOND, 5 * SECOND, 30 * SECOND, MINUTE, WINDOW_MS, 15 * MINUTE, HOUR)
 WIDEST_TIME_LINE = 70
+FIRST_EVENTS = 500  # of a long session, the newest are shown while the rest are read
 
 
 class _Place(NamedTuple):
@@ -83,10 +84,16 @@ class TranscriptView(ExplainingView):
             if one is None:
                 return None
             self.main.opened |= Outline.agents_above(history, one.id, anchor)
+            newest = Outline(history, one.id, self.main.opened, newest=FIRST_EVENTS)
+            if anchor is None or anchor in newest.anchors:
+                return newest
             return Outline(history, one.id, self.main.opened)
 
         self.shell.data.worker("outline").cancel()
-        self.main.show(self.shell.data.read(read), anchor, is_jump=True)
+        outline = self.shell.data.read(read)
+        self.main.show(outline, anchor, is_jump=True)
+        self._is_stale = outline is not None and not outline.is_whole
+        self._refresh_if_stale()
 
     def enter(self) -> None:
         outline = self.main.outline

@@ -69,8 +69,9 @@ class Rows(Scroller):
         """Puts the cursor on a row, without telling anyone."""
         self.cursor = max(min(at, self.count - 1), 0)
         first = self.cursor * self.row_height
-        if is_centred and not self.top <= first < self.top + self.size.height:
-            self.top = max(first - self.size.height // 2, 0)
+        height = self.size.height  # 0 until it has been laid out, and then it is placed again
+        if is_centred and height and not self.top <= first < self.top + height:
+            self.top = max(first - height // 2, 0)
         self.reveal(first, first + self.row_height - 1)
 
     def move(self, at: int, is_centred: bool = False) -> None:
