@@ -3,16 +3,16 @@
 from collections import deque
 
 from textual.app import ComposeResult
-from textual.widget import Widget
 
 from hooktrail.ui.registry import VIEWS
 from hooktrail.ui.stream.view import StreamView
+from hooktrail.ui.widgets.holder import Holder
 from hooktrail.ui.widgets.view import View
 
 STEPS_BACK = 50
 
 
-class Navigator(Widget):
+class Navigator(Holder):
     def __init__(self) -> None:
         super().__init__()
         self.stream = StreamView()

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
 
 from hooktrail.errors import InputError
 from hooktrail.model.entry import TRACE, Entry
@@ -20,6 +19,7 @@ from hooktrail.service.trees import SessionTree, entity_tree, linked_tree, tree_
 from hooktrail.ui.chain.tree import ChainTree
 from hooktrail.ui.places import EntityPlace
 from hooktrail.ui.widgets.explaining import ExplainingView
+from hooktrail.ui.widgets.holder import Panes
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.timing import call_after
@@ -82,7 +82,7 @@ class ChainView(ExplainingView):
     def compose(self) -> ComposeResult:
         self.main, self.side = ChainTree(), Pager()
         self.main.why_empty = "There is no chain here. Press 1, select a call, and press c."
-        yield Container(self.main, self.side, classes="panes")
+        yield Panes(self.main, self.side)
 
     @property
     def entry(self) -> Entry | None:

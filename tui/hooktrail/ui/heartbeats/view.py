@@ -2,7 +2,6 @@
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
 
 from hooktrail.errors import InputError
 from hooktrail.model.entry import Entry
@@ -15,6 +14,7 @@ from hooktrail.ui.heartbeats.findings import FindingList
 from hooktrail.ui.heartbeats.matrix import Matrix
 from hooktrail.ui.places import StreamPlace
 from hooktrail.ui.widgets.bar import Bar
+from hooktrail.ui.widgets.holder import Panes
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.view import View
 
@@ -38,7 +38,7 @@ class HeartbeatsView(View):
         self._is_on_findings = False
         yield head
         yield self.main
-        yield Container(self.findings, self.side, classes="panes")
+        yield Panes(self.findings, self.side)
 
     @property
     def _finding(self) -> Finding | None:

@@ -4,7 +4,6 @@ from functools import partial
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
 
 from hooktrail.claude.installed import is_other_dispatcher
 from hooktrail.errors import HooktrailError, InputError
@@ -24,6 +23,7 @@ from hooktrail.ui.places import ReplayPlace
 from hooktrail.ui.replay.running import Row, Running
 from hooktrail.ui.widgets.bar import Bar
 from hooktrail.ui.widgets.explaining import ExplainingView
+from hooktrail.ui.widgets.holder import Panes
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import ListRows
 
@@ -76,7 +76,7 @@ class ReplayView(ExplainingView):
     def compose(self) -> ComposeResult:
         self._head, self.main, self.side = Bar(), Results(), Pager(id="replayed-detail")
         yield self._head
-        yield Container(self.main, self.side, classes="panes")
+        yield Panes(self.main, self.side)
 
     def on_unmount(self) -> None:
         self._stop_hooks()

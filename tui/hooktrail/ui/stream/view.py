@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
 
 from hooktrail.clock import now_ms
 from hooktrail.model.activity import Activity
@@ -24,6 +23,7 @@ from hooktrail.ui.stream.calls import CallList
 from hooktrail.ui.stream.empty import why_empty
 from hooktrail.ui.stream.sessions import SessionList
 from hooktrail.ui.widgets.explaining import ExplainingView
+from hooktrail.ui.widgets.holder import Panes
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.view import Changes
@@ -70,7 +70,7 @@ class StreamView(ExplainingView):
         self.main = CallList(self.shell.data)
         self.side = Pager()
         yield self.sessions
-        yield Container(self.main, self.side, classes="panes")
+        yield Panes(self.main, self.side)
 
     @property
     def entry(self) -> Entry | None:

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
 
 from hooktrail.analysis.lead import lead_of
 from hooktrail.ledger.statements import WINDOW_MS
@@ -21,6 +20,7 @@ from hooktrail.service.outline import Outline, search
 from hooktrail.times import HOUR, MINUTE, SECOND, span
 from hooktrail.ui.transcript.events import EventList
 from hooktrail.ui.widgets.explaining import ExplainingView
+from hooktrail.ui.widgets.holder import Panes
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.view import Changes
 
@@ -68,7 +68,7 @@ class TranscriptView(ExplainingView):
     def compose(self) -> ComposeResult:
         self.main = EventList()
         self.side = Pager(is_menu=True)
-        yield Container(self.main, self.side, classes="panes")
+        yield Panes(self.main, self.side)
 
     @property
     def entry(self) -> Entry | None:

@@ -8,6 +8,7 @@ from textual.binding import Binding
 from hooktrail.model.entry import Entry
 from hooktrail.present.lines import Line, plain
 from hooktrail.service.history import History
+from hooktrail.ui.widgets.holder import Holder
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows, RowsOwner
 from hooktrail.ui.widgets.timing import call_after
@@ -17,7 +18,7 @@ Changes = dict[str | None, int]  # the time from which each session differs; Non
 SETTLE_SECONDS = 0.03  # the side pane waits this long, so that a moving cursor is drawn first
 
 
-class View(RowsOwner):
+class View(RowsOwner, Holder):
     BINDINGS = [Binding("escape", "escape", "back", tooltip="Close the side pane or the filter, or go back")]
     CHECKUP_SECONDS = 30  # settings files are not watched, so health is checked this often while the view is in front
 
