@@ -54,6 +54,12 @@ def test_agrees_with_the_client(case):
         (PRE, 0, DENY.replace("hookSpecificOutput", "hook_specific_output"), "", Mistake.WRONG_FIELD),
         ("PermissionRequest", 0, '{"decision": "block", "reason": "not here"}', "", Mistake.WRONG_FIELD),
         ("PermissionRequest", 2, "", "not here", Mistake.NEEDS_JSON),
+        (PRE, 0, '{"ok": false, "reason": "not here"}', "", Mistake.WRONG_FIELD),
+        (PRE, 0, '{"allowed": false, "reason": "not here"}', "", Mistake.WRONG_FIELD),
+        (PRE, 0, '{"blocked": true, "reason": "not here"}', "", Mistake.WRONG_FIELD),
+        (PRE, 0, json.dumps(DENY), "", Mistake.INVALID_JSON),
+        (PRE, 0, f"[{DENY}]", "", Mistake.INVALID_JSON),
+        (PRE, 0, "\x1b[1m" + DENY.replace(": ", "\x1b[0m: "), "", Mistake.INVALID_JSON),
     ],
 )
 def test_the_correction_of_a_mistake_blocks(event, exit_code, stdout, stderr, mistake):
@@ -66,6 +72,7 @@ def test_the_correction_of_a_mistake_blocks(event, exit_code, stdout, stderr, mi
 def test_mistakes_that_json_does_not_mend():
     wrong_exit = read_answer(PRE, 1, "", "BLOCKED: rm -rf")
     assert (wrong_exit.mistake, wrong_exit.mistake_subject, wrong_exit.correction) == (Mistake.WRONG_EXIT, "exit 1", "")
+    assert read_answer(PRE, 0, "", "🚫 BLOCKED: rm -rf").mistake_subject == "exit 0"
     assert read_answer(PRE, 2, "", "no", hook={"async": True}).mistake is Mistake.ASYNC
     assert read_answer(PRE, 0, '{"async":true}\n' + DENY, "").mistake is Mistake.ASYNC
     assert read_answer("SessionStart", 0, '{"decision": "block"}', "").mistake is Mistake.CANNOT_BLOCK
@@ -77,6 +84,10 @@ def test_mistakes_that_json_does_not_mend():
         (PRE, 0, "checked; nothing blocked", "0 calls denied"),
         (PRE, 0, json.dumps({"tool_input": {"decision": "deny"}}), ""),
         (PRE, 0, specific(permissionDecision="allow", permissionDecisionReason="deny"), ""),
+        (PRE, 0, "Blocked: 0, allowed: 3", ""),
+        (PRE, 0, "", "Would have blocked: rm"),
+        (PRE, 0, '{"ok": false, "checked": 3}', ""),
+        ("PostToolUse", 0, "Blocked: ticket 7", ""),
         (PRE, 1, "", "boom"),
         (PRE, 1, "", "cat: /var/log/x: Permission denied"),
         (PRE, 1, "", "curl: (22) 403 Forbidden"),

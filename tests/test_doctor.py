@@ -14,8 +14,9 @@ from hooktrail.claude.installed import BEAT_COMMAND, LAUNCHER, wrapped
 from hooktrail.clock import now_ms
 from hooktrail.model.condition import Is
 from hooktrail.recorder.launcher import write_launcher
+from hooktrail.service.checked_sessions import recent_sessions
 from hooktrail.service.figures import filter_for, hook_figures
-from hooktrail.service.health import checkup, diagnose, with_beats_only
+from hooktrail.service.health import checkup, diagnose
 from hooktrail.store import summaries
 from hooktrail.times import EARLIEST
 from support import HOOKTRAIL, HOUR_AGO, REFUSAL, wired
@@ -37,7 +38,7 @@ def only(home, name):
 
 def health(home):
     with home.history() as history:
-        return checkup(history, with_beats_only(history)).sessions
+        return checkup(history, recent_sessions(history)).sessions
 
 
 def run(home, command, kind="success", exit_code=0, **output):
@@ -80,6 +81,13 @@ def test_an_older_client_drops_the_file_for_any_malformed_hook(home):
     assert names(home) == ["bad-settings"]
     home.transcript().prompt(version="2.1.110")
     assert names(home) == ["settings-ignored", "bad-settings"]
+
+
+def test_a_comment_among_the_events_is_a_fault_only_for_a_client_that_minds_it(home):
+    home.settings({"hooks": {"_comment": "mine"}})
+    assert names(home) == []
+    home.transcript().prompt(version="2.1.100")
+    assert names(home) == ["settings-ignored"]
 
 
 def test_hooks_that_are_written_and_never_read(home):
@@ -152,6 +160,7 @@ def test_an_unquoted_space_is_quoted(home):
     command = home.script("my guard.sh") + " --strict"
     home.settings(wired("Stop", command))
     mended = json.loads("{" + only(home, "missing-command").to_paste + "}")["command"]
+    assert mended == f"{home.path}/bin/'my guard.sh' --strict"
     subprocess.run(mended, shell=True, check=True)
 
 
@@ -185,6 +194,50 @@ def test_the_fix_runs_todays_hook_on_the_same_input(home):
     assert "exit 2, not 1" in fix
     subprocess.run(fix.split("\n")[-1].replace("hooktrail", HOOKTRAIL, 1), shell=True, cwd="/")
     assert json.loads((home.project / "seen").read_text())["tool_input"] == {"command": "ls"}
+
+
+@pytest.mark.parametrize(
+    ("code", "example"),
+    [
+        ('echo "$CLAUDE_TOOL_INPUT" | jq .command', "CLAUDE_TOOL_INPUT=$(jq -r '.tool_input')"),
+        ("ls ${CLAUDE_FILE_PATHS}", "CLAUDE_FILE_PATHS=$(jq -r '.tool_input.file_path')"),
+        ("python3 -c \"import os; os.environ.get('TOOL_NAME')\"", "TOOL_NAME=$(jq -r '.tool_name')"),
+        ('echo "${CLAUDE_TOOL_INPUT:-$(cat)}"', None),
+        ('TOOL_NAME=x; echo "$TOOL_NAME"', None),
+        ('echo "$CLAUDE_PROJECT_DIR $CLAUDE_TOOL_OF_MINE"', None),
+    ],
+)
+def test_a_hook_that_looks_for_its_call_in_a_variable(home, code, example):
+    for command in (code, home.script("guard.sh", code)):
+        home.settings(wired("PreToolUse", command) | {"env": {"CLAUDE_TOOL_OF_MINE": "1"}})
+        found = [one.to_paste for one in findings(home) if one.finding == "unset-variable"]
+        assert found == ([example] if example else [])
+
+
+@pytest.mark.parametrize(
+    ("command", "stderr", "advice"),
+    [
+        ("guard.sh", "guard.sh: 1: \ufeff#!/bin/bash: not found", "byte-order mark"),
+        ("guard.sh", "guard.sh: 1: import: not found", "`#!` first line"),
+        ('"~/guard.sh"', "/bin/sh: 1: ~/guard.sh: not found", "`$HOME`"),
+        ("%DIR%/guard.sh", "/bin/sh: 1: %DIR%/guard.sh: not found", '"$DIR"'),
+        ("[[ a ]]", "/bin/sh: 1: [[: not found", "bash -c '[[ a ]]'"),
+        ("guard.sh", "guard.sh: line 2: /dev/tty: No such device or address", "Correct the error"),
+    ],
+)
+def test_the_fix_fits_the_shells_error(home, command, stderr, advice):
+    run(home, command, stderr=stderr)
+    assert advice in only(home, "hook-broken").fix
+
+
+def test_only_the_mistake_that_crashed_is_also_called_a_crash(home):
+    session = home.transcript()
+    session.hook("non_blocking_error", call := session.call(), exitCode=1, stderr="Blocked: no")
+    session.result(call)
+    session.hook("success", call := session.call(), exitCode=0, stdout='{"permissionDecision": "deny"}')
+    session.result(call)
+    heads = [line for line in home.run("doctor", status=1).stdout.splitlines() if "verdict-ignored" in line]
+    assert {"exit 1" in head: "(also hook-crashed)" in head for head in heads} == {True: True, False: False}
 
 
 def test_a_finding_says_when_its_script_has_been_edited_since(home):

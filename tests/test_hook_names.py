@@ -26,6 +26,7 @@ from hooktrail.model.hooks import HookId
         ("You are a careful reviewer.", "prompt: You are a careful…"),
         ("is this command safe to run here", "prompt: is this command safe to…"),
         ("https://me:secret@hooks.example.com/guard?token=secret", "http: hooks.example.com/guard"),
+        ("[ -f lock ] && exit 2", "shell code"),
         ("", "hook"),
     ],
 )

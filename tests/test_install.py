@@ -45,7 +45,7 @@ def test_install_records_and_uninstall_restores(home, scope):
         original := b"\xef\xbb\xbf"
         + json.dumps(SETTINGS, indent="\t", ensure_ascii=False).replace("\n", "\r\n").encode()
     )
-    assert "+" in home.run("install", "--scope", scope, "--dry-run").stdout
+    assert "wrap --" in home.run("install", "--scope", scope, "--dry-run").stdout
     assert (path.read_bytes(), (home.path / ".hooktrail").exists()) == (original, False)
     home.run("install", "--scope", scope)
     installed = path.read_bytes()
@@ -81,12 +81,41 @@ def test_a_symlink_stays_one_and_the_file_keeps_its_mode(home):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [('{"a": 1,\n // no\n}', "line 2"), ('{"a": 1, "a": 2}', "'a' twice"), ('{"hooks": []}', "`hooks` is not")],
+    [
+        ('{"a": 1,\n // no\n}', "line 2"),
+        ('{"a": 1, "a": 2}', "'a' twice"),
+        ('{"hooks": []}', "`hooks` is not an object"),
+    ],
 )
 def test_a_file_that_cannot_be_kept_whole_is_refused(home, text, words):
     path = home.settings(text, "user")
     assert words in home.run("install", status=2).stderr
     assert path.read_text() == text
+
+
+def test_keys_that_stand_for_comments_are_kept(home):
+    guard = json.dumps(wired("PreToolUse", "true")["hooks"]["PreToolUse"])
+    text = f'{{"//": "a", "//": "b", "hooks": {{"_comment": "mine", "PreToolUse": {guard}}}}}'
+    path = home.settings(text, "user")
+    home.run("install")
+    assert commands(path, "PreToolUse")[0] == wrapped("true")
+    home.run("uninstall")
+    assert path.read_text() == text
+
+
+@pytest.mark.parametrize("setting", [{"cleanupPeriodDays": "30"}, {"disableAllHooks": True}])
+def test_it_says_when_the_client_will_run_no_hook(home, setting):
+    home.settings(setting, "user")
+    (note,) = [line for line in home.run("install").stdout.splitlines() if line.startswith("Nothing will be recorded")]
+    assert next(iter(setting)) in note
+
+
+@pytest.mark.parametrize(("version", "is_added"), [("2.0.44", False), ("2.0.45", True)])
+def test_it_adds_no_event_for_which_the_client_would_ignore_the_file(home, version, is_added):
+    home.transcript().prompt(version=version)
+    path = home.settings({}, "user")
+    home.run("install")
+    assert ("PermissionRequest" in json.loads(path.read_text())["hooks"]) == is_added
 
 
 def test_a_command_in_two_files_is_not_made_to_run_twice(home):

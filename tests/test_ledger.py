@@ -116,7 +116,9 @@ def test_a_program_that_never_closes_its_log_still_ends():
     assert subprocess.run([sys.executable, "-c", code], timeout=30, capture_output=True).stdout == b"opened\n"
 
 
-@pytest.mark.parametrize("line", (ROOT / "tests/data/digests.jsonl").read_bytes().splitlines(), ids=range(8))
+@pytest.mark.parametrize(
+    "line", (ROOT / "tests/data/digests.jsonl").read_bytes().splitlines(), ids=lambda line: "vector"
+)
 def test_digests_are_cc_transcripts(line):
     vector = json.loads(line)
     assert tool_digest(vector["tool"], vector["input"]) == vector["digest"]
@@ -138,7 +140,7 @@ _LEAVES = (
 
 
 @given(st.recursive(_LEAVES, lambda inner: st.lists(inner) | st.dictionaries(st.text(max_size=3), inner), max_leaves=8))
-def test_the_quick_digest_is_the_rfcs(value):
+def test_the_digest_of_any_input_is_the_rfcs(value):
     assert tool_digest("T", value) == hashlib.sha256(rfc8785.dumps({"tool": "T", "input": value})).hexdigest()
 
 

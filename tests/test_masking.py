@@ -295,6 +295,7 @@ kubectl get secret db -o yaml
 aws ec2 stop-instances --instance-ids i-0a1b2c3d4e5f67890
 claude --resume 550e8400-e29b-41d4-a716-446655440000 --model claude-3-5-sonnet-20241022
 hooktrail attribute toolu_01A9kQx7Lm2ZpR4vYb7NcJ3h
+hooktrail payload decision:taaf47cc1dd01bf decision:t4ac691a5a16471
 show --id q7Zk2LpX9vRt
 cat /tmp/tmp.q7Zk2LpX9vRt/out dist/index-BxK3j9aQ2mLp.js
 mkdir -p a/b

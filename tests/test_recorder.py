@@ -134,13 +134,13 @@ def say(**output):
             ("note", "Rewrote the call", "ok"),
         ),
     ],
-    ids=range(9),
+    ids=lambda value: "",
 )
 def test_wrap_records_the_verdict(home, command, verdict):
     home.run("wrap", "--", command, input=payload(), status=None)
     (entry,) = home.entries()
     assert (entry.action, entry.message, entry.hook_status) == verdict
-    assert (entry.tool_use_id, entry.attribution, entry.duration_ms >= 0) == ("toolu_1", "exact", True)
+    assert (entry.tool_use_id, entry.attribution, type(entry.duration_ms)) == ("toolu_1", "exact", int)
     assert entry.detail.get("summary") == (None if entry.action == "allow" else "ls")
 
 

@@ -32,6 +32,8 @@ documents = [
     {"Hooks": {"PreToolUse": [GROUP]}},
     {"Stop": [GROUP]},
     {"hooks": {"preToolUse": [GROUP]}},
+    {"hooks": {"_comment": "mine"}},
+    {"hooks": {"PermissionRequest": [GROUP]}},
 ]
 for event in ("PreToolUse", "Stop"):
     groups = [

@@ -23,8 +23,10 @@ def span(ms: float) -> str:
     """A length of time in the unit that suits it."""
     if ms < SECOND:
         return f"{ms:.0f} ms"
+    if ms < 10 * SECOND:
+        return f"{ms / SECOND:.1f} s"
     if ms < MINUTE:
-        return f"{ms / SECOND:.{int(ms < 10 * SECOND)}f} s"
+        return f"{ms / SECOND:.0f} s"
     if ms < HOUR:
         return f"{ms // MINUTE:.0f} min"
     return f"{ms // HOUR:.0f} h" if ms < 2 * DAY else f"{ms // DAY:.0f} d"

@@ -4,6 +4,7 @@ import json
 
 from hooktrail.claude.hook_events import PERMISSION_REQUEST, PRE_TOOL_USE, STOP_EVENTS, USER_PROMPT_SUBMIT
 
+BLOCKING_EXIT = 2
 SPECIFIC = "hookSpecificOutput"
 EVENT_NAME = "hookEventName"
 

@@ -5,6 +5,7 @@ Hooks import this, so it stays light. The modules that explain a bad answer are 
 
 from hooktrail.claude.answer_schema import (
     BLOCKING_EVENTS,
+    BLOCKING_EXIT,
     NEVER_FAIL_CLOSED_EVENTS,
     PERMISSION_DECISION_EVENTS,
     SPECIFIC,
@@ -24,12 +25,10 @@ if TYPE_CHECKING:
 
     from hooktrail.claude.mistakes import Attempt
 
-BLOCKING_EXIT = 2
-
 _DEFAULT_SECONDS = 600.0
 _SECONDS_BY_EVENT = {USER_PROMPT_SUBMIT: 30.0, SESSION_END: 1.5}
 _SECONDS_BY_TYPE = {"prompt": 30.0, "agent": 60.0}
-_OBJECTING_WORDS = ("den", "block", "reject", "ask", "false")  # one is in every JSON answer that means to block
+_OBJECTING_WORDS = ("den", "block", "reject", "ask", "false")  # one is in every answer that means to block
 
 
 def timeout_seconds(event: str, hook: "Mapping[str, object]") -> float:
@@ -73,7 +72,7 @@ def read_answer(
             _ignore(verdict, _find_attempt(verdict, event, exit_code, stdout, stderr))
 
     if is_async:
-        _disarm(verdict, event, wakes_model=hook.get("asyncRewake") is True)
+        _in_background(verdict, event, wakes_model=hook.get("asyncRewake") is True)
     elif hook.get("onFailure") == "block" and can_block(event) and event not in NEVER_FAIL_CLOSED_EVENTS:
         _fail_closed(verdict, exit_code, stderr)
     return verdict
@@ -116,17 +115,14 @@ def _permission(event: str, answer: dict[str, object]) -> tuple[object, str, dic
     reason = as_text(answer.get("reason"))
     is_blocking = answer.get("decision") == "block" and event in BLOCKING_EVENTS
     if event not in PERMISSION_DECISION_EVENTS:
-        return "deny" if is_blocking else None, reason, {}
+        return ("deny" if is_blocking else None), reason, {}
     decision = specific.get("permissionDecision")
     if is_blocking and decision != "deny":
         return "deny", reason, {}
     if decision is None and answer.get("decision") == "approve":
         decision = "allow"
-    return (
-        decision,
-        as_text(specific.get("permissionDecisionReason")) or reason,
-        as_object(specific.get("updatedInput")),
-    )
+    reason = as_text(specific.get("permissionDecisionReason")) or reason
+    return decision, reason, as_object(specific.get("updatedInput"))
 
 
 def _read_json(verdict: Verdict, event: str, answer: dict[str, object]) -> None:
@@ -187,7 +183,7 @@ def _fail_closed(verdict: Verdict, exit_code: int, stderr: str) -> None:
     verdict.mistake, verdict.mistake_subject, verdict.correction = None, "", ""
 
 
-def _disarm(verdict: Verdict, event: str, wakes_model: bool) -> None:
+def _in_background(verdict: Verdict, event: str, wakes_model: bool) -> None:
     """The client does not wait for a hook in the background, so nothing that it decides counts."""
     verdict.rewrite, verdict.grants, verdict.defers, verdict.ends_turn = {}, False, False, False
     if verdict.effect is Effect.BLOCK and (wakes_model or verdict.breakage):
@@ -214,31 +210,18 @@ def _find_breakage(verdict: Verdict, stderr: str, command: str) -> None:
 def _find_attempt(verdict: Verdict, event: str, exit_code: int, stdout: str, stderr: str) -> "Attempt | None":
     """The hook's try at blocking, in an answer that the client let pass."""
     said = (stdout + stderr).lower()
-    if not exit_code and not ("{" in said and any(word in said for word in _OBJECTING_WORDS)):
+    if not exit_code and not any(word in said for word in _OBJECTING_WORDS):
         return None
     from hooktrail.claude import mistakes
 
     answer = json_object(stdout)
-    attempt = None
-    if answer is not None:
-        attempt = mistakes.in_json(event, answer)
-    elif can_block(event):
-        attempt = mistakes.among_text(event, stdout, Mistake.TEXT_AROUND_JSON) or mistakes.in_broken_json(event, stdout)
-    if attempt is None and can_block(event):
-        attempt = mistakes.among_text(event, stderr, Mistake.WRONG_STREAM)
-    if attempt or not exit_code or verdict.breakage:
+    attempt = mistakes.in_output(event, answer, stdout, stderr)
+    if attempt or verdict.breakage:
         return attempt
-
+    if not exit_code:
+        return mistakes.in_words_alone(event, stderr or stdout) if answer is None else None
     words = stderr or (stdout if answer is None else verdict.message)
-    if exit_code == BLOCKING_EXIT and event == PERMISSION_REQUEST:
-        return mistakes.Attempt(event, Mistake.NEEDS_JSON, f"exit {exit_code}", words)
-    if not mistakes.sounds_like_a_refusal(words):
-        return None
-    if event == PERMISSION_REQUEST:
-        return mistakes.Attempt(event, Mistake.NEEDS_JSON, f"exit {exit_code}", words)
-    if exit_code == BLOCKING_EXIT or can_block(event):
-        return mistakes.Attempt(event, Mistake.WRONG_EXIT, f"exit {exit_code}", words)
-    return None
+    return mistakes.in_exit_status(event, exit_code, words)
 
 
 def _ignore(verdict: Verdict, attempt: "Attempt | None") -> None:

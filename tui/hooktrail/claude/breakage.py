@@ -31,7 +31,10 @@ _BASH_ONLY = re.compile(
     r"|redirection unexpected|unexpected operator"
 )
 _SYNTAX = re.compile(r"syntax error|parse error|unexpected EOF", re.IGNORECASE)
-_MISUSE = re.compile(r"unbound variable|parameter not set|(?:operator|expression) expected|too many arguments")
+_MISUSE = re.compile(
+    r"unbound variable|parameter not set|(?:operator|expression) expected|too many arguments"
+    r"|/dev/\w+: No such device or address"  # a hook has no terminal, and its input is a socket
+)
 
 _NO_SCRIPT = re.compile(
     r"\S*[Pp]ython[\d.]*: can't open file '(.+)': \[Errno 2]|error: Failed to spawn: `(.+)`"

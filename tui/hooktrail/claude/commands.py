@@ -2,33 +2,22 @@
 
 import os
 import shlex
+from collections.abc import Iterator
 from functools import lru_cache
 
 from hooktrail.text import one_line
 
 NAME_CHARS = 60
+SHELLS = ("sh", "bash", "dash", "zsh")
 
-_RUNNERS = {"bash", "sh", "zsh", "dash", "node", "deno", "bun", "ruby", "perl", "php", "tsx"}
+_RUNNERS = {*SHELLS, "node", "deno", "bun", "ruby", "perl", "php", "tsx"}
 _LAUNCHERS = {"env", "exec", "uv", "uvx", "npx", "bunx", "pipx", "poetry", "pnpm", "run", "nice", "command"}
 _TAKES_A_VALUE = {"--from", "--with", "--python", "--project", "--directory", "--package", "-p"}
-_TASK_RUNNERS = {
-    "npm",
-    "pnpm",
-    "yarn",
-    "bun",
-    "make",
-    "just",
-    "task",
-    "mise",
-    "cargo",
-    "go",
-    "git",
-    "dotnet",
-    "gradlew",
-}
+_TASK_RUNNERS = set("npm pnpm yarn bun make just task mise cargo go git dotnet gradlew".split())  # noqa: SIM905
 _BEFORE_A_TASK = {"run", "run-script", "exec", "dlx", "x"}
 _TAKES_A_FOLDER = {"-C", "--prefix", "--cwd", "--dir", "--filter", "--workspace", "-w", "-f", "--manifest-path"}
 _CAPITALISED_PROGRAMS = {"Rscript", "R", "PowerShell"}
+_SHELL_SYNTAX = {"[", "[[", "{", "(", "if", "case", "for", "while"}
 _TALKERS = {"echo", "say", "printf", "logger"}
 _SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".bash", ".cmd")
 
@@ -40,28 +29,43 @@ def words_of(command: str) -> list[str]:
         return command[:4096].split()
 
 
+def _skip_command(words: Iterator[str]) -> None:
+    for word in words:
+        if word == "&&" or word.endswith(";"):
+            return
+
+
+def _is_assignment(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isidentifier()
+
+
+def _runs_another(program: str) -> bool:
+    return program in _RUNNERS or program in _LAUNCHERS or program.rstrip("0123456789.") == "python"
+
+
 @lru_cache(maxsize=1024)
 def _leading_words(command: str) -> tuple[str, ...]:
     """The launchers and interpreters that start the command, then the program or script that they run."""
-    words, leading = iter(words_of(command)), []
+    words = iter(words_of(command))
+    leading = []
     for word in words:
-        name = os.path.basename(word)
         if word in _TAKES_A_VALUE:
             next(words, None)
         elif word == "cd":
-            next((after for after in words if after == "&&" or after.endswith(";")), None)
+            _skip_command(words)
         elif word in ("-c", "-e"):  # the code is inline
             break
-        elif not (word.startswith("-") or (word.partition("=")[0].isidentifier() and "=" in word)):
+        elif not (word.startswith("-") or _is_assignment(word)):
             leading.append(word.rstrip(";"))
-            if not (name in _RUNNERS or name in _LAUNCHERS or name.rstrip("0123456789.") == "python"):
+            if not _runs_another(os.path.basename(word)):
                 break
     return tuple(leading)
 
 
 def program_of(command: str) -> str:
     """The script or program that does the work, as written."""
-    return (_leading_words(command) or ("",))[-1]
+    leading = _leading_words(command)
+    return leading[-1] if leading else ""
 
 
 def is_prose(text: str) -> bool:
@@ -109,6 +113,8 @@ def short_name(command: str) -> str:
     """Such as `guard.sh` or `npm run lint`. `claude.hook_names` tells namesakes apart."""
     if is_prose(command):
         return one_line(command, NAME_CHARS)
+    if program_of(command) in _SHELL_SYNTAX:
+        return "shell code"
     return (_task(command) or os.path.basename(program_of(command)))[:NAME_CHARS] or "hook"
 
 
@@ -131,27 +137,29 @@ def _filled(word: str, variables: dict[str, str]) -> str:
     return os.path.expanduser(word)
 
 
-def needs(command: str, project: str, plugin_root: str = "") -> list[tuple[str, bool]]:
+def required_files(command: str, project: str, plugin_root: str = "") -> list[tuple[str, bool]]:
     """What must exist for the command to start, and whether each must be executable. A bare name is on the PATH.
 
     Whatever only the shell could work out is left off.
     """
     variables = {"CLAUDE_PROJECT_DIR": project, "CLAUDE_PLUGIN_ROOT": plugin_root, "HOME": os.path.expanduser("~")}
-    words, found = _leading_words(command), []
-    for at, word in enumerate(words):
-        word = _filled(word, variables)
-        is_script = at == len(words) - 1 and ("/" in word or word.endswith(_SCRIPT_ENDINGS))
-        if any(mark in word for mark in "$`*?(){}<>|&;[!@") or not (at == 0 or is_script):
+    words = [_filled(word, variables) for word in _leading_words(command)]
+    runs_in_project = bool(project) and {"cd", "--directory"}.isdisjoint(words_of(command))
+    found = []
+    for index, word in enumerate(words):
+        is_program = index == 0
+        is_script = index == len(words) - 1 and ("/" in word or word.endswith(_SCRIPT_ENDINGS))
+        if any(mark in word for mark in "$`*?(){}<>|&;[!@") or not (is_program or is_script):
             continue
-        if at == 0 and "/" not in word:
+        if is_program and "/" not in word:
             found.append((word, True))
-        elif word.startswith("/") or (project and not {"cd", "--directory"} & set(words_of(command))):
-            found.append((os.path.normpath(os.path.join(project, word)), at == 0))
+        elif word.startswith("/") or runs_in_project:
+            found.append((os.path.normpath(os.path.join(project, word)), is_program))
     return found
 
 
 def script_of(command: str, project: str, plugin_root: str = "") -> str:
     """The path of the hook's own file, where the command names one."""
     name = os.path.basename(program_of(command))
-    paths = [path for path, _ in needs(command, project, plugin_root) if "/" in path and path.endswith(name)]
+    paths = [path for path, _ in required_files(command, project, plugin_root) if "/" in path and path.endswith(name)]
     return paths[-1] if paths else ""

@@ -1,4 +1,4 @@
-"""The hooks that beat each time that they are entered."""
+"""Dispatchers: the hooks that record a heartbeat each time that they run. Ours is one, and captain-hook is another."""
 
 import os
 from typing import NamedTuple

@@ -4,8 +4,8 @@ import json
 import re
 from functools import lru_cache
 
-from hooktrail.claude.answer_schema import can_block
-from hooktrail.claude.answers import BLOCKING_EXIT, read_answer
+from hooktrail.claude.answer_schema import BLOCKING_EXIT, can_block
+from hooktrail.claude.answers import read_answer
 from hooktrail.claude.lines import Attachment, text_of, value_of
 from hooktrail.claude.runs import NO_STDERR, blocking_run, hook_of, kept, milliseconds, split_name, take_verdict
 from hooktrail.model.enums import Action, HookStatus
@@ -24,13 +24,14 @@ _HTTP_ERROR = r"HTTP \d+ from (\S+)"
 
 
 def _accepted(event: str, exit_code: int, stdout: str, stderr: str, command: str) -> Verdict:
+    """An answer that the client took, even if the newest client's schema would not."""
     verdict = read_answer(event, exit_code, stdout, stderr, hook={"command": command})
     if verdict.effect is Effect.CRASH:
         return read_answer(event, exit_code, stdout, stderr, hook={"command": command}, validates=False)
     return verdict
 
 
-_accepted_again = lru_cache(maxsize=256)(_accepted)  # most hooks give one answer over and over
+_accepted_cached = lru_cache(maxsize=256)(_accepted)  # most hooks give one answer over and over
 
 
 def _read_success(run: Run, hook: Attachment, tool: str) -> None:
@@ -38,9 +39,10 @@ def _read_success(run: Run, hook: Attachment, tool: str) -> None:
     if run.hook_type is not HookType.HTTP:  # a prompt hook leaves no such line, so a sentence is a `statusMessage`
         run.hook_type, run.exit_code = HookType.COMMAND, hook.exit_code
     stdout = hook.stdout or text_of(hook.content)
-    read = _accepted_again if len(stdout) + len(hook.stderr) < CACHED_CHARS else _accepted
+    read = _accepted_cached if len(stdout) + len(hook.stderr) < CACHED_CHARS else _accepted
     take_verdict(run, read(run.event, run.exit_code or 0, stdout, hook.stderr, run.command), stdout, hook.stderr, tool)
-    run.status, run.is_echo = HookStatus.OK, run.action is Action.BLOCK
+    run.status = HookStatus.OK
+    run.is_echo = run.action is Action.BLOCK  # another line tells of the block too
 
 
 def _read_error(run: Run, hook: Attachment) -> None:
@@ -50,7 +52,7 @@ def _read_error(run: Run, hook: Attachment) -> None:
         run.hook_type, stderr = HookType.COMMAND, complaint.removeprefix(_CRASH_LEAD)
         _read_crash(run, exit_code, hook.stdout, "" if stderr == NO_STDERR else stderr, stderr)
     elif exit_code == BLOCKING_EXIT and not hook.stdout and not can_block(run.event):
-        _read_futile_block(run, complaint, hook.command)
+        _read_block_that_cannot_count(run, complaint, hook.command)
     elif quoted := re.match(_QUOTED_OUTPUT, complaint):
         _read_crash(run, 0, quoted[1], "", complaint)
     elif complaint.startswith("HTTP ") or (exit_code >= _HTTP_OK and not run.command) or run.hook_type is HookType.HTTP:
@@ -68,13 +70,15 @@ def _read_crash(run: Run, exit_code: int, stdout: str, stderr: str, complaint: s
     # Some clients throw away invalid JSON even after the status that blocks.
     status = 1 if exit_code == BLOCKING_EXIT else exit_code
     take_verdict(run, read_answer(run.event, status, stdout, stderr, hook={"command": run.command}), stdout, stderr, "")
-    run.action, run.status, run.grants, run.exit_code = Action.NOTE, HookStatus.CRASHED, False, exit_code or None
+    run.action, run.status = Action.NOTE, HookStatus.CRASHED
+    run.grants = False
+    run.exit_code = exit_code or None
     if not run.mistake:
         said = complaint if stderr else complaint.partition("\n")[0]
         run.effect, run.message = Effect.CRASH, kept(f"exit {exit_code}: {said}" if exit_code else said)
 
 
-def _read_futile_block(run: Run, complaint: str, command: str) -> None:
+def _read_block_that_cannot_count(run: Run, complaint: str, command: str) -> None:
     """On an event that nothing blocks, the client passes on standard error under the hook's name, or a JSON reason."""
     name, stderr = split_name(complaint, command)
     if name and stderr != complaint:
@@ -138,9 +142,11 @@ def from_attachment(hook: Attachment, place: Place, ts_ms: int, tool: str) -> li
             run.is_cancelled = True
         case "hook_system_message" | "hook_stopped_continuation":
             run.action, run.is_echo = Action.WARN, True
+            run.ends_turn = hook.type == "hook_stopped_continuation"
             run.message = kept(text_of(hook.content) or text_of(hook.message))
         case "hook_permission_decision" if hook.decision == "allow":
-            run.action, run.status, run.effect, run.grants = Action.ALLOW, HookStatus.OK, Effect.ALLOW, True
+            run.action, run.status, run.effect = Action.ALLOW, HookStatus.OK, Effect.ALLOW
+            run.grants = True
         case "hook_permission_decision":
             run.action, run.status, run.effect = Action.BLOCK, HookStatus.OK, Effect.BLOCK
         case "hook_blocking_error":

@@ -10,9 +10,10 @@ from hooktrail.claude.installed import is_our_beat, unwrapped
 from hooktrail.claude.matchers import NeverMatches, is_slow, why_never
 from hooktrail.claude.scripts import Script, look_at
 from hooktrail.claude.settings import Hook, SettingsFile, Wiring
+from hooktrail.claude.unset_variables import unset_variable
 from hooktrail.model.hooks import HookId
 from hooktrail.model.launcher import LauncherFault
-from hooktrail.values import as_object, as_text
+from hooktrail.values import as_text
 
 _KEYS_THAT_GUARD = {"hooks", "permissions", "deny", "ask", *EVENTS}
 
@@ -24,6 +25,7 @@ class InspectedHook(Struct, frozen=True):
     matcher_flaw: NeverMatches | None
     is_matcher_slow: bool
     condition_flaw: NeverMatches | None
+    unset_variable: str  # one that it reads, and the client does not set
 
 
 class Inspection(Struct, frozen=True):
@@ -48,16 +50,11 @@ def _repeated_keys(file: SettingsFile) -> list[str]:
     return repeated
 
 
-def _search_path(wiring: Wiring) -> str | None:
-    paths = [as_text(as_object(file.data.get("env")).get("PATH")) for file in wiring.applied]
-    return next(filter(None, reversed(paths)), None)
-
-
 def script_of_hook(hook: Hook, wiring: Wiring) -> Script:
     command = unwrapped(hook.command)
     if not command.strip() or is_our_beat(command) or hook.entry.get("shell") == "powershell":
         return Script()
-    return look_at(command, wiring.project, hook.file.plugin_root, _search_path(wiring))
+    return look_at(command, wiring.project, hook.file.plugin_root, as_text(wiring.variables.get("PATH")) or None)
 
 
 def _condition_flaw(hook: Hook) -> NeverMatches | None:
@@ -68,22 +65,25 @@ def _condition_flaw(hook: Hook) -> NeverMatches | None:
     return why_never_holds(hook)
 
 
+def _inspected(hook: Hook, name: str, wiring: Wiring) -> InspectedHook:
+    script = script_of_hook(hook, wiring)
+    code = f"{unwrapped(hook.command)}\n{script.text}"
+    return InspectedHook(
+        hook=hook,
+        name=name,
+        script=script,
+        matcher_flaw=why_never(hook.matcher, hook.event),
+        is_matcher_slow=is_slow(hook.matcher, hook.event),
+        condition_flaw=_condition_flaw(hook),
+        unset_variable=unset_variable(code, defined=wiring.variables),
+    )
+
+
 def inspect(wiring: Wiring, launcher_fault: LauncherFault | None) -> Inspection:
     files = [*wiring.files, *wiring.front_matter]
     written = [hook for file in files for hook in file.hooks()]
     names = distinct_names(hook.id for hook in written)
-    hooks = [
-        InspectedHook(
-            hook=hook,
-            name=names[hook.id],
-            script=script_of_hook(hook, wiring),
-            matcher_flaw=why_never(hook.matcher, hook.event),
-            is_matcher_slow=is_slow(hook.matcher, hook.event),
-            condition_flaw=_condition_flaw(hook),
-        )
-        for hook in written
-        if wiring.lets_run(hook.file)
-    ]
+    hooks = [_inspected(hook, names[hook.id], wiring) for hook in written if wiring.lets_run(hook.file)]
     return Inspection(
         files=files,
         hooks=hooks,

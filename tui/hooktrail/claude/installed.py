@@ -13,7 +13,7 @@ from hooktrail.claude.commands import program_of, words_of
 LAUNCHER = "~/.hooktrail/hooktrail"
 BEAT_COMMAND = f"{LAUNCHER} hook 2>/dev/null || true"
 
-NEVER_WRAPPED_EVENTS = ("WorktreeCreate", "MessageDisplay")  # the first replaces a behaviour, and the second is hot
+NEVER_WRAPPED_EVENTS = ("WorktreeCreate", "MessageDisplay")  # one replaces what the client does; one runs very often
 
 # Shell code that, given `wrap -- COMMAND ARGUMENT...`, runs the hook with no recorder.
 RUN_UNRECORDED = r'hook_=$3; shift 3; eval "$hook_${1+ \"\$@\"}"'
@@ -138,14 +138,15 @@ def _best_guess(command: str) -> str:
 
 
 def is_our_beat(command: str) -> bool:
-    return [word.rstrip(";") for word in _after_hooktrail(command)[:1]] == ["hook"]
+    arguments = _after_hooktrail(command)
+    return bool(arguments) and arguments[0].rstrip(";") == "hook"
 
 
 def is_other_dispatcher(command: str) -> bool:
     """Whether the command runs captain-hook, directly or from its plugin."""
     if "capt" not in command:
         return False
-    name, *_ = program_of(unwrapped(command)).lstrip("/").replace("@", "=").split("=")
+    name = re.split("[@=]", program_of(unwrapped(command)))[0]  # without a version, as in `capt-hook==12`
     return os.path.basename(name) in ("capt-hook", "captain-hook", "captain_hook") or "/captain-hook/" in command
 
 

@@ -49,8 +49,7 @@ class Launch:
         self._arguments = hook.entry.get("args")
         self._options = _plugin_options(hook, wiring)
         self._variables = {name: value for name, value in os.environ.items() if not name.startswith(_OF_A_LIVE_SESSION)}
-        for file in wiring.applied:
-            self._variables |= {name: _text(value) for name, value in as_object(file.data.get("env")).items()}
+        self._variables |= {name: _text(value) for name, value in wiring.variables.items()}
         if hook.file.plugin_root:
             self._variables["CLAUDE_PLUGIN_ROOT"] = hook.file.plugin_root
         if hook.file.plugin:

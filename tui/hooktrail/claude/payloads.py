@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from hooktrail.claude.answers import read_answer
 from hooktrail.claude.calls import expand
 from hooktrail.claude.hook_events import PERMISSION_REQUEST, PRE_TOOL_USE, USER_PROMPT_SUBMIT
 from hooktrail.claude.lines import text_of
@@ -91,16 +90,6 @@ def input_for_hooks(tool: str, written: dict[str, Any], cwd: str) -> dict[str, A
     if isinstance(path := sent.get(path_key), str):
         sent[path_key] = expand(path.strip(), cwd)
     return sent
-
-
-def rewritten_input(records: Sequence[Record]) -> dict[str, Any]:
-    """The input that a hook put in the call's place, which the permission request is then about; empty if none."""
-    rewrite: dict[str, Any] = {}
-    for record in records:
-        run = as_object(record.get("attachment"))
-        if run.get("type") == "hook_success" and run.get("hookEvent") == PRE_TOOL_USE:
-            rewrite = read_answer(PRE_TOOL_USE, 0, as_text(run.get("stdout")), "").rewrite or rewrite
-    return rewrite
 
 
 def prompt_in(record: Record) -> str:

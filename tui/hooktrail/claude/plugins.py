@@ -63,8 +63,8 @@ class _Registry:
     """What the client has noted of installed plugins and of marketplaces."""
 
     def __init__(self, claude_dir: str) -> None:
-        self._installed = SettingsFile(os.path.join(claude_dir, "plugins", "installed_plugins.json"), "")
-        self._marketplaces = SettingsFile(os.path.join(claude_dir, "plugins", "known_marketplaces.json"), "").data
+        self._installed = SettingsFile(os.path.join(claude_dir, "plugins", "installed_plugins.json"))
+        self._marketplaces = SettingsFile(os.path.join(claude_dir, "plugins", "known_marketplaces.json")).data
         self._catalogues: dict[str, SettingsFile] = {}
 
     def _install_path(self, plugin_id: str, projects: list[str]) -> str:
@@ -97,7 +97,8 @@ class _Registry:
 
 def _among_skills(claude_folder: str) -> list[Plugin]:
     """A folder under `skills` that has a manifest is a plugin, with no need to install it."""
-    skills, found = os.path.join(claude_folder, "skills"), []
+    skills = os.path.join(claude_folder, "skills")
+    found = []
     for name in names_in(skills):
         root = os.path.join(skills, name)
         manifest = SettingsFile(os.path.join(root, _MANIFEST), Scope.PLUGIN)
@@ -113,6 +114,7 @@ def enabled_plugins(claude_dir: str, projects: list[str], files: list[SettingsFi
         for file in files
         for plugin_id, switch in as_object(file.data.get("enabledPlugins")).items()
     }
+    switched_off = {plugin_id for plugin_id, (is_on, _) in switches.items() if not is_on}
     found = []
     if switches:
         registry = _Registry(claude_dir)
@@ -120,5 +122,5 @@ def enabled_plugins(claude_dir: str, projects: list[str], files: list[SettingsFi
             if is_on and (plugin := registry.find(plugin_id, projects, enabled_ms)):
                 found.append(plugin)
     for folder in dict.fromkeys([claude_dir, *(os.path.join(project, ".claude") for project in projects[:1])]):
-        found += [plugin for plugin in _among_skills(folder) if switches.get(plugin.id, (True,))[0]]
+        found += [plugin for plugin in _among_skills(folder) if plugin.id not in switched_off]
     return found

@@ -42,5 +42,5 @@ def has_ended(claude_dir: str, session: Session) -> bool:
     folder = os.path.join(claude_dir, "sessions")
     if not session.version or is_before(session.version, _FIRST_WITH_NOTES) or not os.access(folder, os.R_OK):
         return False
-    notes = (SettingsFile(os.path.join(folder, name), "").data for name in names_in(folder) if name.endswith(".json"))
+    notes = (SettingsFile(os.path.join(folder, name)).data for name in names_in(folder) if name.endswith(".json"))
     return not any(_may_hold(note, session) and _may_be_running(note) for note in notes)

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from hooktrail.claude.answers import BLOCKING_EXIT, read_answer
+from hooktrail.claude.answer_schema import BLOCKING_EXIT
+from hooktrail.claude.answers import read_answer
 from hooktrail.claude.calls import gist
 from hooktrail.claude.commands import looks_like_a_command
 from hooktrail.claude.hook_events import POST_TOOL_USE, USER_PROMPT_SUBMIT
@@ -40,6 +41,7 @@ _OLD_STATUS = (
 
 
 def kept(text: str, limit: int = MESSAGE_CHARS) -> str:
+    """As much of a text as the index keeps."""
     return well_formed(clip(text.strip(), limit)) if text else ""
 
 
@@ -92,8 +94,10 @@ def blocking_run(event: str, text: str, place: Place, ts_ms: int, command: str =
 
 def take_verdict(run: Run, verdict: Verdict, stdout: str, stderr: str, tool: str) -> None:
     """Fills in the run from the hook's answer. Its output is kept only where the message does not tell it."""
-    run.action, run.status, run.effect, run.grants = verdict.action, verdict.status, verdict.effect, verdict.grants
+    run.action, run.status, run.effect = verdict.action, verdict.status, verdict.effect
+    run.grants = verdict.grants
     run.message, run.context = kept(verdict.message), kept(verdict.context)
+    run.ends_turn = verdict.ends_turn
     if verdict.rewrite:
         run.rewrite = well_formed(one_line(gist(verdict.rewrite, [])))
         run.rewrite_digest = digest_or_none(tool, verdict.rewrite)
@@ -169,12 +173,13 @@ def from_system_text(text: str, place: Place, ts_ms: int) -> Run | None:
     line = re.match(_OLD_STATUS, re.sub(_STYLING, "", text))
     if not line:
         return None
-    run = Run(place.uuid, place, ts_ms, line[1], Action.NOTE, command=unwrapped(line[2]))
-    if line[3] == "completed successfully":
+    event, command, status, stderr = line.groups()
+    run = Run(place.uuid, place, ts_ms, event, Action.NOTE, command=unwrapped(command))
+    if status == "completed successfully":
         run.action, run.status, run.effect = Action.ALLOW, HookStatus.OK, Effect.PASS
-    elif line[3] == "cancelled":
+    elif status == "cancelled":
         run.is_cancelled = True
     else:
-        run.exit_code = int(line[3].split()[-1][:9])
-        take_verdict(run, read_answer(run.event, run.exit_code, "", line[4], hook={"command": run.command}), "", "", "")
+        run.exit_code = int(status.split()[-1][:9])
+        take_verdict(run, read_answer(run.event, run.exit_code, "", stderr, hook={"command": run.command}), "", "", "")
     return run

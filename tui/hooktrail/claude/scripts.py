@@ -5,13 +5,13 @@ import re
 
 from msgspec import Struct
 
-from hooktrail.claude.commands import needs, program_of, script_of, words_of
+from hooktrail.claude.commands import SHELLS, program_of, required_files, script_of, words_of
 from hooktrail.model.verdict import Breakage
 
 _SHELL_WORDS = """. : [ [[ alias break builtin case cd command declare echo eval exec exit export false for function
     hash if kill local printf pwd read readonly return set shift source test time trap true type ulimit umask unset
     until wait while""".split()  # noqa: SIM905
-_SHELLS = ("sh", "bash", "dash", "zsh")
+_MAX_SCRIPT_BYTES = 1 << 16
 _STARTS_UNQUOTED = re.compile(r"(?:[\w.-]+ +)*\$\{?CLAUDE_PROJECT_DIR\b")
 
 
@@ -20,6 +20,7 @@ class Script(Struct, frozen=True):
     breakage: Breakage | None = None  # why it cannot start
     subject: str = ""  # the program or path at fault
     changed_ms: int = 0  # when its file was last written
+    text: str = ""  # its file's, unless that is too long for a script
 
 
 def _is_on_path(program: str, search_path: str | None) -> bool:
@@ -29,10 +30,10 @@ def _is_on_path(program: str, search_path: str | None) -> bool:
     )
 
 
-def _first_line(path: str) -> bytes:
+def _start_of(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            return file.readline(500)
+            return file.read(_MAX_SCRIPT_BYTES)
     except OSError:
         return b""
 
@@ -64,10 +65,10 @@ def _file_problem(path: str, must_run: bool, command: str, search_path: str | No
         return Breakage.MISSING_FILE, path
     if must_run and not (os.path.isfile(path) and os.access(path, os.X_OK)):
         return Breakage.NOT_EXECUTABLE, path
-    first_line = _first_line(path) if os.path.isfile(path) else b""
-    is_given_to_a_shell = os.path.basename(words_of(command)[0]) in _SHELLS  # other interpreters do not mind a CR
+    first_line = _start_of(path)[:500].partition(b"\n")[0] if os.path.isfile(path) else b""
+    is_given_to_a_shell = os.path.basename(words_of(command)[0]) in SHELLS  # other interpreters do not mind a CR
     is_upset_by_cr = is_given_to_a_shell or (must_run and first_line.startswith(b"#!"))
-    if is_upset_by_cr and first_line.endswith(b"\r\n"):
+    if is_upset_by_cr and first_line.endswith(b"\r"):
         return Breakage.CRLF, path
     if must_run and (interpreter := _missing_interpreter(first_line, search_path)):
         return Breakage.MISSING_COMMAND, interpreter
@@ -91,16 +92,16 @@ def _is_surely_a_file(path: str, command: str, project: str) -> bool:
 def _problem(command: str, project: str, plugin_root: str, search_path: str | None) -> tuple[Breakage, str] | None:
     if " " in project and _STARTS_UNQUOTED.match(command) and "CLAUDE_PROJECT_DIR" in program_of(command):
         return Breakage.UNQUOTED_SPACE, project
-    for path, must_run in needs(command, project, plugin_root):
+    for path, must_run in required_files(command, project, plugin_root):
         if "\0" in path:
             return Breakage.MISSING_FILE, path
         if "/" not in path:
             if _is_looked_up(path, command) and not _is_on_path(path, search_path):
                 return Breakage.MISSING_COMMAND, path
-        elif (must_run or _is_surely_a_file(path, command, project)) and (
-            problem := _file_problem(path, must_run, command, search_path)
-        ):
-            return problem
+        elif must_run or _is_surely_a_file(path, command, project):
+            problem = _file_problem(path, must_run, command, search_path)
+            if problem:
+                return problem
     return None
 
 
@@ -110,4 +111,11 @@ def look_at(command: str, project: str, plugin_root: str = "", search_path: str 
     breakage, subject = _problem(command, project, plugin_root, search_path) or (None, "")
     if not os.path.isfile(path):
         return Script(breakage=breakage, subject=subject)
-    return Script(path=path, breakage=breakage, subject=subject, changed_ms=os.stat(path).st_mtime_ns // 1_000_000)
+    status = os.stat(path)
+    return Script(
+        path=path,
+        breakage=breakage,
+        subject=subject,
+        changed_ms=status.st_mtime_ns // 1_000_000,
+        text=_start_of(path).decode(errors="replace") if status.st_size <= _MAX_SCRIPT_BYTES else "",
+    )

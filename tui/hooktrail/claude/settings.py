@@ -99,6 +99,11 @@ class Wiring:
         return [file for file in self.settings_files if not file.is_ignored]
 
     @cached_property
+    def variables(self) -> dict[str, object]:
+        """What the settings' `env` adds to a hook's environment."""
+        return {name: value for file in self.applied for name, value in as_object(file.data.get("env")).items()}
+
+    @cached_property
     def plugins(self) -> list[Plugin]:
         projects = [folder for folder in (self.project, self.repository) if folder]
         return enabled_plugins(self.claude_dir, projects, self.applied)
@@ -158,7 +163,7 @@ class Wiring:
         """Whether the user has trusted the repository, or else this very folder. Project allow rules wait for that."""
         inside = os.path.join(self.claude_dir, ".claude.json")
         beside = os.path.join(os.path.dirname(self.claude_dir), ".claude.json")
-        state = SettingsFile(inside if os.path.exists(inside) else beside, "")
+        state = SettingsFile(inside if os.path.exists(inside) else beside)
         noted = as_object(state.data.get("projects")).get(self.repository or self.project)
         return as_object(noted).get("hasTrustDialogAccepted") is True
 

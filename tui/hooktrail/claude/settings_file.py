@@ -8,14 +8,13 @@ from functools import cached_property
 from hooktrail.claude.installed import unwrapped
 from hooktrail.claude.settings_hooks import hook_mistakes, misplaced_hooks
 from hooktrail.claude.settings_values import Path, SettingsMistake, wrong_values
-from hooktrail.claude.versions import is_before
+from hooktrail.claude.settings_versions import for_version
 from hooktrail.model.hooks import HookId
 from hooktrail.values import as_list, as_object, as_text
 
 MAX_BYTES = 16 << 20
 MAX_SETTINGS_BYTES = 2 << 20  # the client's own limit
 _ENTRY_KEYS = ["if", "timeout", "async", "onFailure"]
-_FIRST_TO_SKIP_A_HOOK = (2, 1, 111)  # 2.1.110 ignores the whole file for any hook that it cannot load
 
 
 class Scope(StrEnum):
@@ -41,9 +40,14 @@ def _refuse_constant(name: str) -> None:
 
 
 class SettingsFile:
-    """One JSON file. An absent or empty file has no data; one that cannot be read has an `error`."""
+    """One JSON file. An absent or empty file has no data; one that cannot be read has an `error`.
 
-    def __init__(self, path: str, scope: str, plugin_root: str = "", plugin: str = "", *, version: str = "") -> None:
+    With no scope, it is any other file that holds a JSON object.
+    """
+
+    def __init__(
+        self, path: str, scope: str = "", plugin_root: str = "", plugin: str = "", *, version: str = ""
+    ) -> None:
         self.path = path
         self.scope = scope
         self.plugin_root = plugin_root
@@ -93,9 +97,7 @@ class SettingsFile:
         found = list(hook_mistakes(self.data))
         if self.scope in EDITABLE_SCOPES:
             found += misplaced_hooks(self.data)
-            if is_before(self.version, _FIRST_TO_SKIP_A_HOOK):
-                for mistake in found:
-                    mistake.is_fatal = mistake.path[0] == "hooks" and not mistake.is_unknown_event
+            found = for_version(found, self.data, self.version)
             found += wrong_values(self.data)
             if len(self.raw) > MAX_SETTINGS_BYTES:
                 found.append(SettingsMistake((), f"is over {MAX_SETTINGS_BYTES >> 20} MB"))

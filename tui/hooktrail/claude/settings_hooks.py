@@ -11,9 +11,9 @@ from hooktrail.claude.settings_values import Path, SettingsMistake, closest, sho
 from hooktrail.values import as_object
 
 HOOK_TYPES = ["command", "prompt", "agent", "http", "mcp_tool"]
+RULE_LISTS = ("allow", "ask", "deny")
 _GUARD_EVENTS = (*GATE_EVENTS, PRE_SKILL_SHELL_COMMAND)
 _SEARCH_DEPTH = 3  # how far the client looks for a guard in the wrong place
-_RULE_LISTS = ("allow", "ask", "deny")  # what is not a rule is dropped from these first
 _NEVER_SEARCHED = (
     "enabledPlugins",
     "env",
@@ -54,7 +54,7 @@ def _may_hold_guard(value: object, *, groups_count: bool, depth: int = _SEARCH_D
     return any(
         _may_hold_guard(part, groups_count=groups_count and key not in EVENTS, depth=depth - 1)
         for key, part in as_object(value).items()
-        if key not in (*_NEVER_SEARCHED, *_RULE_LISTS)
+        if key not in (*_NEVER_SEARCHED, *RULE_LISTS)  # the client first drops what is not a rule from those
     )
 
 

@@ -10,11 +10,15 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from hooktrail.text import clip
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 Path = tuple[str | int, ...]  # keys and list positions, from the top of a file
+
+COMMENT_KEYS = ("//", "#", "_comment", "$comment", "comment")  # how the keys start that people use for comments
 
 _TYPE_NAMES = {
     "array": "a list",
@@ -55,6 +59,10 @@ class SettingsMistake:
         """As in `hooks.PreToolUse[0].matcher`."""
         steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path]
         return "".join(steps).removeprefix(".")
+
+    @property
+    def sentence(self) -> str:
+        return f"`{self.place}` {self.problem}" if self.path else f"it {self.problem}"
 
 
 @cache
@@ -120,8 +128,8 @@ def _meant(value: object, limits: "dict[str, Any]") -> object:
         guesses.append([value])
     elif isinstance(value, list) and len(value) == 1:
         guesses.append(value[0])
-    elif isinstance(value, bool):
-        guesses += limits["choices"] if value and limits.get("choices") == ["disable"] else []
+    elif value is True and limits.get("choices") == ["disable"]:
+        guesses.append("disable")
     return next((guess for guess in guesses if not _wanted(guess, limits)), None)
 
 
@@ -129,8 +137,7 @@ def shown(value: object) -> str:
     """A value for a message. An object or a list may be long, or hold secrets."""
     if isinstance(value, dict | list):
         return "an object" if isinstance(value, dict) else "a list"
-    text = json.dumps(value, ensure_ascii=False, default=str)
-    return text if len(text) <= 60 else text[:59] + "…"
+    return clip(json.dumps(value, ensure_ascii=False, default=str), 60)
 
 
 def wrong_values(value: object, path: Path = (), place: tuple[str, ...] = ()) -> Iterator[SettingsMistake]:

@@ -24,6 +24,18 @@ def _where(error: BaseException) -> str:
     return f"{ours[-1].filename.rpartition('/hooktrail/')[2]}:{ours[-1].lineno}" if ours else "an unknown place"
 
 
+def _explained(error: Exception) -> tuple[str, int]:
+    """A message, and the exit status."""
+    if isinstance(error, InputError):
+        return str(error), BAD_INPUT
+    if isinstance(error, HooktrailError | OSError):
+        return str(error), BAD_SOURCE
+    if hasattr(error, "sqlite_errorcode"):  # the ledger's errors come as LedgerError
+        return f"cannot use the index: {error}", BAD_SOURCE
+    bug = f"{type(error).__name__} at {_where(error)}"
+    return f"a bug stopped it: {bug}. HOOKTRAIL_TRACEBACK=1 shows the traceback.", BUG
+
+
 def guarded(command: Callable[[], None]) -> None:
     try:
         try:
@@ -39,8 +51,6 @@ def guarded(command: Callable[[], None]) -> None:
         log.failure("the command failed", error)
         if os.environ.get("HOOKTRAIL_TRACEBACK"):
             raise
-        if isinstance(error, HooktrailError | OSError) or hasattr(error, "sqlite_errorcode"):
-            warn(f"cannot use the index: {error}" if hasattr(error, "sqlite_errorcode") else str(error))
-            sys.exit(BAD_INPUT if isinstance(error, InputError) else BAD_SOURCE)
-        warn(f"a bug stopped it: {type(error).__name__} at {_where(error)}. HOOKTRAIL_TRACEBACK=1 shows the traceback.")
-        sys.exit(BUG)
+        message, status = _explained(error)
+        warn(message)
+        sys.exit(status)

@@ -157,6 +157,7 @@ def install_command(scope: str, dry_run: bool, yes: bool) -> None:
     from hooktrail.recorder.launcher import launcher_path, stored_ledger, write_launcher
 
     given = click.get_current_context().meta
+    # From here on it is as if that ledger had been named, so the archive goes there too.
     given["db"] = sources().ledger if given.get("db") else stored_ledger()
     plan = plan_install(scope, sources().claude_dir, current_folder())
     if not confirm_edits(plan.edits, dry_run=dry_run, yes=yes, notes=plan.notes):

@@ -3,13 +3,15 @@
 import os
 import sqlite3
 import time
-from functools import partial
 
 from hooktrail.errors import LedgerError
 from hooktrail.ledger.schema import MARKER, MARKER_TABLE, STATEMENTS, VERSION
 from hooktrail.paths import touch_private
 
-lenient_text = partial(str, encoding="utf-8", errors="replace")  # other writers' text need not be valid
+
+def lenient_text(data: bytes) -> str:
+    """Other writers' text need not be valid."""
+    return data.decode("utf-8", "replace")
 
 
 def failure(path: str, error: Exception) -> LedgerError:
@@ -30,7 +32,8 @@ def is_ready(db: sqlite3.Connection, path: str, schema: str = "main") -> bool:
     objects = db.execute(f"SELECT name, sql FROM {schema}.sqlite_master WHERE sql IS NOT NULL").fetchall()
     if not objects:
         return False
-    found, expected = dict(objects), {statement.split()[2]: statement for statement in STATEMENTS}
+    found = dict(objects)
+    expected = {statement.split()[2]: statement for statement in STATEMENTS}  # CREATE TABLE name
     differences = [f"{name} is missing" for name in expected if name not in found]
     differences += [f"{name} is extra" for name in found if name not in expected]
     differences += [f"{name} is defined differently" for name, sql in found.items() if expected.get(name, sql) != sql]

@@ -20,6 +20,7 @@ from hooktrail.paths import absolute, default_ledger
 
 BUSY_SECONDS = 30
 QUICK_STEPS = 100_000  # of SQLite's virtual machine
+_DIGEST_COLUMN = sql.COLUMNS.split(", ").index("tool_digest")
 
 
 def _check_lookup(session_id: str, near_ts_ms: int, window_ms: int) -> None:
@@ -30,10 +31,22 @@ def _check_lookup(session_id: str, near_ts_ms: int, window_ms: int) -> None:
         raise InputError(f"window_ms is {window_ms}; it cannot be negative")
 
 
+def _connect(path: str) -> aiosqlite.Connection:
+    db = open_for_writing(path, BUSY_SECONDS)
+    db.execute("PRAGMA cache_size = -32000")
+    # A thread inherits being a daemon from the one that makes it. Otherwise the connection's thread would keep a hook
+    # that never closes its log from exiting.
+    made: list[aiosqlite.Connection] = []
+    maker = Thread(target=lambda: made.append(aiosqlite.Connection(lambda: db, iter_chunk_size=64)), daemon=True)
+    maker.start()
+    maker.join()
+    return made[0]
+
+
 class _Log:
     def __init__(self, db: aiosqlite.Connection, path: str) -> None:
         self._db = db
-        self._turn = asyncio.Lock()  # keeps other tasks' statements out of a batch's transaction
+        self._lock = asyncio.Lock()  # keeps other tasks' statements out of a batch's transaction
         self.path = path
 
     @classmethod
@@ -43,20 +56,8 @@ class _Log:
             raise InputError(f"path is {path!r}; it must be text or a path")
         file = default_ledger() if path is None else absolute(path)
 
-        def prepare() -> aiosqlite.Connection:
-            db = open_for_writing(file, BUSY_SECONDS)
-            db.execute("PRAGMA cache_size = -32000")
-            # A thread inherits being a daemon from the one that makes it. Otherwise the connection's thread would
-            # keep a hook that never closes its log from exiting.
-            made: list[aiosqlite.Connection] = []
-            maker = Thread(
-                target=lambda: made.append(aiosqlite.Connection(lambda: db, iter_chunk_size=64)), daemon=True
-            )
-            maker.start()
-            maker.join()
-            return made[0]
-
-        return cls(await (await asyncio.to_thread(prepare)), file)
+        connection = await asyncio.to_thread(_connect, file)
+        return cls(await connection, file)
 
     async def close(self) -> None:
         await self._db.close()
@@ -69,14 +70,14 @@ class _Log:
 
     async def _write(self, statement: str, values: Sequence[object]) -> aiosqlite.Cursor:
         try:
-            async with self._turn:
+            async with self._lock:
                 return await self._db.execute(statement, values)
         except sqlite3.Error as error:
             raise failure(self.path, error) from error
 
     async def _run(self, statement: str, values: Sequence[object]) -> Sequence[Any]:
         try:
-            async with self._turn:
+            async with self._lock:
                 return list(await self._db.execute_fetchall(statement, values))
         except sqlite3.Error as error:
             raise failure(self.path, error) from error
@@ -108,8 +109,8 @@ class DecisionLog(_Log):
         if not isinstance(decisions, Iterable):
             raise InputError(f"decisions is {decisions!r}; it must be a list or another iterable")
         rows = [columns_of(decision) for decision in decisions]
-        statement = sql.INSERT if all(row[8] for row in rows) else sql.INSERT_ONCE
-        async with self._turn:
+        statement = sql.INSERT if all(row[_DIGEST_COLUMN] for row in rows) else sql.INSERT_ONCE
+        async with self._lock:
             try:
                 await self._db.execute("BEGIN IMMEDIATE")
                 stored = (await self._db.executemany(statement, rows)).rowcount

@@ -1,4 +1,4 @@
-"""The digest of a call, for the reader, which takes one of every call. Hooks cannot afford to import msgspec."""
+"""A quicker digest, for the reader, which needs every call's. It is apart because hooks cannot import msgspec."""
 
 from hashlib import sha256
 

@@ -67,24 +67,41 @@ def _check(decision: Decision) -> None:
         raise InputError(f"detail is not a JSON object, but {type(decision.detail).__name__}")
 
 
-def _is_plainly_sound(d: Decision) -> bool:
+def _is_plainly_sound(decision: Decision) -> bool:
     """A quick test that nearly every row passes. `_check` takes as long as storing a row of a batch does."""
     try:
-        optional = (d.tool_name, d.tool_digest, d.event_uuid)
-        texts = (d.session_id, d.source, d.kind, d.source_file, d.event, *(t for t in optional if t is not None))
-        is_typed = type(d.ts_ms) is int and type(d.detail) is dict and type(d.message) in (str, NoneType)
-        return is_typed and "".join(texts).isascii() and d.action in ACTIONS and abs(d.ts_ms) < 2**63
+        required = (decision.session_id, decision.source, decision.kind, decision.source_file, decision.event)
+        optional = (decision.tool_name, decision.tool_digest, decision.event_uuid)
+        return (
+            "".join([*required, *(text for text in optional if text is not None)]).isascii()
+            and type(decision.ts_ms) is int
+            and abs(decision.ts_ms) < 2**63
+            and decision.action in ACTIONS
+            and type(decision.message) in (str, NoneType)
+            and type(decision.detail) is dict
+        )
     except (AttributeError, TypeError):
         return False
 
 
-def columns_of(d: Decision) -> tuple[object, ...]:
-    if not _is_plainly_sound(d):
-        _check(d)
+def columns_of(decision: Decision) -> tuple[object, ...]:
+    if not _is_plainly_sound(decision):
+        _check(decision)
     try:
-        detail = _encode(dict(d.detail)) if d.detail else "{}"
+        detail = _encode(dict(decision.detail)) if decision.detail else "{}"
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"detail is not a JSON object: {error}") from error
-    message = d.message and well_formed(d.message)
-    named = (d.ts_ms, d.session_id, d.source, d.kind, d.source_file, d.event, d.action)
-    return (*named, d.tool_name, d.tool_digest, d.event_uuid, message, detail)
+    return (
+        decision.ts_ms,
+        decision.session_id,
+        decision.source,
+        decision.kind,
+        decision.source_file,
+        decision.event,
+        decision.action,
+        decision.tool_name,
+        decision.tool_digest,
+        decision.event_uuid,
+        decision.message and well_formed(decision.message),
+        detail,
+    )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hooktrail.masking.names import is_secret, is_secret_name, may_be_secret_name
+from hooktrail.masking.names import is_a_value, is_secret, is_secret_name, may_be_secret_name
 from hooktrail.masking.words import MASK, Span, Text
 
 _LABEL = re.compile(
@@ -49,8 +49,9 @@ def labelled_values(text: Text) -> Iterator[Span]:
             continue
         for value in _values(text, label):
             covered = value[1]
-            is_certain = _is_setting(text, label, value)
-            if not text.is_reference(value[0]) and is_secret("secret" if is_certain else name, text[value]):
+            if text.is_reference(value[0]) or not is_a_value(text[value]):
+                continue
+            if _is_setting(text, label, value) or is_secret(name, text[value]):
                 yield value
 
 

@@ -73,8 +73,13 @@ def may_be_secret_name(name: str) -> bool:
     return words[-1] in _DOUBTFUL_WORDS or any(word.endswith(_SECRET_ENDINGS) for word in words)
 
 
+def is_a_value(word: str) -> bool:
+    """As a switch, a type's name or a keyword is not."""
+    return bool(word) and word.lower() not in _NOT_A_VALUE and word not in _KEYWORDS
+
+
 def is_secret(name: str, value: str) -> bool:
-    if not value or value.lower() in _NOT_A_VALUE or value in _KEYWORDS:
+    if not is_a_value(value):
         return False
     return is_secret_name(name) or (may_be_secret_name(name) and not _PLAIN.fullmatch(value))
 

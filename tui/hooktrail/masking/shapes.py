@@ -31,7 +31,8 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 _ID = re.compile(
     r"(?:toolu|srvtoolu|msg|req|call|chatcmpl|cus|pi|ch|sub|evt|price|prod|run|agent|wf|session)[_-]\w+"
-    r"|0x[0-9a-f]{1,16}|[0-7][0-9A-HJKMNP-TV-Z]{25}|sha\d+-\S+"
+    r"|0x[0-9a-f]{1,16}|t[0-9a-f]{11,14}"  # an address in memory, and our own entries
+    r"|[0-7][0-9A-HJKMNP-TV-Z]{25}|sha\d+-\S+"
 )
 _ABOUT_HASHES = re.compile(r"\b(?:git|docker|podman|commit|sha\d*(?:sum)?|md5(?:sum)?|digest|checksum)\b[^\n]*$")
 _LABEL_BEFORE = re.compile(r"([\w-]+)[\"']?[ =:]+[\"']?$")

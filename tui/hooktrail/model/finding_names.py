@@ -9,6 +9,7 @@ class FindingName(StrEnum):
     BAD_SETTINGS = "bad-settings"
     BAD_MATCHER = "bad-matcher"
     MISSING_COMMAND = "missing-command"
+    UNSET_VARIABLE = "unset-variable"
     HOOKS_DISABLED = "hooks-disabled"
     LAUNCHER_DAMAGED = "launcher-damaged"
     UNSAFE_INSTALL = "unsafe-install"

@@ -16,7 +16,9 @@ from hooktrail.claude.installed import (
     unwrapped,
     wrapped,
 )
-from hooktrail.claude.settings import Hook, Scope, SettingsFile, Wiring, settings_path
+from hooktrail.claude.last_client import last_client_version
+from hooktrail.claude.settings import EDITABLE_SCOPES, Hook, Scope, SettingsFile, Wiring, settings_path
+from hooktrail.claude.settings_versions import lacks_event
 from hooktrail.errors import InputError
 from hooktrail.recorder.install_memory import InstallMemory
 from hooktrail.recorder.settings_edit import SettingsEdit
@@ -34,7 +36,6 @@ BEATEN_EVENTS = (
     hook_events.SUBAGENT_STOP,
     hook_events.SESSION_END,
 )
-_EDITABLE_SCOPES = (Scope.USER, Scope.PROJECT, Scope.LOCAL)
 
 # A comment in the beat's command tells `uninstall` that an empty `hooks`, or an event's empty list, was there before.
 _KEEP, _KEEP_HOOKS, _KEEP_EVENT = " # keep ", "hooks", "event"
@@ -72,20 +73,10 @@ def _start(scope: str, claude_dir: str, folder: str) -> tuple[Plan, list[Hook]]:
     if scope != Scope.USER and not os.path.isdir(folder):
         raise InputError(f"the current folder, {folder}, has been removed; run this in your project")
     path = settings_path(scope, claude_dir, folder)
-    edit = SettingsEdit(path)
-    if not _is_by_event(edit.get().get("hooks", {})):
-        raise InputError(f"{path} was left alone: `hooks` is not lists of matchers, by event")
-    plan = Plan([edit])
+    plan = Plan([SettingsEdit(path)])
     if scope != Scope.USER and (above := _same_file_above(path, folder)):
         plan.notes.append(f"This is for sessions that start in {folder}. To change {above}, run this in its project.")
     return plan, SettingsFile(path, scope).hooks()
-
-
-def _is_by_event(events: object) -> bool:
-    if not isinstance(events, dict) or not all(isinstance(groups, list) for groups in events.values()):
-        return False
-    groups = [group for groups in events.values() for group in groups]
-    return all(isinstance(group, dict) and isinstance(group.get("hooks"), list) for group in groups)
 
 
 def _same_file_above(path: str, folder: str) -> str:
@@ -106,18 +97,35 @@ def _unreadable_note(hook: Hook) -> str:
 def plan_install(scope: str, claude_dir: str, folder: str) -> Plan:
     plan, own = _start(scope, claude_dir, folder)
     edit, memory = plan.edits[0], plan.memory
-    declared = _declared(claude_dir, folder)
+    declared_here = _declared(claude_dir, folder)
+    declared = list(declared_here)
     if scope == Scope.USER:  # its hooks run in other projects too
         for project in memory.projects_with_twins:
             declared += _declared(claude_dir, project)
-    if folder not in memory.projects_with_twins and _repeats_a_users_hook(_declared(claude_dir, folder)):
+    if folder not in memory.projects_with_twins and _repeats_a_users_hook(declared_here):
         memory.projects_with_twins.append(folder)
     elsewhere = [hook for hook in declared if not _is_same_file(hook.file.path, edit.path)]
     for hook in own:
         _wrap(plan, hook, elsewhere)
-    _add_beats(edit, own)
+    version = last_client_version(claude_dir)
+    too_new = [event for event in BEATEN_EVENTS if lacks_event(version, event)]
+    for event in too_new:
+        plan.notes.append(f"{event} gets no heartbeat: your client, {version}, would ignore a file that names it.")
+    _add_beats(edit, own, [event for event in BEATEN_EVENTS if event not in too_new])
     _remember_if_blank(memory, edit, own)
+    if reason := _why_nothing_runs(SettingsFile(edit.path, scope, version=version), Wiring(claude_dir, folder)):
+        plan.notes.append(f"Nothing will be recorded yet: {reason}. `hooktrail doctor` says more.")
     return plan
+
+
+def _why_nothing_runs(file: SettingsFile, wiring: Wiring) -> str:
+    if fatal := [mistake for mistake in file.mistakes if mistake.is_fatal]:
+        return f"the client ignores all of {file.path}, because {fatal[0].sentence}"
+    if wiring.disabled_by:
+        return f"disableAllHooks in {wiring.disabled_by.path} turns off every hook"
+    if not wiring.lets_run(file):
+        return "managed settings allow only their own hooks"
+    return ""
 
 
 def _remember_if_blank(memory: InstallMemory, edit: SettingsEdit, own: list[Hook]) -> None:
@@ -156,7 +164,7 @@ def _wrap(plan: Plan, hook: Hook, elsewhere: list[Hook]) -> None:
     plan.notes.append(f"{short_name(original)} is not wrapped: {reason}.")
     plan.set_command(hook, original)
     for twin in twins:
-        if twin.file.scope in _EDITABLE_SCOPES and is_installed(twin.command):
+        if twin.file.scope in EDITABLE_SCOPES and is_installed(twin.command):
             plan.set_command(twin, original)
 
 
@@ -170,9 +178,9 @@ def _why_not_wrapped(hook: Hook, twins: list[Hook]) -> str:
     return ""
 
 
-def _add_beats(edit: SettingsEdit, own: list[Hook]) -> None:
+def _add_beats(edit: SettingsEdit, own: list[Hook], events: list[str]) -> None:
     had_empty_hooks = edit.get(("hooks",)) == {}
-    for event in BEATEN_EVENTS:
+    for event in events:
         commands = [hook.command for hook in own if hook.event == event]
         has_other_dispatcher = any(map(is_other_dispatcher, commands))
         if any(map(is_our_beat, commands)) or (has_other_dispatcher and event not in _ALWAYS_HOOKED):

@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import asdict, dataclass
 
-from hooktrail.claude.settings import Scope, SettingsFile
+from hooktrail.claude.settings import SettingsFile
 from hooktrail.paths import write_atomically
 from hooktrail.values import as_list, as_object
 
@@ -20,7 +20,7 @@ class InstallMemory:
 
     @classmethod
     def read(cls) -> "InstallMemory":
-        stored = SettingsFile(os.path.expanduser(_PATH), Scope.USER).data
+        stored = SettingsFile(os.path.expanduser(_PATH)).data
         blank_files = as_object(stored.get("blank_files"))
         return cls(
             blank_files={path: text for path, text in blank_files.items() if text is None or isinstance(text, str)},

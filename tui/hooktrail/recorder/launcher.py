@@ -130,7 +130,7 @@ def launcher_fault() -> LauncherFault | None:
 
 @lru_cache(maxsize=1)
 def _can_start(launcher: Launcher, minute: int) -> bool:
-    """The UI asks often, so an answer is kept for the rest of its minute."""
+    """The UI asks often. `minute` is only part of the cache's key, so an answer is kept for at most that long."""
     code = (
         "import sys; sys.path += sys.argv[1].split(':')\n"
         "from hooktrail.recorder import beat, verdicts, wrap\n"

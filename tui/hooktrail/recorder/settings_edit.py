@@ -5,8 +5,8 @@ import os
 from difflib import unified_diff
 from typing import Any
 
-from hooktrail.claude.settings import Scope, SettingsFile
-from hooktrail.claude.settings_values import Path
+from hooktrail.claude.settings import SettingsFile
+from hooktrail.claude.settings_values import COMMENT_KEYS, Path
 from hooktrail.errors import InputError
 from hooktrail.paths import write_atomically
 from hooktrail.recorder import json_text
@@ -22,7 +22,7 @@ class SettingsEdit:
 
     def __init__(self, path: str) -> None:
         self.path = path
-        file = SettingsFile(path, Scope.USER)
+        file = SettingsFile(path)
         if file.error:
             raise self._refusal(file.error)
         if not file.is_utf8:
@@ -43,7 +43,7 @@ class SettingsEdit:
     def _refuse_repeated_key(self, pairs: list[tuple[str, object]]) -> None:
         seen = set()
         for key, _ in pairs:
-            if key in seen:
+            if key in seen and not key.startswith(COMMENT_KEYS):
                 raise self._refusal(f"it has the key {key!r} twice")
             seen.add(key)
 
@@ -103,7 +103,7 @@ class SettingsEdit:
     def apply(self) -> None:
         if not self.is_needed:
             return
-        if SettingsFile(self.path, Scope.USER).raw != self._bytes_before:
+        if SettingsFile(self.path).raw != self._bytes_before:
             raise InputError(f"{self.path} has just changed, so it was left alone; run this again")
         if self.removes_file:
             os.remove(os.path.realpath(self.path))

@@ -9,13 +9,13 @@ import time
 from zlib import crc32
 
 from hooktrail.claude.settings import Scope, SettingsFile, Wiring
+from hooktrail.claude.settings_hooks import RULE_LISTS
 from hooktrail.paths import absolute, make_private_dirs, write_atomically
 from hooktrail.values import as_list, as_object
 
 VERSION = 1
 
 _STAMP = "stamp"  # what the files were like when they were last looked at; it can be deleted
-_RULE_LISTS = ("allow", "ask", "deny")
 _KEPT_KEYS = ("permissions", "hooks", "disableAllHooks", "allowManagedHooksOnly", "allowManagedPermissionRulesOnly")
 
 
@@ -37,7 +37,7 @@ def copy_times(folder: str) -> list[int]:
 
 def read_copy(folder: str, since_ms: int) -> dict[str, object]:
     """Empty if the copy is damaged, or of another version."""
-    copy = SettingsFile(os.path.join(folder, f"{since_ms}.json"), "").data
+    copy = SettingsFile(os.path.join(folder, f"{since_ms}.json")).data
     is_sound = copy.get("version") == VERSION and isinstance(copy.get("files"), list)
     return copy if is_sound else {}
 
@@ -98,7 +98,7 @@ def _masked_settings(file: SettingsFile) -> dict[str, object]:
     kept = {key: file.data[key] for key in _KEPT_KEYS if key in file.data}
     masked = as_object(mask_json(kept, hide=mask_secrets))
     permissions = as_object(masked.get("permissions"))
-    for name in _RULE_LISTS:
+    for name in RULE_LISTS:
         if as_list(permissions.get(name)):
             permissions[name] = [masked_rule(rule) for rule in file.rules(name)]
     return masked

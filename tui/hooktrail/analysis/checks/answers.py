@@ -63,6 +63,8 @@ def _mend_breakage(case: Case, hook: HookToday) -> str:
 
 
 def _wrong_exit_fix(entry: Entry) -> str:
+    if entry.mistake_subject == "exit 0":
+        return "To block, exit 2. If it does, the status is lost on the way: in a pipeline, a subshell or `|| true`."
     return f"To block, exit 2, not {entry.exit_code or 1}. Any other status lets the call through."
 
 
@@ -74,7 +76,7 @@ class VerdictIgnored(EntryCheck):
     _WHY: dict[Mistake | None, str] = {
         Mistake.WRONG_EXIT: "{subject} does not block",
         Mistake.TEXT_AROUND_JSON: "it printed other text beside its JSON",
-        Mistake.INVALID_JSON: "its output is not valid JSON",
+        Mistake.INVALID_JSON: "its output is not a valid JSON object",
         Mistake.WRONG_STREAM: "it printed its JSON on standard error",
         Mistake.MISSING_EVENT_NAME: "its JSON has no `hookEventName`",
         Mistake.WRONG_EVENT_NAME: "its `hookEventName` names another event",

@@ -7,6 +7,7 @@ import shlex
 from hooktrail.model.verdict import Breakage
 
 _PROJECT_VARIABLE = re.compile(r"""(?<![^\s=])\$(?:CLAUDE_PROJECT_DIR\b|\{CLAUDE_PROJECT_DIR})""")
+_FIRST_WORDS_OF_CODE = ("import", "from", "const", "require")
 
 
 def with_paste(sentence: str, *lines: str) -> str:
@@ -35,13 +36,25 @@ def _quoted(command: str, path: str) -> str:
     return command
 
 
+def _mend_missing_file(path: str) -> str:
+    if path.startswith("\ufeff"):
+        return "The script starts with a byte-order mark, which hides its `#!` line. Save it as UTF-8 without one."
+    if path.startswith("~/"):
+        return "The shell does not fill in `~` inside quotes. Write `$HOME` in its place."
+    if variable := re.search(r"%([A-Z_]+)%", path):
+        return f'A hook is run by `sh`, which does not fill in {variable[0]}. Write "${variable[1]}" in its place.'
+    return f"Restore {path}, or correct the command."
+
+
 def mend(breakage: Breakage, subject: str, *, command: str, script: str) -> str:
     """What to do about a hook that its shell or interpreter cannot run. `script` is its file, if that is known."""
     match breakage:
+        case Breakage.MISSING_COMMAND if subject in _FIRST_WORDS_OF_CODE:
+            return "The shell ran a script that is in another language. Name its interpreter in a `#!` first line."
         case Breakage.MISSING_COMMAND:
             return f"Install {subject}, or name it by its full path: a hook gets the client's PATH, and no aliases."
         case Breakage.MISSING_FILE:
-            return f"Restore {subject}, or correct the command."
+            return _mend_missing_file(subject)
         case Breakage.RELATIVE_PATH:
             sentence = "A hook starts wherever the agent last went with `cd`. Name the file from the project's folder:"
             return with_paste(sentence, setting("command", _anchored(command, subject)))
@@ -61,6 +74,9 @@ def mend(breakage: Breakage, subject: str, *, command: str, script: str) -> str:
             if not script:
                 return sentence + "."
             return with_paste(sentence + ":", f"perl -pi -e 's/\\r$//' {shlex.quote(script)}")
+        case Breakage.NEEDS_BASH if subject.startswith("/bin/sh: "):  # the command itself, and not a script
+            sentence = "`sh` runs the command, but it uses what only bash has. Write:"
+            return with_paste(sentence, setting("command", f"bash -c {shlex.quote(command)}"))
         case Breakage.NEEDS_BASH:
             sentence = "`sh` runs it, but it uses what only bash has. Start it with `bash`, or make its first line:"
             return with_paste(sentence, "#!/usr/bin/env bash")

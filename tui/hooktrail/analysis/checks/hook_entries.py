@@ -1,10 +1,11 @@
-"""Findings about one hook in today's settings: it can never be chosen, or it cannot start."""
+"""Findings about one hook in today's settings: it can never be chosen, cannot start, or cannot see its call."""
 
 from collections.abc import Iterator
 
 from hooktrail.analysis.checks.base import in_file, settings_check
 from hooktrail.analysis.checks.fixes import mend, setting, with_paste
 from hooktrail.claude.inspection import InspectedHook, Inspection
+from hooktrail.claude.unset_variables import field_meant_by
 from hooktrail.model.finding import Finding
 from hooktrail.model.finding_names import FindingName
 from hooktrail.model.hooks import HookType
@@ -59,11 +60,11 @@ def bad_conditions(inspection: Inspection) -> Iterator[Finding]:
 def keys_at_the_wrong_level(inspection: Inspection) -> Iterator[Finding]:
     for one in inspection.hooks:
         for key in one.hook.stray_keys:
-            place = (
-                "out, beside the list of `hooks`" if key == "matcher" else "into the hook's entry, beside its `type`"
-            )
+            fix = "Move it into the hook's entry, beside its `type`."
+            if key == "matcher":
+                fix = "Move it out, beside the list of `hooks`."
             message = f"the client does not read the `{key}` of {one.name}, which is at the wrong level"
-            yield _about(FindingName.BAD_SETTINGS, one, message, f"Move it {place}.")
+            yield _about(FindingName.BAD_SETTINGS, one, message, fix)
 
 
 @settings_check
@@ -90,3 +91,13 @@ def commands_that_cannot_start(inspection: Inspection) -> Iterator[Finding]:
             yield _about(
                 FindingName.BAD_SETTINGS, one, f"a {one.hook.event} hook has no `command`", "Give it one, or remove it."
             )
+
+
+@settings_check
+def unset_variables(inspection: Inspection) -> Iterator[Finding]:
+    for one in inspection.hooks:
+        if one.unset_variable:
+            message = f"{one.name} reads ${one.unset_variable}, which the client does not set, so it is always empty"
+            sentence = "A hook is sent JSON on standard input. In a shell, read a field of it like this:"
+            example = f"{one.unset_variable}=$(jq -r '{field_meant_by(one.unset_variable)}')"
+            yield _about(FindingName.UNSET_VARIABLE, one, message, with_paste(sentence, example))

@@ -1,4 +1,4 @@
-"""What shows only across a session's entries: a block that did not hold, a loop, a double, a habit of slowness."""
+"""What shows only across a session's entries: a block that failed, a loop, a hook that runs twice or is slow."""
 
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
@@ -99,7 +99,7 @@ class SlowHook(EntryCheck):
         # The time is the whole command's, whichever of a dispatcher's rules spoke.
         for group in groups(entries, lambda entry: (entry.hook or hook_of(entry), entry.event)):
             durations = sorted(entry.duration_ms or 0 for entry in group)
-            median_ms = (durations[len(group) // 2] + durations[(len(group) - 1) // 2]) / 2
+            median_ms = (durations[len(group) // 2] + durations[(len(group) - 1) // 2]) / 2  # `statistics` loads slowly
             slow = [entry for entry in group if (entry.duration_ms or 0) >= SLOW_MS]
             is_usually_slow = len(group) >= SLOW_RUNS and median_ms >= SLOW_MS
             if is_usually_slow or sum(entry.duration_ms or 0 for entry in slow) >= SLOW_TOTAL_MS:

@@ -9,17 +9,13 @@ from hooktrail.analysis.checks.fixes import as_json, setting, with_paste
 from hooktrail.claude.hook_subjects import EVENTS
 from hooktrail.claude.inspection import Inspection
 from hooktrail.claude.settings import SettingsFile
-from hooktrail.claude.settings_values import SettingsMistake, closest
+from hooktrail.claude.settings_values import COMMENT_KEYS, SettingsMistake, closest
 from hooktrail.model.finding import Finding
 from hooktrail.model.finding_names import FindingName
 from hooktrail.text import plural
 
 _LISTED = 8  # of the hooks and rules that are lost
 _HOOKS_SHAPE = {"hooks": {"<event>": [{"matcher": "…", "hooks": [{"type": "command", "command": "…"}]}]}}
-
-
-def _sentence(mistake: SettingsMistake) -> str:
-    return f"`{mistake.place}` {mistake.problem}" if mistake.path else f"it {mistake.problem}"
 
 
 def _event_of(mistake: SettingsMistake) -> str | None:
@@ -68,7 +64,7 @@ def ignored_files(inspection: Inspection) -> Iterator[Finding]:
             message = f"the client ignores all of {file.path}, with any hooks and rules in it: {file.error}"
             yield in_file(FindingName.SETTINGS_IGNORED, file, message, _json_fix(file))
         elif fatal := [mistake for mistake in file.mistakes if mistake.is_fatal]:
-            message = f"the client ignores all of {file.path}, because {_some(list(map(_sentence, fatal)))}"
+            message = f"the client ignores all of {file.path}, because {_some([mistake.sentence for mistake in fatal])}"
             if losses := _losses(file, inspection):
                 message += f". Lost: {'; '.join(losses)}"
             fix = "\n# ".join(map(_correction, fatal[:_LISTED]))
@@ -91,6 +87,8 @@ def malformed_hooks(inspection: Inspection) -> Iterator[Finding]:
             event = _event_of(mistake)
             if not (mistake.path[:1] == ("hooks",) or mistake.is_misplaced) or _may_be_a_newer_type(mistake):
                 continue
+            if mistake.is_unknown_event and str(event).startswith(COMMENT_KEYS):
+                continue  # it has no hooks to lose
             if mistake.is_unknown_event:
                 meant = closest(event or "", EVENTS)
                 fix = f"Rename it to {meant}." if meant else "Use one of the client's event names."
