@@ -16,7 +16,6 @@ from hooktrail.model.health import Checkup, Diagnosis, Health, Seen, SessionSumm
 from hooktrail.model.session import Session
 from hooktrail.service.checked_sessions import (
     named_session,
-    recent_sessions,
     summarise_since,
     summarise_these,
 )
@@ -25,8 +24,6 @@ from hooktrail.service.projects import Project, nearest_project
 from hooktrail.store import summaries
 from hooktrail.store.beats import beats_of, last_beat_by_project
 from hooktrail.times import DAY, LATEST, SECOND
-
-with_beats_only = recent_sessions
 
 RECENT_MS = 7 * DAY
 GRACE_MS = 10 * SECOND  # for a beat that is still on its way
