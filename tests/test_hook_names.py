@@ -27,6 +27,7 @@ from hooktrail.model.hooks import HookId
         ("is this command safe to run here", "prompt: is this command safe to…"),
         ("https://me:secret@hooks.example.com/guard?token=secret", "http: hooks.example.com/guard"),
         ("[ -f lock ] && exit 2", "shell code"),
+        ("# the team's guard\npython3 \\\n  guard.py", "guard.py"),
         ("", "hook"),
     ],
 )

@@ -118,6 +118,13 @@ def test_it_adds_no_event_for_which_the_client_would_ignore_the_file(home, versi
     assert ("PermissionRequest" in json.loads(path.read_text())["hooks"]) == is_added
 
 
+def test_it_names_the_hooks_of_another_file_until_they_are_wrapped(home):
+    home.settings(wired("PreToolUse", "guard.sh"))
+    assert "(guard.sh). To record them too, run: hooktrail install --scope project" in home.run("install").stdout
+    home.run("install", "--scope", "project")
+    assert "not recorded" not in home.run("install").stdout
+
+
 def test_a_command_in_two_files_is_not_made_to_run_twice(home):
     home.settings(wired("Stop", "gate.sh"), "user")
     path = home.settings(wired("Stop", "gate.sh"))

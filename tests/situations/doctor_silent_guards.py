@@ -20,7 +20,7 @@ guards = {
 for name, (code, _, _) in guards.items():
     put(f"bin/{name}.sh", f"#!/bin/bash\n{code}\n")
 hooks = [hook(f"{HOME}/bin/{name}.sh{ending}", "Bash") for name, (_, ending, _) in guards.items()]
-settings(permissions={"allow": ["Bash(tool *)", "Bash(tool:*)"]}, hooks={"PreToolUse": hooks})
+settings(permissions={"allow": ["Bash(tool:*)"]}, hooks={"PreToolUse": hooks})
 
 for recorder in ("uninstall", "install"):
     shutil.rmtree(HOME / ".claude/projects", ignore_errors=True)

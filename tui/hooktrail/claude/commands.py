@@ -23,10 +23,14 @@ _SCRIPT_ENDINGS = (".py", ".sh", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".b
 
 
 def words_of(command: str) -> list[str]:
+    """Without any comments that it starts with."""
+    code = command[:4096].strip()
+    while code.startswith("#") and "\n" in code:
+        code = code.partition("\n")[2].lstrip()
     try:
-        return shlex.split(command[:4096])
+        return [word for word in shlex.split(code) if word != "\n"]  # shlex makes a word of a continued line's end
     except ValueError:
-        return command[:4096].split()
+        return code.split()
 
 
 def _skip_command(words: Iterator[str]) -> None:

@@ -113,9 +113,30 @@ def plan_install(scope: str, claude_dir: str, folder: str) -> Plan:
         plan.notes.append(f"{event} gets no heartbeat: your client, {version}, would ignore a file that names it.")
     _add_beats(edit, own, [event for event in BEATEN_EVENTS if event not in too_new])
     _remember_if_blank(memory, edit, own)
+    plan.notes += _notes_on_other_files(declared_here, edit.path)
     if reason := _why_nothing_runs(SettingsFile(edit.path, scope, version=version), Wiring(claude_dir, folder)):
         plan.notes.append(f"Nothing will be recorded yet: {reason}. `hooktrail doctor` says more.")
     return plan
+
+
+def _notes_on_other_files(declared: list[Hook], path: str) -> list[str]:
+    """For each other settings file that applies here and has hooks to wrap, how to record those too."""
+    notes = []
+    for file in dict.fromkeys(hook.file for hook in declared):
+        if file.scope not in EDITABLE_SCOPES or _is_same_file(file.path, path):
+            continue
+        others = [hook for hook in declared if hook.file is not file]
+        names = [
+            short_name(hook.command)
+            for hook in file.hooks()
+            if _is_to_record(hook.command) and not _why_not_wrapped(hook, _twins_of(hook, hook.command, others))
+        ]
+        if names:
+            notes.append(
+                f"The hooks in {file.path} are not recorded ({', '.join(dict.fromkeys(names))}). "
+                f"To record them too, run: hooktrail install --scope {file.scope}"
+            )
+    return notes
 
 
 def _why_nothing_runs(file: SettingsFile, wiring: Wiring) -> str:
@@ -146,15 +167,24 @@ def _repeats_a_users_hook(declared: list[Hook]) -> bool:
     return any((hook.event, unwrapped(hook.command)) in users for hook in hooks if hook.file.scope != Scope.USER)
 
 
+def _is_to_record(command: str) -> bool:
+    """Whether it is a hook's command that nothing records yet."""
+    is_wrapped = unwrapped(command) != command
+    return bool(command.strip()) and not (is_wrapped or is_our_beat(command) or is_other_dispatcher(command))
+
+
+def _twins_of(hook: Hook, original: str, elsewhere: list[Hook]) -> list[Hook]:
+    return [other for other in elsewhere if other.event == hook.event and unwrapped(other.command) == original]
+
+
 def _wrap(plan: Plan, hook: Hook, elsewhere: list[Hook]) -> None:
     original = installed_original(hook.command) if is_installed(hook.command) else hook.command
     if original is None:
         plan.notes.append(_unreadable_note(hook))
         return
-    is_wrapped_by_hand = unwrapped(original) != original
-    if not original.strip() or is_wrapped_by_hand or is_our_beat(original) or is_other_dispatcher(original):
+    if not _is_to_record(original):
         return
-    twins = [other for other in elsewhere if other.event == hook.event and unwrapped(other.command) == original]
+    twins = _twins_of(hook, original, elsewhere)
     if all(one.command == wrapped(original) for one in (hook, *twins)):  # still identical, so they run once
         return
     reason = _why_not_wrapped(hook, twins)
