@@ -129,7 +129,8 @@ def story_app(home, theme):
 async def _draw(app, size, keys):
     async with app.run_test(size=size) as pilot:
         await press(pilot, *keys)
-        return app.export_screenshot(simplify=True)
+        svg = app.export_screenshot(simplify=True)
+    return svg.replace("<svg ", '<svg xml:space="preserve" ', 1)  # or some viewers drop the spaces that line text up
 
 
 def main():

@@ -87,9 +87,14 @@ _SHOPS_OWN_SETTINGS = {
 }
 
 
-def _write_settings(path: str, settings: object, changed_ms: int) -> None:
-    write_atomically(path, json.dumps(settings, indent=2).encode() + b"\n")
+def _write(path: str, text: str, changed_ms: int, mode: int = 0o600) -> None:
+    """`doctor` compares a file's time with the times of the story."""
+    write_atomically(path, text.encode(), mode)
     os.utime(path, (changed_ms / 1000, changed_ms / 1000))
+
+
+def _write_settings(path: str, settings: object, changed_ms: int) -> None:
+    _write(path, json.dumps(settings, indent=2) + "\n", changed_ms)
 
 
 def furnish(home: str, now: int) -> None:
@@ -97,8 +102,9 @@ def furnish(home: str, now: int) -> None:
     for project in PROJECTS:
         folder = f"{home}/{project}/.claude"
         for name, script in _SCRIPTS.items():
-            write_atomically(f"{folder}/hooks/{name}", script.encode(), 0o700)
-        write_atomically(f"{folder}/policy.py", b"# Stands for the dispatcher's rules in the demo.\n")
+            changed_ms = now if name == "guard.sh" else long_ago
+            _write(f"{folder}/hooks/{name}", script, changed_ms, mode=0o700)
+        _write(f"{folder}/policy.py", "# Stands for the dispatcher's rules in the demo.\n", long_ago)
         _write_settings(f"{folder}/settings.json", _SHARED_SETTINGS, long_ago)
     _write_settings(f"{home}/shop/.claude/settings.local.json", _SHOPS_OWN_SETTINGS, long_ago)
     trusted = {f"{home}/{project}": {"hasTrustDialogAccepted": True} for project in PROJECTS}
