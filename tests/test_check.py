@@ -1,28 +1,20 @@
 """`hooktrail check`, run as a user would."""
 
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 
 
 @pytest.fixture
-def shop(tmp_path):
-    project = tmp_path / "shop"
-    (project / ".claude").mkdir(parents=True)
-    permissions = {"allow": ["Bash(npm test:*)", "Bash(oops", "Bash(curl -H 'Authorization: Bearer abcdef123456':*)"]}
-    (project / ".claude/settings.local.json").write_text(json.dumps({"permissions": permissions}))
-    shared = {"allow": ["Bash(make:*)"], "deny": ["Read(.env)"]}
-    (project / ".claude/settings.json").write_text(json.dumps({"permissions": shared}))
-    return project
+def shop(home):
+    allow = ["Bash(npm test:*)", "Bash(oops", "Bash(curl -H 'Authorization: Bearer abcdef123456':*)"]
+    home.settings({"permissions": {"allow": allow}}, "local")
+    home.settings({"permissions": {"allow": ["Bash(make:*)"], "deny": ["Read(.env)"]}}, "project")
+    return home
 
 
-def check(project, *words, stdin=""):
-    env = {"HOME": str(project.parent), "PATH": os.environ["PATH"]}
-    command = [sys.executable, "-m", "hooktrail", "check", *words]
-    return subprocess.run(command, cwd=project, env=env, input=stdin, capture_output=True, text=True)
+def check(home, *words, folder="", **options):
+    return home.run("check", *words, cwd=home.project / folder, **options)
 
 
 def test_a_command(shop):
@@ -38,7 +30,7 @@ def test_another_tool(shop):
         "verdict": "deny",
         "cause": "deny-rule",
         "rule": "Read(.env)",
-        "rule_file": str(shop / ".claude/settings.json"),
+        "rule_file": str(shop.project / ".claude/settings.json"),
         "deciding_part": ".env",
     }
 
@@ -48,7 +40,7 @@ def test_payloads_bring_their_own_mode_unless_one_is_given(shop):
     stdin = f"{json.dumps(payload)}\n\n{json.dumps(payload | {'permission_mode': 'acceptEdits'})}\n"
 
     def verdicts(*words):
-        lines = check(shop, "--json", *words, "-", stdin=stdin).stdout.splitlines()
+        lines = check(shop, "--json", *words, "-", input=stdin).stdout.splitlines()
         return [json.loads(line)["verdict"] for line in lines]
 
     assert verdicts() == ["ask", "allow"]
@@ -59,8 +51,8 @@ def test_project_allow_rules_wait_for_trust(shop):
     done = check(shop, "make")
     assert done.stdout.startswith("? Asks")
     assert "not trusted" in done.stderr
-    trust = {"projects": {str(shop): {"hasTrustDialogAccepted": True}}}
-    (shop.parent / ".claude.json").write_text(json.dumps(trust))
+    trust = {"projects": {str(shop.project): {"hasTrustDialogAccepted": True}}}
+    (shop.path / ".claude.json").write_text(json.dumps(trust))
     done = check(shop, "make")
     assert (done.stdout[:9], done.stderr) == ("✓ Allowed", "")
 
@@ -90,8 +82,8 @@ def test_escape_sequences_are_shown_and_not_sent(shop):
     ],
 )
 def test_bad_input_gets_an_error_and_no_answer(shop, words, stdin, message):
-    done = check(shop, *words, stdin=stdin)
-    assert (done.returncode, done.stdout) == (2, "")
+    done = check(shop, *words, input=stdin, status=2)
+    assert done.stdout == ""
     assert message in done.stderr
 
 
@@ -101,9 +93,6 @@ def test_a_terminal_asks_less_than_an_app(shop):
 
 
 def test_a_subfolder_is_told_of_the_rules_that_it_lacks(shop):
-    (shop / "src").mkdir()
-    env = {"HOME": str(shop.parent), "PATH": os.environ["PATH"]}
-    command = [sys.executable, "-m", "hooktrail", "check", "npm test"]
-    done = subprocess.run(command, cwd=shop / "src", env=env, capture_output=True, text=True)
-    assert f"lacks rules that one started in {shop} has" in done.stderr
+    (shop.project / "src").mkdir()
+    assert f"lacks rules that one started in {shop.project} has" in check(shop, "npm test", folder="src").stderr
     assert "lacks rules" not in check(shop, "npm test").stderr

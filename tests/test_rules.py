@@ -110,6 +110,12 @@ def test_every_rule_that_matches_has_the_hit_or_is_not_unused(home):
     assert not any("unused" in found for _, found in flaws(home))
 
 
+def test_a_prefix_does_not_cover_a_line_that_only_its_own_rule_allows(home):
+    spelled = ["Bash(find . -delete)", "Bash(find . && make)", "Bash(find $DIR)", "Bash(find . > list)"]
+    give(home, allow=["Bash(find:*)", *spelled, "Bash(find src)", "Bash(find *)"])
+    assert [text for text, found in flaws(home) if "duplicate" in found] == ["Bash(find src)", "Bash(find *)"]
+
+
 def test_a_users_absolute_path_is_not_covered_by_a_relative_one(home):
     give(home, "user", allow=["Edit(**)", f"Edit(/{home.project}/src/**)", "Edit(src/**)"])
     assert [text for text, found in flaws(home) if "duplicate" in found] == ["Edit(src/**)"]
@@ -260,6 +266,19 @@ def test_a_block_that_the_client_ignored_counts_as_a_refusal(home):
     assert suggested(home).keys() == {"Bash(tool a)", "Bash(tool b)"}
 
 
+@pytest.mark.parametrize(
+    ("kind", "fields"),
+    [("success", {"stdout": '{"continue": false}', "exitCode": 0}), ("stopped_continuation", {"message": "Stop."})],
+)
+def test_a_hook_that_stopped_the_agent_counts_as_a_refusal(home, kind, fields):
+    session = home.transcript()
+    approved(session, "tool a", "tool b")
+    call_id = session.call("tool wipe")
+    session.hook(kind, call_id, **fields)
+    session.result(call_id, permissionDecision=APPROVED)
+    assert suggested(home).keys() == {"Bash(tool a)", "Bash(tool b)"}
+
+
 def test_a_refused_command_line_taints_only_its_unusual_part(home):
     session = home.transcript()
     approved(session, "tsc", "eslint")
@@ -389,6 +408,7 @@ def test_add_and_remove_change_only_their_lines(home):
 def test_needless_rules_go_together_and_those_that_matter_somewhere_stay(home):
     users = ["Bash(make *)", "Bash(git push origin *)"]
     kept = ["Bash(make && deploy)", "Bash(make $GOAL)", "Bash(python3 *)", "Bash(python3 -m pytest *)", "Bash(tsc)"]
+    kept += ["Bash(uv run *)", "Bash(uv run pytest *)"]
     needless = ["Bash(make docs)", "Bash(make:*)", "Bash(git push -n)", "Write(src/**)", "Bash(oops", "Bash(tsc)"]
     user, shared = give(home, "user", allow=users), give(home, "project", deny=["Bash(rm *)"])
     local = give(home, allow=kept + needless, deny=["Bash(git push *)", "Write(.env)"])

@@ -1,11 +1,14 @@
 """Masks the secrets in a permission rule. Hooks import this, so it stays light."""
 
+from functools import lru_cache
+
 from hooktrail.masking import MASK
 from hooktrail.masking.text import secret_spans
 
 _WILDCARD_ENDINGS = (":*", " *", "*")
 
 
+@lru_cache(maxsize=4096)  # the user's rules come up again for each project
 def masked_rule(text: str) -> str:
     """The pattern is masked as the command that it stands for, so that the brackets and the wildcards stay."""
     tool, bracket, rest = text.partition("(")

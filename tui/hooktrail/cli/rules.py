@@ -9,7 +9,7 @@ from hooktrail.cli.guard import warn
 from hooktrail.cli.output import pages, print_json, print_lines, width
 from hooktrail.cli.shared import Command, json_option, query, sources
 from hooktrail.clock import parse_time
-from hooktrail.model.permission import Behavior, Rule
+from hooktrail.model.permission import LISTS, Behavior, Rule
 from hooktrail.paths import current_folder
 from hooktrail.present.folders import short_path
 from hooktrail.text import plural
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from hooktrail.service.rules_place import RulesPlace
 
 F = TypeVar("F", bound=Callable[..., Any])
-LISTED_CHANGES = 40
 LISTED_PROMPTS = 3
 
 since_option = click.option("--since", metavar="TIME", help="Count only the calls since then, such as 30d.")
@@ -33,7 +32,7 @@ scope_option = click.option("--scope", type=_SCOPES, help="The settings that a n
 
 
 def new_rule_options(command: F) -> F:
-    for behavior in (Behavior.DENY, Behavior.ASK, Behavior.ALLOW):
+    for behavior in LISTS:
         about = f"A rule for the {behavior} list."
         command = click.option(f"--{behavior}", metavar="RULE", multiple=True, help=about)(command)
     return command
@@ -59,7 +58,7 @@ def _since_ms(since: str | None) -> int:
     return parse_time(since) if since else EARLIEST
 
 
-def _with_a_history(audit: "RuleAudit", place: "RulesPlace", scope: str | None) -> "RulesPlace":
+def _place_with_calls(audit: "RuleAudit", place: "RulesPlace", scope: str | None) -> "RulesPlace":
     """In a folder where no call was ever made, the question can only be about the other projects."""
     everywhere = _place("user")
     if scope or audit.call_count(place) or not audit.call_count(everywhere):
@@ -123,7 +122,7 @@ def suggest(since: str | None, scope: str | None, limit: int, as_json: bool) -> 
 
     def work(history: "History") -> None:
         audit = _audit(history, here, since_ms, will_suggest=True)
-        place = _with_a_history(audit, here, scope)
+        place = _place_with_calls(audit, here, scope)
         suggestions = audit.suggestions(place, limit)
         if as_json:
             print_json(suggestion_records(suggestions))
@@ -183,10 +182,10 @@ def try_(
 
     def work(history: "History") -> None:
         audit = _audit(history, here, since_ms)
-        place = here if replace else _with_a_history(audit, here, scope)
+        place = here if replace else _place_with_calls(audit, here, scope)
         changes = list(audit.what_if(change_in(place)))
         if not as_json:
-            print_lines(changes_lines(changes, LISTED_CHANGES))
+            print_lines(changes_lines(changes))
             return
         for page in pages(change_records(changes), 2000):
             print_json(page)
@@ -273,7 +272,7 @@ def remove(
         removed += _unused(place, scope)
     trimmed = _needless(place, scope) if needless else RuleChange()
     change = RuleChange(removed=removed + trimmed.removed, repeats=trimmed.repeats)
-    if change.removed or change.repeats:
+    if change.removal_count:
         _edit(place, change, dry_run, yes)
     else:
         print_lines([[("There is no such rule to remove.", "")]])

@@ -20,6 +20,9 @@ class Behavior(StrEnum):
     CLASSIFIER = auto()
 
 
+LISTS = (Behavior.DENY, Behavior.ASK, Behavior.ALLOW)  # of rules, the strictest first
+
+
 class Reason(StrEnum):
     """Why one part of a call is allowed, asked about or denied."""
 

@@ -106,6 +106,10 @@ class RuleChange(Struct, frozen=True):
     file: str = ""
     replaces_file: bool = False
 
+    @property
+    def removal_count(self) -> int:
+        return len(self.removed) + len(self.repeats)
+
 
 class ChangedCalls(Struct, frozen=True, gc=False):
     group: CallGroup

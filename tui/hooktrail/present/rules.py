@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from hooktrail.claude.calls import tool_label
 from hooktrail.claude.rule_secrets import masked_rule
@@ -55,6 +56,8 @@ _MARK_WIDTH, _HITS_WIDTH, _AGE_WIDTH = 8, 7, 8
 _NOTE_WIDTH, _MIN_RULE_WIDTH = 20, 16
 _FIGURES_WIDTH = _MARK_WIDTH + _HITS_WIDTH + _AGE_WIDTH + 2
 LISTED_CALLS = 8
+LISTED_CHANGES = 40
+LISTED_REMOVALS = 5
 QUOTED_CHARS = 100
 
 masked_summary = lru_cache(maxsize=None)(mask_secrets)
@@ -132,8 +135,8 @@ def rules_total(uses: Sequence[RuleUse], call_count: int) -> Line:
 
 def trimming_advice(needless: RuleChange, unused: Sequence[Rule]) -> list[Line]:
     lines = []
-    if count := len(needless.removed) + len(needless.repeats):
-        lines.append(_how_to_remove(f"{plural(count, 'rule')} with no effect", "--needless"))
+    if needless.removal_count:
+        lines.append(_how_to_remove(f"{plural(needless.removal_count, 'rule')} with no effect", "--needless"))
     if unused:
         lines.append(_how_to_remove(plural(len(unused), "unused allow rule"), "--unused"))
     return lines
@@ -150,9 +153,11 @@ def counted_calls(calls: Sequence[Call], limit: int = LISTED_CALLS) -> list[Line
     lines: list[Line] = [
         [(f"{count:>5,}× ", "dim"), (call_text(examples[key]), "")] for key, count in counts.most_common(limit)
     ]
-    if len(counts) > limit:
-        lines.append([(f"       and {plural(len(counts) - limit, 'other')}", "dim")])
-    return lines
+    return lines + _and_others(len(counts) - limit)
+
+
+def _and_others(count: int) -> list[Line]:
+    return [[(f"       and {plural(count, 'other')}", "dim")]] if count > 0 else []
 
 
 def use_details(use: RuleUse) -> list[Line]:
@@ -229,7 +234,7 @@ def _change_line(change: ChangedCalls, count: int) -> Line:
     return line
 
 
-def changes_lines(changes: Sequence[ChangedCalls], limit: int, is_whole: bool = True) -> list[Line]:
+def changes_lines(changes: Sequence[ChangedCalls], is_whole: bool = True) -> list[Line]:
     """Calls that were refused and would be allowed come first, then the newest."""
     counts: Counter[tuple[object, ...]] = Counter()
     examples: dict[tuple[object, ...], ChangedCalls] = {}
@@ -242,15 +247,13 @@ def changes_lines(changes: Sequence[ChangedCalls], limit: int, is_whole: bool = 
         lines[0].append((" so far…", "dim"))
     if any(map(_is_alarming, changes)):
         lines.append([("! The rules would allow a call that was refused.", "bold red")])
-    lines += [_change_line(examples[key], counts[key]) for key in list(examples)[:limit]]
-    if len(examples) > limit:
-        lines.append([(f"       and {plural(len(examples) - limit, 'other')}", "dim")])
-    return lines
+    lines += [_change_line(examples[key], counts[key]) for key in islice(examples, LISTED_CHANGES)]
+    return lines + _and_others(len(examples) - LISTED_CHANGES)
 
 
 def change_heading(change: RuleChange) -> list[Line]:
-    if len(change.removed) > LISTED_CALLS:
-        return [[(f"Remove {plural(len(change.removed), 'rule')}", "bold")]]
+    if change.removal_count > LISTED_REMOVALS:
+        return [[(f"Remove {plural(change.removal_count, 'rule')}", "bold")]]
     lines: list[Line] = []
     for sign, rules in (("Remove", change.removed), ("Remove the repeat of", change.repeats), ("Add", change.added)):
         for rule in rules:

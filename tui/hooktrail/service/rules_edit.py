@@ -10,12 +10,12 @@ from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.claude.settings import Scope, SettingsFile
 from hooktrail.errors import InputError
 from hooktrail.masking import MASK
-from hooktrail.model.permission import Behavior, Rule
+from hooktrail.model.permission import LISTS, Behavior, Rule
 from hooktrail.model.rules import RuleChange
 from hooktrail.paths import absolute
 from hooktrail.recorder.settings_edit import SettingsEdit
 from hooktrail.service.rules_place import RulesPlace
-from hooktrail.service.rules_written import LISTS, why_left_out, written_rules
+from hooktrail.service.rules_written import why_left_out, written_rules
 from hooktrail.text import one_line, well_formed
 from hooktrail.values import as_list, as_object, as_text
 

@@ -1,9 +1,7 @@
 """The rules as they stand in the settings files. It needs no history and no parser."""
 
 from hooktrail.claude.settings import Scope, SettingsFile, Wiring
-from hooktrail.model.permission import Behavior, Rule
-
-LISTS = (Behavior.DENY, Behavior.ASK, Behavior.ALLOW)
+from hooktrail.model.permission import LISTS, Behavior, Rule
 
 
 def rules_in(file: SettingsFile) -> list[Rule]:

@@ -1,9 +1,10 @@
-"""The history's distinct calls, and which of them a rule could touch. Judging a call costs a hundred such tests."""
+"""The history's distinct calls, and a quick search for those that a rule might match, so that few are judged."""
 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -11,19 +12,24 @@ from msgspec.structs import replace
 
 from hooktrail.claude.permissions.links import Links, folder_exists
 from hooktrail.claude.permissions.operands import SIGN_OF_FILES, SIGN_OF_WRITING
+from hooktrail.claude.permissions.path_rules import is_within
+from hooktrail.claude.permissions.places import is_odd_on_windows
 from hooktrail.claude.permissions.rule_list import names_tool
+from hooktrail.claude.permissions.spelling import unquoted
 from hooktrail.claude.permissions.syntax import (
     BASH,
     EDIT,
     EDITING_TOOLS,
     FILE_TOOLS,
     READ,
+    READING_TOOLS,
     current_name,
     parse_rule,
     why_malformed,
 )
+from hooktrail.claude.permissions.tools import subject_of
 from hooktrail.model.call import Call
-from hooktrail.model.permission import Rule
+from hooktrail.model.permission import Behavior, Rule
 from hooktrail.model.rules import CallGroup
 
 _UNSPELLED_PATH_SIGNS = ("*", "?", "[", "$", "cd ", "pushd ", "xargs")
@@ -37,13 +43,37 @@ class _Where(NamedTuple):
 
     tool: str  # as a rule names it
     projects: frozenset[str]
+    for_allow: bool  # it leaves out the reads that need no rule
     only_writes: bool = False
 
 
+class _Word(NamedTuple):
+    text: str
+    pattern: re.Pattern[str] | None = None  # a slower test, where it may not be part of a longer word
+
+
+def _words_of(command_pattern: str) -> list[_Word]:
+    """The first few, which every matching command has."""
+    text = unquoted(command_pattern.lower())
+    words = []
+    for found in islice(_WORD.finditer(text), _SEARCHED_WORDS):
+        start = "" if text.endswith("*", 0, found.start()) else r"\b"
+        end = "" if text.startswith("*", found.end()) else r"\b"
+        words.append(_Word(found[0], re.compile(start + found[0] + end)))
+    return words
+
+
 def new_group(project: str, tool: str, tool_input: dict[str, Any], cwd: str, mode: str = "") -> CallGroup:
-    text = " ".join([cwd, *tool_input, *map(str, tool_input.values())]).lower()
-    unquoted = text.replace('"', "").replace("'", "").replace("\\", "")
-    return CallGroup(project, tool, tool_input, cwd, mode, search_text=unquoted, calls=[])
+    text = " ".join([cwd, *tool_input, *map(str, tool_input.values())])
+    return CallGroup(project, tool, tool_input, cwd, mode, search_text=unquoted(text.lower()), calls=[])
+
+
+def reads_in_the_project(group: CallGroup) -> bool:
+    """Links aside, that needs no allow rule. A third of all calls do, and this spares judging them."""
+    if group.tool not in READING_TOOLS:
+        return False
+    path = subject_of(group.tool, group.tool_input) or group.cwd
+    return is_within(path, group.project) and not is_odd_on_windows(path)  # as a path with `..` is
 
 
 def oldest_first(calls: Iterable[Call]) -> tuple[Call, ...]:
@@ -83,27 +113,32 @@ class CallGroups:
         if why_malformed(rule.text, rule.behavior):
             return []
         parsed = parse_rule(rule.text)
-        where = _Where(parsed.tool, frozenset(projects))
+        where = _Where(parsed.tool, frozenset(projects), for_allow=rule.behavior == Behavior.ALLOW)
         if parsed.content is None:
-            return self._for_tool(where)
+            return self._for_tool(where) + (self._linked_to(where, "") if parsed.tool in FILE_TOOLS else [])
         if parsed.tool in (READ, EDIT):
             return self._naming_the_path(where, parsed.content)
         if parsed.tool != BASH or (parsed.parameter and not parsed.content.endswith(":*")):
             return self._for_tool(where)
-        first_words = _WORD.findall(parsed.content.lower())[:_SEARCHED_WORDS]
-        return self._with_words(where, *first_words) + self._with_words(where, "$home")
+        words = _words_of(parsed.content)
+        return self._with_words(where, *words) + self._with_words(where, _Word("$home"))
 
     def _naming_the_path(self, where: _Where, pattern: str) -> list[CallGroup]:
-        if where.tool == EDIT and not pattern.startswith(("/", "~")):  # outside the project it also allows reading
-            where = where._replace(only_writes=True)
+        # Outside the project, an Edit rule also allows reading.
+        only_writes = where.tool == EDIT and not pattern.startswith(("/", "~"))
+        where = where._replace(tool=READ, only_writes=only_writes)
         words = re.findall(r"[\w.-]+", _WILDCARD_CLASS.sub("*", pattern.lower()))
         last_word = next((word for word in reversed(words) if word.strip(".")), "")
-        groups = self._with_words(where, last_word) + self._open_ended(where)
-        for project in sorted(where.projects):
-            groups += [group for group, target in self.linked_in(project) if last_word in target]
-        return groups
+        return self._with_words(where, _Word(last_word)) + self._open_ended(where) + self._linked_to(where, last_word)
+
+    def _linked_to(self, where: _Where, word: str) -> list[CallGroup]:
+        links = (link for project in sorted(where.projects) for link in self.linked_in(project))
+        return [group for group, target in links if word in target]
 
     def _find_for_tool(self, where: _Where) -> list[CallGroup]:
+        if where.for_allow:
+            every_call = self._for_tool(where._replace(for_allow=False))
+            return [group for group in every_call if not reads_in_the_project(group)]
         found = []
         for project in sorted(where.projects):
             for tool, groups in self._by_project.get(project, {}).items():
@@ -113,11 +148,14 @@ class CallGroups:
                     found += groups
         return found
 
-    def _find_with_words(self, where: _Where, *words: str) -> list[CallGroup]:
+    def _find_with_words(self, where: _Where, *words: _Word) -> list[CallGroup]:
         if not words:
             return self._for_tool(where)
         *earlier, last = words
-        return [group for group in self._with_words(where, *earlier) if last in group.search_text]
+        found = [group for group in self._with_words(where, *earlier) if last.text in group.search_text]
+        if last.pattern is None:
+            return found
+        return [group for group in found if last.pattern.search(group.search_text)]
 
     def _find_linked(self, project: str) -> list[tuple[CallGroup, str]]:
         """Those that go through a symbolic link, each with where that leads."""
@@ -126,13 +164,13 @@ class CallGroups:
         links = Links()
         return [
             (group, target.lower())
-            for group in self._for_tool(_Where(READ, frozenset({project})))
+            for group in self._for_tool(_Where(READ, frozenset({project}), for_allow=False))
             for target in links.targets(group.tool, group.tool_input, group.cwd)
         ]
 
     def _find_open_ended(self, where: _Where) -> list[CallGroup]:
         """Those that can reach a path without spelling it out."""
-        found = list(self._with_words(where, "~"))
+        found = list(self._with_words(where, _Word("~")))
         commands = [group for group in self._for_tool(where) if group.tool == BASH]
         for sign in _UNSPELLED_PATH_SIGNS:
             found += [group for group in commands if sign in group.search_text]

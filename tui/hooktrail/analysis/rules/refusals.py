@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from hooktrail.analysis.rules.groups import CallGroups
 from hooktrail.analysis.rules.judge import Judge
-from hooktrail.analysis.rules.safety import command_words, unquoted
+from hooktrail.analysis.rules.safety import command_words
 from hooktrail.claude.permissions.command_rules import CommandPattern
 from hooktrail.claude.permissions.engine import Engine
 from hooktrail.claude.permissions.shell import parse
+from hooktrail.claude.permissions.spelling import unquoted
 from hooktrail.claude.permissions.syntax import BASH, parse_rule
 from hooktrail.claude.permissions.tools import subject_of
 from hooktrail.model.enums import Cause, Mode

@@ -5,6 +5,7 @@ import re
 from hooktrail.claude.permissions import lists
 from hooktrail.claude.permissions.command_rules import CommandPattern
 from hooktrail.claude.permissions.compare import allows_arbitrary_code, is_set_aside_in_auto_mode
+from hooktrail.claude.permissions.spelling import unquoted
 from hooktrail.claude.permissions.syntax import BASH, EDIT, MCP_PREFIX, READ, parse_rule, why_malformed
 from hooktrail.claude.permissions.wrappers import WRAPPERS
 from hooktrail.claude.rule_secrets import masked_rule
@@ -43,10 +44,6 @@ _OTHER_RUNNER = re.compile(
 _OUTSIDE_FOLDER = re.compile(r"(?:~|//(?:home|Users)/[^/]+|/)(/.*)\*\*")
 _EXTENSION = re.compile(r"[^/.]\.\w+$")
 _HIDDEN_FOLDER = re.compile(r"/\.[^/]+/")
-
-
-def unquoted(text: str) -> str:
-    return re.sub(r"""["'\\]""", "", text)
 
 
 def command_words(content: str) -> list[str]:

@@ -5,15 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from hooktrail.analysis.rules.groups import CallGroups, oldest_first
+from hooktrail.analysis.rules.groups import CallGroups, oldest_first, reads_in_the_project
 from hooktrail.analysis.rules.judge import Judge
 from hooktrail.analysis.rules.prompts import Asked, was_asked, was_judged
 from hooktrail.analysis.rules.refusals import Refusals
 from hooktrail.analysis.rules.safety import objection_to
 from hooktrail.analysis.rules.what_if import touched_by_change
-from hooktrail.claude.permissions.path_rules import is_within
-from hooktrail.claude.permissions.syntax import READING_TOOLS
-from hooktrail.claude.permissions.tools import subject_of
 from hooktrail.model.call import Call
 from hooktrail.model.enums import Mode
 from hooktrail.model.permission import Behavior, Reason, Rule
@@ -40,14 +37,6 @@ class _Prompts:
 
 def _narrowest_first(text: str) -> tuple[bool, int, str]:
     return text.endswith("*)"), -len(text), text
-
-
-def _reads_in_the_project(group: CallGroup) -> bool:
-    """That needs no allow rule. Such calls are a third of a history, and this spares judging them."""
-    if group.tool not in READING_TOOLS:
-        return False
-    path = subject_of(group.tool, group.tool_input) or group.cwd
-    return is_within(path, group.project) and ".." not in path
 
 
 class Suggester:
@@ -110,7 +99,7 @@ class Suggester:
     def _prompts(self) -> list[_Prompts]:
         found = []
         for group in self._groups.within(self._judge.projects_reading(self._file)):
-            if group.may_be_refused or _reads_in_the_project(group):
+            if group.may_be_refused or reads_in_the_project(group):
                 continue
             calls = [call for call in group.calls if was_asked(call) in _PROMPTS]
             if not calls or self._judge.ruling(group).verdict == Behavior.ALLOW:

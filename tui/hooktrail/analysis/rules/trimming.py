@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hooktrail.analysis.rules.overlaps import Overlaps
-from hooktrail.claude.permissions.compare import is_set_aside_in_auto_mode
+from hooktrail.claude.permissions.compare import allows_arbitrary_code, is_set_aside_in_auto_mode
 from hooktrail.claude.permissions.syntax import why_malformed, why_never_consulted
 from hooktrail.claude.settings import Scope
 from hooktrail.model.permission import Behavior, Rule, RuleSet
@@ -25,10 +25,12 @@ def _is_needless(rule: Rule, overlaps: Overlaps) -> bool:
     if why_malformed(rule.text, rule.behavior) or why_never_consulted(rule.text, rule.behavior):
         return rule.behavior == Behavior.ALLOW  # a guard that does not work needs mending, not removing
     others = filter(None, (overlaps.shadowing(rule), overlaps.duplicated(rule)))
-    return any(_applies_wherever(other, rule) for other in others)
+    return any(_can_stand_in(other, rule) for other in others)
 
 
-def _applies_wherever(other: Rule, rule: Rule) -> bool:
+def _can_stand_in(other: Rule, rule: Rule) -> bool:
+    if other.behavior == Behavior.ALLOW and allows_arbitrary_code(other.text) and not allows_arbitrary_code(rule.text):
+        return False  # of the two, it is the broad one that should go
     if is_set_aside_in_auto_mode(other) and not is_set_aside_in_auto_mode(rule):
         return False
     return other.file == rule.file or rule.scope == Scope.LOCAL

@@ -11,12 +11,11 @@ from hooktrail.analysis.rules.prompts import was_judged
 from hooktrail.analysis.rules.written import flaws_as_written
 from hooktrail.claude.permissions.compare import allows_arbitrary_code
 from hooktrail.claude.rule_secrets import masked_rule
-from hooktrail.model.permission import Behavior, Rule
+from hooktrail.model.permission import LISTS, Behavior, Rule
 from hooktrail.model.rules import CallGroup, Flaw, RuleFlaw, RuleUse
 from hooktrail.text import plural
 
 _DEAD = (Flaw.MALFORMED, Flaw.NEVER_CONSULTED)
-_WEAKER = {Behavior.DENY: (Behavior.ASK, Behavior.ALLOW), Behavior.ASK: (Behavior.ALLOW,), Behavior.ALLOW: ()}
 
 
 def rule_uses(
@@ -47,7 +46,7 @@ def rule_uses(
 def _why_unused(rule: Rule, call_count: int) -> str:
     if not call_count:
         return "there is no past call to judge it by"
-    reason = f"it matches nothing in {plural(call_count, 'past call')}"
+    reason = f"it decides nothing in {plural(call_count, 'past call')}"
     return reason if rule.behavior == Behavior.ALLOW else f"{reason}, which for a guard is often as it should be"
 
 
@@ -72,8 +71,8 @@ def _matches(judge: Judge, groups: CallGroups, rules: Sequence[Rule]) -> tuple[d
                 continue
             for rule in (part.rule, *judge.rules_matching(group, part, part.rule.behavior)):
                 decided[rule].add(group)
-            for behavior in _WEAKER[part.rule.behavior]:
-                outranked.update(judge.rules_matching(group, part, behavior))
+            for weaker in LISTS[LISTS.index(part.rule.behavior) + 1 :]:
+                outranked.update(judge.rules_matching(group, part, weaker))
     return decided, outranked
 
 

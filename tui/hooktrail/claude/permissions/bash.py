@@ -4,10 +4,11 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from hooktrail.claude.permissions.folders import Moves, names_the_current_folder
+from hooktrail.claude.permissions.folders import Folder, Moves, names_the_current_folder
 from hooktrail.claude.permissions.hazards import find_hazard, makes_a_repository
 from hooktrail.claude.permissions.one_command import CommandJudge, Outcome, restricting_rule
 from hooktrail.claude.permissions.policy import Judgement, by_rule, too_complex
+from hooktrail.claude.permissions.removals import dangerous_target
 from hooktrail.claude.permissions.script import Command, Obstacle, Script
 from hooktrail.claude.permissions.shell import parse
 from hooktrail.claude.permissions.syntax import BASH
@@ -15,7 +16,7 @@ from hooktrail.claude.permissions.wrappers import forms_for_allow, forms_of_the_
 from hooktrail.model.permission import Behavior, Part, Reason, Rule
 
 NEEDS_NO_RULE = (Reason.READ_ONLY, Reason.MODE)
-_BEYOND_ANY_RULE = (Reason.RULE, Reason.PROTECTED_PATH, Reason.DANGEROUS_REMOVAL)
+_BEYOND_ANY_RULE = (Reason.RULE, Reason.DANGEROUS_REMOVAL)
 
 
 def script_of(line: str, cwd: str, home: str) -> Script:
@@ -49,7 +50,7 @@ class CommandLine:
         if is_allowed and not script.obstacle:
             parts = self._last_checks(parts)
         if rule := self._policy.allow.for_whole_tool(BASH):
-            return [_under_rule_for_all(rule, part) for part in parts]
+            return [self._under_rule_for_all(rule, part) for part in parts]
         return parts
 
     def allow_rules(self, parts: list[Part]) -> list[Rule]:
@@ -81,25 +82,26 @@ class CommandLine:
                 parts.append(judgement.as_part(command.source, command.span))
             if outcome.judgement.verdict != Behavior.ALLOW:
                 stopped.append(outcome)
-        stopped_by_rules = [part for part in parts if part.rule and part.verdict != Behavior.ALLOW]
         if script.obstacle:
-            parts = [self._obstructed(script.obstacle), *stopped_by_rules]
+            parts = [self._obstructed(script.obstacle), *(part for part in parts if part.reason != Reason.NO_RULE)]
         elif script.subshell:
             parts.append(self._obstructed(script.subshell))
         rule = self._restricting_the_whole(by_wildcard=self._is_doubted(stopped))
         if rule and not any(part.rule == rule for part in parts):
             return [self._whole(rule), *parts]
-        if not stopped_by_rules and (rule := self._allowing_the_whole(stopped)):
+        if rule := self._allowing_the_whole(stopped):
             return [self._whole(rule)]
         return parts
 
     def _is_doubted(self, stopped: list[Outcome]) -> bool:
-        """Whether the line would ask for more than the lack of a rule, with no rule of one command to settle it."""
+        """Whether the line would ask for more than the lack of a rule. Only then does a wildcard see its operators."""
         script = self._script
         if script.obstacle:
             return True
-        if any(outcome.is_stopped_by_a_rule for outcome in stopped):
+        if any(outcome.judgement.verdict == Behavior.DENY for outcome in stopped):
             return False
+        if any(outcome.is_stopped_by_a_rule for outcome in stopped):
+            return script.subshell is not None or any(map(find_hazard, script.commands))
         return script.subshell is not None or any(script.has_pipe or outcome.is_objection for outcome in stopped)
 
     def _restricting_the_whole(self, *, by_wildcard: bool) -> Rule | None:
@@ -120,7 +122,9 @@ class CommandLine:
         """A rule that spells out the whole line allows some that no other rule can."""
         script, rules = self._script, self._policy.allow.commands
         rule = rules.spelling_out(self._line, or_as_prefix=True)
-        if rule is None:
+        if rule is None or any(outcome.is_stopped_by_a_rule for outcome in stopped):
+            return None
+        if any(outcome.judgement.reason == Reason.DANGEROUS_REMOVAL for outcome in stopped):
             return None
         if script.obstacle or any(map(find_hazard, script.commands)):
             return rules.spelling_out(self._line)
@@ -137,8 +141,16 @@ class CommandLine:
         return [self._judge_command(command, moves) for command in self._script.commands]
 
     def _judge_by_text(self, command: Command) -> Outcome:
-        rule = restricting_rule(self._policy, command)
-        return Outcome(by_rule(rule) if rule else Judgement(Behavior.ASK, Reason.NO_RULE))
+        if self._script.is_only_cut:  # the client read the whole line, files and all, before it cut it at the pipe
+            outcome = self._command_judge.outcome(command, Folder(self._cwd))
+            if outcome.judgement.verdict == Behavior.DENY:
+                return outcome
+        if rule := restricting_rule(self._policy, command):
+            return Outcome(by_rule(rule), is_objection=True)
+        target = dangerous_target(command, self._policy.places, self._cwd)
+        if target is not None:
+            return Outcome(Judgement(Behavior.ASK, Reason.DANGEROUS_REMOVAL, path=target))
+        return Outcome(Judgement(Behavior.ASK, Reason.NO_RULE))
 
     def _judge_command(self, command: Command, moves: Moves) -> Outcome:
         if names_the_current_folder(command, self._cwd):
@@ -186,9 +198,10 @@ class CommandLine:
             for part in parts
         ]
 
-
-def _under_rule_for_all(rule: Rule, part: Part) -> Part:
-    """What a rule for the whole Bash tool makes of a part."""
-    if part.verdict == Behavior.ALLOW or part.reason in _BEYOND_ANY_RULE:
-        return part
-    return Part(part.text, part.span, Behavior.ALLOW, Reason.RULE, rule)
+    def _under_rule_for_all(self, rule: Rule, part: Part) -> Part:
+        """What a rule for the whole Bash tool makes of a part."""
+        if part.verdict == Behavior.ALLOW or part.reason in _BEYOND_ANY_RULE:
+            return part
+        if part.reason == Reason.PROTECTED_PATH and not self._script.subshell:
+            return part
+        return by_rule(rule).as_part(part.text, part.span)

@@ -8,6 +8,7 @@ from hooktrail.claude.permissions import operands, sed
 from hooktrail.claude.permissions.folders import Folder
 from hooktrail.claude.permissions.path_rules import PathRules
 from hooktrail.claude.permissions.policy import Judgement, Policy, by_rule, too_complex
+from hooktrail.claude.permissions.removals import REMOVERS
 from hooktrail.claude.permissions.script import UNKNOWN, Command, Redirect
 from hooktrail.claude.permissions.wrappers import Words
 from hooktrail.model.permission import Behavior, Reason
@@ -15,6 +16,13 @@ from hooktrail.model.permission import Behavior, Reason
 _MIGHT_EXPAND = re.compile(r"[$`]|^=|^~[^/]")
 _WILDCARD = re.compile(r"[*?\[]")
 _CLIMBS_BACK = re.compile(r"(?:^|/)(?!\.\.?/)[^/]+/(?:\./)*\.\.(?:/|$)")  # through what may be a symbolic link
+
+
+def _is_a_plain_copy(command: Command) -> bool:
+    """Only then does the client trust that `cp` leaves its sources as they are."""
+    if command.words[0] != "cp" or command.variables or "~" in command.source or "$" in command.source:
+        return False
+    return not any(word.startswith("-") for word in command.words)
 
 
 class FileCheck:
@@ -40,7 +48,7 @@ class FileCheck:
             if self._folder.perhaps and not sed.only_reads(words[1:]):
                 yield too_complex("a `cd` in a command that may change files")
         if written:
-            yield from self._changing(words, written)
+            yield from self._changing(command, words, written)
 
     def _absolute(self, path: str) -> str:
         return self._policy.places.absolute(path, self._folder.path)
@@ -99,19 +107,21 @@ class FileCheck:
         elif judgement.rule:
             self.grants.append(judgement)
 
-    def _changing(self, words: Words, paths: list[str]) -> Iterator[Judgement]:
+    def _changing(self, command: Command, words: Words, paths: list[str]) -> Iterator[Judgement]:
         program = words[0]
         sources = paths[:-1] if program in ("cp", "mv") else []
         has_options = bool(sources) and any(word.startswith("-") for word in words)
         if has_options:
             yield too_complex(f"`{program}` with options")
         for path in paths:
-            if program in ("rm", "rmdir") and self._policy.places.is_dangerous_to_remove(self._absolute(path)):
+            if program in REMOVERS and self._policy.places.is_dangerous_to_remove(self._absolute(path)):
                 yield Judgement(Behavior.ASK, Reason.DANGEROUS_REMOVAL, path=self._absolute(path))
             if not _WILDCARD.search(path):
                 if program == "sed" or path in sources:
                     yield from self._denials(self._policy.deny.reads, path)
-                if program != "cp" or path not in sources:
+                if path not in sources or not _is_a_plain_copy(command):
                     yield from self._denials(self._policy.deny.edits, path)
+                if path in sources:  # the destination may be a folder
+                    yield from self._denials(self._policy.deny.edits, os.path.join(paths[-1], os.path.basename(path)))
             if not has_options:
                 yield from self._writing(path)

@@ -86,10 +86,13 @@ def allows_only_as_spelled(rule: Rule) -> bool:
     parsed = parse_rule(rule.text)
     if rule.behavior != Behavior.ALLOW or parsed.tool != BASH or parsed.content is None:
         return False
+    is_exact = CommandPattern.of(parsed.content).is_exact
+    if not is_exact and not parsed.content.endswith(":*"):
+        return False
     script = parse(parsed.content.removesuffix(":*"), UNKNOWN_HOME)
-    if script.obstacle or len(script.commands) != 1:
-        return True
-    return bool(script.commands[0].redirects or find_hazard(script.commands[0]))
+    if script.obstacle or any(map(find_hazard, script.commands)):
+        return is_exact
+    return len(script.commands) != 1 or bool(script.commands[0].redirects)
 
 
 def _open_words(content: str) -> tuple[str, ...] | None:

@@ -15,7 +15,7 @@ from hooktrail.claude.permissions.syntax import BASH, current_name
 from hooktrail.model.enums import Cause, Mode
 from hooktrail.model.permission import Behavior, Part, Reason, Rule, RuleSet, Ruling
 
-# When several parts ask, the one that comes first here is the one that decided.
+# When several parts ask, the one whose reason comes first here decides.
 _CAUSES = {
     Reason.RULE: Cause.ASK_RULE,
     Reason.NEEDS_A_PERSON: Cause.OTHER,

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from functools import cache
 
 from hooktrail.claude.permissions.places import Places
+from hooktrail.claude.permissions.spelling import unquoted
 from hooktrail.claude.permissions.syntax import BASH
 from hooktrail.claude.permissions.tools import subject_of
 from hooktrail.model.permission import RuleSet
 
 _SHELL_WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\\.|[^\s;&|<>()`"'\\]+)+""")
-_QUOTING = re.compile(r"""["'\\]""")
 
 
 def folder_exists(path: str) -> bool:
@@ -32,6 +32,6 @@ class Links:
         return [target for word in words if (target := self._target(word, cwd, tool == BASH))]
 
     def _find_target(self, word: str, cwd: str, is_quoted: bool) -> str:
-        path = _QUOTING.sub("", word) if is_quoted else word
+        path = unquoted(word) if is_quoted else word
         _, *real = self._places.spellings(self._places.absolute(path, cwd))
         return real[0] if real else ""

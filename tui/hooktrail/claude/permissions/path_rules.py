@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from hooktrail.claude.settings import Scope
 from hooktrail.model.permission import Behavior, Rule, RuleSet
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def rooted(rule: Rule, content: str, rule_set: RuleSet) -> tuple[str, str]:
         root, pattern = "/", content[1:]
     elif content.startswith("~/"):
         root, pattern = rule_set.home, content[1:]
-    elif content.startswith("/") and rule.scope == "user":
+    elif content.startswith("/") and rule.scope == Scope.USER:
         root, pattern = claude_dir_of(rule_set), content
     else:
         root, pattern = rule_set.project, content.removeprefix("./")

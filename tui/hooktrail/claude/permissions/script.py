@@ -44,5 +44,6 @@ class Script(Struct):
     background: Obstacle | None = None
     misreading: Obstacle | None = None  # where the client fears that the shell will read it otherwise
     cut_off: str = ""  # the client cuts at every pipe, even inside a loop: this is what follows such a cut
+    is_only_cut: bool = False  # that cut is its only obstacle
     has_pipe: bool = False
     is_plain: bool = True  # only simple commands on one line, with nothing for the shell to expand but wildcards

@@ -61,6 +61,7 @@ class TreeReader:
 
     def _give_up(self, node: Node, obstacle: str) -> None:
         self._script.obstacle = self._script.obstacle or Obstacle(obstacle, self._span(node))
+        self._script.is_only_cut = False
 
     def _read(self, node: Node) -> None:
         kind = node.type
@@ -95,6 +96,7 @@ class TreeReader:
                 if self._script.obstacle is None and is_inside_a_construct(node):
                     self._give_up(node, "a pipe inside a loop, a condition or a nested command")
                     self._script.cut_off = self._bytes[child.end_byte :].decode().strip()
+                    self._script.is_only_cut = True
             elif child.type == "&":
                 self._script.background = Obstacle("a command left running with &", self._span(child))
 

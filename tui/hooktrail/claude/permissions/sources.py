@@ -3,21 +3,21 @@
 import os
 from collections.abc import Iterable, Mapping
 
-from hooktrail.claude.settings import Wiring
+from hooktrail.claude.settings import Scope, Wiring
 from hooktrail.model.enums import Mode
-from hooktrail.model.permission import Behavior, Rule, RuleSet
+from hooktrail.model.permission import LISTS, Behavior, Rule, RuleSet
 from hooktrail.values import as_list, as_object, as_text
 
 Settings = tuple[str, str, Mapping[str, object]]  # a file's path, its scope and its data
 
 
-def rule_set(wiring: Wiring, claude_dir: str = "") -> RuleSet:
+def rule_set(wiring: Wiring) -> RuleSet:
     """The rules in force today."""
     return rule_set_from(
         [(file.path, file.scope, file.data) for file in wiring.applied],
         project=wiring.project,
         home=os.path.expanduser("~"),
-        claude_dir=claude_dir or wiring.claude_dir,
+        claude_dir=wiring.claude_dir,
         is_trusted=wiring.is_trusted,
     )
 
@@ -28,7 +28,7 @@ def rule_set_from(
     """The rules in these files, of which a later one overrides an earlier one. Malformed rules are kept."""
     files = list(files)
     is_locked = any(
-        scope == "managed" and data.get("allowManagedPermissionRulesOnly") is True for _, scope, data in files
+        scope == Scope.MANAGED and data.get("allowManagedPermissionRulesOnly") is True for _, scope, data in files
     )
     rules: list[Rule] = []
     folders: list[str] = []
@@ -36,12 +36,12 @@ def rule_set_from(
     for path, scope, data in files:
         permissions = as_object(data.get("permissions"))
         merged.update(permissions)
-        may_grant = is_trusted or scope != "project"
+        may_grant = is_trusted or scope != Scope.PROJECT
         if may_grant:
             folders += [_folder(name, project, home) for name in _texts(permissions, "additionalDirectories")]
-        if is_locked and scope != "managed":
+        if is_locked and scope != Scope.MANAGED:
             continue
-        for behavior in (Behavior.DENY, Behavior.ASK, Behavior.ALLOW):
+        for behavior in LISTS:
             if may_grant or behavior != Behavior.ALLOW:
                 rules += [Rule(text, behavior, path, str(scope)) for text in _texts(permissions, behavior)]
     return RuleSet(

@@ -43,3 +43,8 @@ def find_obstacle(line: str) -> Obstacle | None:
 def is_plain(line: str) -> bool:
     """Whether it is only ordinary words, quotes and redirections, joined on one line by `&&`, `||`, `;` and `|`."""
     return _PLAIN_LINE.fullmatch(line) is not None
+
+
+def unquoted(text: str) -> str:
+    """Roughly what the shell makes of it."""
+    return text.replace('"', "").replace("'", "").replace("\\", "")

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from hooktrail.service.rules import RuleAudit
 
 LISTED_SUGGESTIONS = 6
-LISTED_CHANGES = 40
 FIRST_REPORT_SECONDS, REPORT_SECONDS = 0.02, 0.3
 
 
@@ -66,6 +65,6 @@ def preview(
     for changed in of.audit.what_if(change, is_cancelled):
         changes.append(changed)
         if time.monotonic() > report_at:
-            report([*heading, *changes_lines(changes, LISTED_CHANGES, is_whole=False)])
+            report([*heading, *changes_lines(changes, is_whole=False)])
             report_at = time.monotonic() + REPORT_SECONDS
-    return [*heading, *changes_lines(changes, LISTED_CHANGES)]
+    return [*heading, *changes_lines(changes)]

@@ -253,7 +253,7 @@ class RulesView(ExplainingView):
 
     def action_remove_needless(self) -> None:
         change = needless_rules(self._place)
-        if change.removed or change.repeats:
+        if change.removal_count:
             self._prompt.offer(change)
         else:
             self.shell.say("No rule can go without changing some verdict.")
