@@ -233,8 +233,8 @@ class RulesView(ExplainingView):
         applies = {
             "add": is_listing and isinstance(row, Suggestion),
             "remove": is_listing and isinstance(row, RuleUse),
-            "remove_needless": is_listing and isinstance(row, RuleUse),
-            "remove_unused": is_listing and isinstance(row, RuleUse),
+            "remove_needless": is_listing,
+            "remove_unused": is_listing,
             "change": is_listing and len(rules_of(row)) == 1,
             "type": not self._prompt.display,
             "scope": not self._prompt.display and not self._opened and bool(self._project),
