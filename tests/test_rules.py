@@ -116,6 +116,12 @@ def test_a_prefix_does_not_cover_a_line_that_only_its_own_rule_allows(home):
     assert [text for text, found in flaws(home) if "duplicate" in found] == ["Bash(find src)", "Bash(find *)"]
 
 
+def test_a_rule_with_a_hit_is_not_called_never_consulted(home):
+    give(home, allow=["Bash(file *.py:*)", "Bash(file *.md:*)"])
+    unasked(home.transcript(), "file *.py")
+    assert flaws(home) == [("Bash(file *.py:*)", []), ("Bash(file *.md:*)", ["never-consulted"])]
+
+
 def test_a_users_absolute_path_is_not_covered_by_a_relative_one(home):
     give(home, "user", allow=["Edit(**)", f"Edit(/{home.project}/src/**)", "Edit(src/**)"])
     assert [text for text, found in flaws(home) if "duplicate" in found] == ["Edit(src/**)"]
@@ -408,16 +414,17 @@ def test_add_and_remove_change_only_their_lines(home):
 def test_needless_rules_go_together_and_those_that_matter_somewhere_stay(home):
     users = ["Bash(make *)", "Bash(git push origin *)"]
     kept = ["Bash(make && deploy)", "Bash(make $GOAL)", "Bash(python3 *)", "Bash(python3 -m pytest *)", "Bash(tsc)"]
-    kept += ["Bash(uv run *)", "Bash(uv run pytest *)"]
+    kept += ["Bash(uv run *)", "Bash(uv run pytest *)", "Bash(file *.py:*)", "Edit(//data/**)"]
     needless = ["Bash(make docs)", "Bash(make:*)", "Bash(git push -n)", "Write(src/**)", "Bash(oops", "Bash(tsc)"]
+    denied = ["Bash(git push *)", "Write(.env)", "Edit(//data/**)"]
     user, shared = give(home, "user", allow=users), give(home, "project", deny=["Bash(rm *)"])
-    local = give(home, allow=kept + needless, deny=["Bash(git push *)", "Write(.env)"])
+    local = give(home, allow=kept + needless, deny=denied)
     assert "To drop 6 rules with no effect" in home.run("rules").stdout
     home.run("rules", "remove", "--needless", "--yes")
     assert [json.loads(path.read_text())["permissions"] for path in (user, shared, local)] == [
         {"allow": users},
         {"deny": ["Bash(rm *)"]},
-        {"allow": kept, "deny": ["Bash(git push *)", "Write(.env)"]},
+        {"allow": kept, "deny": denied},
     ]
     assert "no such rule" in home.run("rules", "remove", "--needless", "--yes").stdout
 

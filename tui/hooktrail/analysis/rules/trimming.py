@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hooktrail.analysis.rules.overlaps import Overlaps
 from hooktrail.claude.permissions.compare import allows_arbitrary_code, is_set_aside_in_auto_mode
-from hooktrail.claude.permissions.syntax import why_malformed, why_never_consulted
+from hooktrail.claude.permissions.syntax import BASH, EDIT, READ, parse_rule, why_malformed, why_never_consulted
 from hooktrail.claude.settings import Scope
 from hooktrail.model.permission import Behavior, Rule, RuleSet
 from hooktrail.model.rules import Flaw, RuleChange, RuleUse
@@ -22,10 +22,16 @@ def without_needless(written: Sequence[Rule], rule_set: RuleSet) -> RuleChange:
 
 
 def _is_needless(rule: Rule, overlaps: Overlaps) -> bool:
-    if why_malformed(rule.text, rule.behavior) or why_never_consulted(rule.text, rule.behavior):
-        return rule.behavior == Behavior.ALLOW  # a guard that does not work needs mending, not removing
-    others = filter(None, (overlaps.shadowing(rule), overlaps.duplicated(rule)))
-    return any(_can_stand_in(other, rule) for other in others)
+    is_allow = rule.behavior == Behavior.ALLOW
+    if why_malformed(rule.text, rule.behavior):
+        return is_allow  # a guard that does not work needs mending, not removing
+    tool = parse_rule(rule.text).tool
+    if why_never_consulted(rule.text, rule.behavior):
+        return is_allow and tool != BASH  # `Bash(ls *.py:*)` does match a command that has this very star
+    others = [overlaps.duplicated(rule)]
+    if not (is_allow and tool in (READ, EDIT)):  # under a stricter rule, these can still allow a read or a command
+        others.append(overlaps.shadowing(rule))
+    return any(_can_stand_in(other, rule) for other in others if other)
 
 
 def _can_stand_in(other: Rule, rule: Rule) -> bool:

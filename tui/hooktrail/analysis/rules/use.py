@@ -32,6 +32,8 @@ def rule_uses(
     for rule in written:
         calls = oldest_first(call for group in decided.get(rule, ()) for call in judged_calls(group))
         flaws = flaws_as_written(rule)
+        if calls:  # such as `Bash(ls *.py:*)`, which seldom matches
+            flaws = [one for one in flaws if one.flaw != Flaw.NEVER_CONSULTED]
         if rule in why_left_out:
             flaws.append(_flaw(rule, Flaw.NEVER_CONSULTED, why_left_out[rule]))
         if not any(one.flaw in _DEAD for one in flaws):
