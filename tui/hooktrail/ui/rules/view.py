@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
 
 from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.claude.settings import Scope
@@ -27,6 +26,7 @@ from hooktrail.ui.rules.editing import RulePrompt
 from hooktrail.ui.rules.questions import Survey, survey
 from hooktrail.ui.rules.rows import FIRST_ROW, RuleRows, calls_of, listing, rules_of
 from hooktrail.ui.widgets.explaining import ExplainingView
+from hooktrail.ui.widgets.holder import Panes
 from hooktrail.ui.widgets.pager import Pager
 from hooktrail.ui.widgets.rows import Rows
 from hooktrail.ui.widgets.view import Changes
@@ -77,7 +77,7 @@ class RulesView(ExplainingView):
         self.main = RuleRows()
         self.side = Pager()
         self._prompt = RulePrompt(self.side, self._applied)
-        with Container(classes="panes"):
+        with Panes():
             yield self.main
             yield self.side
         yield self._prompt
