@@ -41,6 +41,8 @@ def find_hazard(command: Command) -> str:
         return "an awk program that runs commands"
     if name in ("awk", "gawk") and (command.has_wildcard or "-f" in arguments):
         return "a wildcard or a file, which could change what awk runs"
+    if name in ("test", "[") and command.has_wildcard:
+        return "a wildcard outside quotes, which could give `test` an operator"
     if name == "jq" and any(_JQ_LOADS_CODE.match(word) for word in arguments):
         return "an option that makes `jq` load a file"
     joined = " ".join(arguments)
