@@ -100,6 +100,6 @@ def test_only_a_launcher_whose_install_spoke_of_the_archive_starts_it(home):
     results = []
     for text in texts:
         launcher.write_text(text.replace("import sys;", stand_in))
-        shell(INSTALLED_V1[1], payload(event="Stop"))
+        shell(INSTALLED_V1[1], payload(event="Stop", transcript_path=str(home.transcript().path)))
         results.append(started.exists())
     assert (results, home.sql("SELECT count FROM dispatch_heartbeats")) == ([False, True], [(2,)])

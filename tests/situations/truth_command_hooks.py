@@ -53,7 +53,7 @@ def play():
         (crash, blocked("hook", "hook", kind="closed.sh", hook_status="crashed", message="boom")),
         (slow, blocked("hook", "hook", kind="closed.sh", hook_status="timed_out")),
         (first, ran(kind="label.sh" if is_recording() else "Checking the call")),
-        (None, {"event": "PostToolUse", "hook_status": "crashed", "message": "kaboom"}),
+        (first if is_recording() else None, {"event": "PostToolUse", "hook_status": "crashed", "message": "kaboom"}),
     )
 
 
