@@ -46,7 +46,7 @@ SCENES = {
     "rules": ((160, 30), DARK, ["6"]),
     "rules-what-if": (SMALL, DARK, ["6", "slash", *"deny Bash(npm *"]),
     "rules-add": (SMALL, LIGHT, ["6", "a"]),
-    "rules-trim": (SMALL, DARK, ["6", *"jjjj", "D"]),
+    "rules-trim": (SMALL, DARK, ["6", "D"]),
     "replay-small": (SMALL, LIGHT, [*row_with("restore"), "x", "y"]),
     "report": ((120, 45), LIGHT, ["R"]),
     "waiting": (SMALL, DARK, []),

@@ -340,3 +340,7 @@ def test_a_subagents_call_names_the_mode_that_it_inherited(home):
     lines = squeezed(last_pane(home, session).lines())
     assert lines[lines.index("$ rm old.log") + 1] == "↳ by a subagent, in bypass mode"
     assert lines[-2:] == ["The subagent's task", "Remove the logs"]
+
+
+def test_a_removal_of_an_unknown_path_is_named_by_its_command(home):
+    assert "`rm -rf $X/*` could remove too much" in home.run("check", "rm -rf $X/*").stdout

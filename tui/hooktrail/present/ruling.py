@@ -67,6 +67,8 @@ def clause(part: Part) -> str:
         if part.path or part.span:
             return f"plan mode asks before changing {path}"
         return f"plan mode asks before {name}, unless its server marks it read-only"
+    if part.reason == Reason.DANGEROUS_REMOVAL and not part.path:
+        return f"{name} could remove too much, so it needs approval whatever the rules allow"
     if part.reason == Reason.NO_RULE and is_file_in_command:
         return f"nothing covers writing to {path}"
     return _BY_REASON[part.reason].format(part=name, path=path, obstacle=part.obstacle)
