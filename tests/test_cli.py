@@ -7,17 +7,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 from hooktrail import __version__
-from hooktrail.masking import mask
+from hooktrail.cli.main import cli
 from hooktrail.model.entry import PUBLIC_FIELDS
 from support import HOOKTRAIL, wired
 
-COMMANDS = (
-    "list sessions show attribute chain report heartbeats hooks doctor record install uninstall hook wrap demo "
-    "mcp completion"
-)
 
-
-@pytest.mark.parametrize("name", COMMANDS.split())
+@pytest.mark.parametrize("name", cli.list_commands(None))
 def test_each_command_has_help_with_an_example(home, name):
     assert f"Example:\n    hooktrail {name}" in home.run(name, "--help").stdout
 
@@ -58,7 +53,7 @@ def test_list_gives_the_newest_oldest_first_with_the_designed_fields(home):
     assert [len(home.json("list", "--limit", limit)) for limit in (0, 5)] == [120, 5]
 
 
-def test_old_ledger_sessions_are_copied_when_a_query_reaches_them(home):
+def test_old_ledger_sessions_are_taken_in_when_a_query_reaches_them(home):
     home.transcript().ran()
     for ts_ms in (3, 1, 2):
         home.row(ts_ms=ts_ms, session_id=f"s{ts_ms}")
@@ -135,46 +130,6 @@ def test_csv_cannot_run_in_a_spreadsheet(home):
 
 
 SECRET = "s3cr3tValue99"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "export API_KEY={}",
-        "AWS_SECRET_ACCESS_KEY='a {}' aws",
-        '{{"password": "{}"}}',
-        '{{\\"token\\":\\"{}\\"}}',
-        "db_pass: {}",
-        "curl -H 'Authorization: Basic {}'",
-        "curl -u me:{} x",
-        "x --api-key {}",
-        "mysql -u root -p{}",
-        "postgres://me:{}@db/x",
-        "https://x/?access_token={}&a=1",
-        "Cookie: a=b; sid={}",
-        "My password is {}",
-        "sk-ant-api03-{0}{0}",
-        "ghp_{0}{0}{0}",
-        "eyJhbGciOiJI.eyJ{0}.{0}",
-        "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
-    ],
-)
-def test_secrets_are_masked(text):
-    assert SECRET not in mask(text.format(SECRET))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "git push --force origin main",
-        "the token expired",
-        "mkdir -p a/b",
-        "pytest -k test_password",
-        "http://host:80/a@b",
-    ],
-)
-def test_ordinary_text_is_not(text):
-    assert mask(text) == text
 
 
 def test_a_report_is_whole_masked_and_fenced(home):

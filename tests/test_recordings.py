@@ -1,6 +1,5 @@
 """The real client's transcripts, against what the scripted model and hooks are known to have done."""
 
-import json
 import os
 from pathlib import Path
 
@@ -90,6 +89,6 @@ def test_doctor_raises_no_false_alarm(home, name):
         (fault, "guard.sh") for fault in faults
     }
     beating = [cell for cell in home.json("heartbeats") if cell["event"] == "PreToolUse" and cell["expected"]]
-    assert "plain" in name or all(
-        cell["state"] == "healthy" and cell["count"] >= cell["expected"] for cell in beating
-    ), json.dumps(beating)
+    if "plain" not in name:  # those have no ledger
+        assert beating
+        assert all(cell["state"] == "healthy" and cell["count"] >= cell["expected"] for cell in beating), beating

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from hooktrail.analysis.kinds import PROBLEM
 from hooktrail.model.positions import END, START
 from hooktrail.service import stream
 from hooktrail.service.filter import parse
@@ -120,7 +121,8 @@ def stream_rows(home, session_id, text=""):
         selection = stream.select(history, session_id, parse(text))
         found = stream.tail(history, selection, START).positions
         rows = stream.rows_at(history, selection, [found[at] for at in range(len(found))])
-        assert stream.next_problem(history, selection, END, False) in [None, *(row.position for row in rows)]
+        problems = [row.position for row in rows if any(map(PROBLEM.holds, row.entries))]
+        assert stream.next_problem(history, selection, END, False) == max(problems, default=None)
     rows.sort(key=lambda row: row.position)
     return [row.prompt.text if row.prompt else [entry.kind for entry in row.entries] for row in rows]
 

@@ -103,7 +103,8 @@ class Attributor:
         for event in self._events:
             if event.kind == "call":
                 self._by_tool.events[event.tool].append(event)
-                for digest in digests_of(event) if event.runs or event.expanded_digest else (event.digest,):
+                has_other_spellings = event.runs or event.expanded_digest
+                for digest in digests_of(event) if has_other_spellings else (event.digest,):
                     self._by_digest.events[digest].append(event)
             elif event.occasion:
                 self._by_occasion.events[event.occasion].append(event)

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from hooktrail.claude.lines import records_in, text_of
+from hooktrail.claude.lines import BAD_JSON, records_in, text_of
 from hooktrail.claude.tail import MAX_LINE_BYTES
 from hooktrail.model.events import Body, Event, Place
 from hooktrail.values import as_list, as_object, as_text, mended
@@ -26,7 +26,7 @@ def _record(paths: Mapping[str, str], place: Place) -> dict[str, Any]:
     line = _line(paths, place)
     try:
         records = [msgspec.json.decode(line, type=dict[str, Any])]
-    except (ValueError, RecursionError):
+    except BAD_JSON:
         records = [mended(record) for record in records_in(line)[0]]
     own = (record for record in records if (as_text(record.get("uuid")) or place.uuid) == place.uuid)
     return next(own, {})

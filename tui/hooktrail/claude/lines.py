@@ -12,7 +12,7 @@ from hooktrail.values import mended
 _NULL = Raw(b"null")
 MAX_FALSE_STARTS = 1000  # in one damaged line
 _NOT_SPACE = re.compile(r"\S")
-_BAD_JSON = (ValueError, RecursionError)
+BAD_JSON = (ValueError, RecursionError)
 
 
 class Block(Struct, gc=False):
@@ -139,14 +139,17 @@ def records_in(data: bytes) -> tuple[list[dict[str, Any]], bool]:
         while 0 <= at < len(piece) and failures < MAX_FALSE_STARTS:
             try:
                 record, end = read(piece, at)
-            except _BAD_JSON:
+            except BAD_JSON:
                 record, end = None, at
             # Past a cut, objects nested in the lost record parse too. The next record runs to the line's end.
             if isinstance(record, dict) and (not failures or (end == len(piece) and "type" in record)):
                 records.append(record)
-                at = following.start() if (following := _NOT_SPACE.search(piece, end)) else -1
+                following = _NOT_SPACE.search(piece, end)
+                at = following.start() if following else -1
             else:
-                lost, failures, at = True, failures + 1, piece.find('{"', at + 1)
+                lost = True
+                failures += 1
+                at = piece.find('{"', at + 1)
     return records, lost
 
 
@@ -158,7 +161,7 @@ def salvage(data: bytes) -> tuple[list[Line], bool]:
         try:
             lines.append(_fitted(mended(record)))
             lines[-1].is_repaired = True
-        except _BAD_JSON:
+        except BAD_JSON:
             lost = True
     return lines, lost
 
@@ -166,7 +169,7 @@ def salvage(data: bytes) -> tuple[list[Line], bool]:
 def value_of(raw: Raw) -> Any:
     try:
         return msgspec.json.decode(raw)
-    except _BAD_JSON:  # msgspec does not check the text of a field that it skips
+    except BAD_JSON:  # msgspec does not check the text of a field that it skips
         return mended(json.loads(bytes(raw).decode(errors="replace")))
 
 

@@ -112,12 +112,15 @@ class Reader:
         if not self.agent:
             thread.occasions.clear()
             thread.is_first_prompt_settled = bool(thread.first_prompt)
-        said, blocks = (message.content, []) if isinstance(message.content, str) else ("", message.content)
-        for block in blocks:
-            if block.type == "tool_use" and block.id:
-                self._call(block)
-            elif block.type == "text":
-                said = said or block.text
+        said = ""
+        if isinstance(message.content, str):
+            said = message.content
+        else:
+            for block in message.content:
+                if block.type == "tool_use" and block.id:
+                    self._call(block)
+                elif block.type == "text":
+                    said = said or block.text
         if said:
             self._reply(said, message.stop_reason)
 

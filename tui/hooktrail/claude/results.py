@@ -75,9 +75,8 @@ def _read_error(result: Result, line: Line, block: Block, thread: Thread, agent:
         result.outcome = Outcome.INTERRUPTED
     elif text.startswith("Exit code ") and permission.decision != REJECT and not line.tool_denial_kind:
         _read_sandbox(result, line, text)
-    elif denied := re.match(
-        refusals.DENIED_AGENT, text
-    ):  # the tool says so itself, after the client has accepted the call
+    elif denied := re.match(refusals.DENIED_AGENT, text):
+        # The tool says so itself, after the client has accepted the call.
         _block(result, Decider.RULE, Cause.DENY_RULE, text)
         result.rule, result.rule_scope = denied[1] or "", denied[2] or ""
     elif permission.decision == ACCEPT:

@@ -7,13 +7,14 @@ from zlib import crc32
 import msgspec
 from msgspec import Struct
 
-from hooktrail.claude.lines import Line, decode, salvage
+from hooktrail.claude.lines import BAD_JSON, Line, decode, salvage
 from hooktrail.claude.reader import Reader
 from hooktrail.claude.thread import Thread
 
 MAX_LINE_BYTES = 32 << 20
 LISTED_SKIPS = 20
 MAX_GUESTS = 100  # each reads the file again
+_LINE_BREAK = ord("\n")
 
 
 class Cursor(Struct, array_like=True, gc=False):
@@ -58,16 +59,19 @@ def near_end(path: str, cursor: Cursor, size: int) -> Cursor:
         return Cursor(offset=offset, inode=stat.st_ino, fingerprint=_fingerprint(file, offset), thread=thread)
 
 
+def _is_replaced(file: BinaryIO, stat: os.stat_result, cursor: Cursor) -> bool:
+    has_shrunk = stat.st_size < max(cursor.offset, cursor.size)
+    is_rewritten = stat.st_size == cursor.size and cursor.changed_ns not in (0, stat.st_mtime_ns)
+    if stat.st_ino != cursor.inode or has_shrunk or is_rewritten:
+        return True
+    return _fingerprint(file, cursor.offset) != cursor.fingerprint
+
+
 def advance(path: str, cursor: Cursor, reader: Reader, budget: int) -> int:
     """Gives the reader about `budget` bytes, moves the cursor, and returns what is left of the budget."""
     with open(path, "rb", buffering=1 << 18) as file:
         stat = os.fstat(file.fileno())
-        if cursor.offset and (
-            stat.st_ino != cursor.inode
-            or stat.st_size < max(cursor.offset, cursor.size)
-            or (stat.st_size == cursor.size and cursor.changed_ns not in (0, stat.st_mtime_ns))
-            or _fingerprint(file, cursor.offset) != cursor.fingerprint
-        ):
+        if cursor.offset and _is_replaced(file, stat, cursor):
             raise ReplacedError
         file.seek(cursor.offset)
         stop = cursor.offset + budget
@@ -75,7 +79,8 @@ def advance(path: str, cursor: Cursor, reader: Reader, budget: int) -> int:
         cursor.inode, cursor.fingerprint = stat.st_ino, _fingerprint(file, cursor.offset)
         if cursor.offset < stop or cursor.offset >= stat.st_size:
             has_grown = cursor.offset > stat.st_size  # while we read, so the time that we saw is stale
-            cursor.size, cursor.changed_ns = stat.st_size, 0 if has_grown else stat.st_mtime_ns
+            cursor.size = stat.st_size
+            cursor.changed_ns = 0 if has_grown else stat.st_mtime_ns
         return stop - cursor.offset
 
 
@@ -90,25 +95,26 @@ def _takes_other_line(line: Line, cursor: Cursor) -> bool:
 
 def _read_lines(file: BinaryIO, cursor: Cursor, reader: Reader, stop: int) -> None:
     while cursor.offset < stop and (data := file.readline(MAX_LINE_BYTES)):
-        is_ended = data[-1] == 10
+        is_ended = data[-1] == _LINE_BREAK
         if cursor.is_in_long_line or (not is_ended and len(data) == MAX_LINE_BYTES):
             if not cursor.is_in_long_line:
                 cursor.skip()
             cursor.is_in_long_line = not is_ended
         else:
             try:
-                lines, lost = [decode(data)], False
-            except (ValueError, RecursionError):
-                lines, lost = salvage(data)
-            if not is_ended and (lost or not lines):
-                return  # the rest of the line is still being written
+                lines, is_damaged = [decode(data)], False
+            except BAD_JSON:
+                lines, is_damaged = salvage(data)
+                if not is_ended and (is_damaged or not lines):
+                    return  # the rest of the line is still being written
             try:
                 for line in lines:
                     if line.session_id == reader.session_id or _takes_other_line(line, cursor):
                         reader.read(line, cursor.offset)
-            except (ValueError, RecursionError):  # in a field that is decoded only when it is needed
-                lost = True
-            if lost and not cursor.is_guest:
+            except BAD_JSON:  # in a field that is decoded only when it is needed
+                is_damaged = True
+            if is_damaged and not cursor.is_guest:
                 cursor.skip()
         cursor.offset += len(data)
-        cursor.line += is_ended
+        if is_ended:
+            cursor.line += 1

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 
 import click
+from msgspec.structs import asdict
 
 from hooktrail.cli.filter_command import FilterCommand
 from hooktrail.cli.guard import warn
@@ -18,9 +19,10 @@ from hooktrail.service.filter import from_options, from_words, limit_for
 from hooktrail.service.history import History, ask
 from hooktrail.service.sessions import sessions
 from hooktrail.text import plural
-from hooktrail.times import LATEST
 
 Printer = Callable[[list[Entry]], None]
+FIRST_SESSIONS = 200  # are printed before the rest are read
+MOST_SESSIONS = sys.maxsize  # what SQLite can count
 
 
 def _printer(as_json: bool, as_csv: bool) -> Printer:
@@ -94,10 +96,7 @@ def list_command(
 
 def _print_sessions(found: list[Session], as_json: bool) -> None:
     if as_json:
-        names = Session.__struct_fields__
-        print_json(
-            [{"session_id": one.id, **{n: getattr(one, n) for n in names}, "live": one.is_live} for one in found]
-        )
+        print_json({"session_id": one.id, **asdict(one), "live": one.is_live} for one in found)
         return
     from hooktrail.present.lines import fit, flat
 
@@ -115,15 +114,16 @@ def _print_sessions(found: list[Session], as_json: bool) -> None:
 
 
 @click.command("sessions", cls=Command, example="sessions --limit 10")
-@click.option("--limit", type=click.IntRange(0, LATEST), default=0, metavar="N", help="How many.  [default: all]")
+@click.option("--limit", type=click.IntRange(min=0), default=0, metavar="N", help="How many.  [default: all]")
 @json_option
 def sessions_command(limit: int, as_json: bool) -> None:
     """Print the sessions, newest first."""
+    limit = min(limit or MOST_SESSIONS, MOST_SESSIONS)
 
     def show(history: History) -> None:
-        first = sessions(history, min(limit or 200, 200))  # is printed before the rest is read
+        first = sessions(history, min(limit, FIRST_SESSIONS))
         _print_sessions(first, as_json)
-        if len(first) == 200 and limit != 200:
-            _print_sessions(sessions(history, limit and limit - 200, skip=200), as_json)
+        if len(first) == FIRST_SESSIONS and limit > FIRST_SESSIONS:
+            _print_sessions(sessions(history, limit - FIRST_SESSIONS, skip=FIRST_SESSIONS), as_json)
 
     query(show)

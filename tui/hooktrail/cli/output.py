@@ -18,8 +18,6 @@ if TYPE_CHECKING:
 
 # JSON escapes the C0 controls by itself. These are the rest of what `visible` spells out, as UTF-8.
 _RAW_CONTROLS = re.compile(rb"\x7f|\xc2[\x80-\x9f]|\xd8\x9c|\xe2\x80[\x8e\x8f\xa8-\xae]|\xe2\x81[\xa6-\xa9]")
-
-
 T = TypeVar("T")
 
 
@@ -87,7 +85,9 @@ def progress(done: int, total: int) -> None:
     """A bar on standard error, where that is a terminal. It is wiped when the work is done."""
     if sys.stderr.isatty():
         bar = f"Indexing {'━' * (30 * done // total):┄<30} {done / total:4.0%}"
-        print("\r" + (bar if done < total else " " * len(bar) + "\r"), end="", file=sys.stderr, flush=True)
+        if done >= total:
+            bar = " " * len(bar) + "\r"
+        print("\r" + bar, end="", file=sys.stderr, flush=True)
 
 
 def width() -> int:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from hooktrail import log
 from hooktrail.indexer.aftermaths import infer_stale
-from hooktrail.indexer.summarise import stale_summaries, summarise_stale
+from hooktrail.indexer.summarise import summarise_stale
+from hooktrail.store import summaries
 from hooktrail.store.changes import current_rev
 from hooktrail.store.index import Index
 from hooktrail.store.tables import has_more_entries
@@ -56,7 +57,7 @@ class Background:
         """Gives way as soon as there is news. Returns whether any summary may have changed."""
         started = time.monotonic()
         has_worker_ended = self._collect(started)
-        rev, waiting = current_rev(self._index), stale_summaries(self._index)
+        rev, waiting = current_rev(self._index), summaries.stale(self._index)
         small = [one for one in waiting[:FEW_SESSIONS] if not has_more_entries(self._index, one, SMALL_ENTRIES)]
         for session_id in small:
             _summarise(self._index, [session_id])

@@ -1,8 +1,8 @@
 """Builds a small index that can answer one question: which calls were blocked.
 
 It is often the first question, and storing every other call takes longer than reading the transcripts does. So each
-session is read and attributed as usual, and only the calls that did not run are stored. With so little stored, a
-session cannot be continued: one that has changed is read again.
+session is read as usual, and only the calls that did not run are given their ledger rows and stored. With so little
+stored, a session cannot be continued: one that has changed is read again.
 """
 
 from bisect import bisect_left

@@ -89,11 +89,6 @@ def _add_up_batches(index: Index) -> None:
                 summaries.save_total(index, batch, added_up(summaries.tallies_in_batch(index, batch), end_ms))
 
 
-def stale_summaries(index: Index) -> list[str]:
-    """The sessions whose summaries are behind, newest first."""
-    return summaries.stale(index)
-
-
 def summarise_stale(index: Index, session_ids: list[str] | None = None) -> None:
     """Of these sessions, or of all."""
     waiting = summaries.stale(index, session_ids)

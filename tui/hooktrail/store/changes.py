@@ -14,5 +14,7 @@ def changes_since(index: Index, rev: int) -> tuple[int, dict[str | None, int]]:
     if not rows:
         now = current_rev(index)
         return (rev, {}) if now >= rev else (now, {None: EARLIEST})
-    is_gapless = min(row[2] for row in rows) == rev + 1
-    return max(row[3] for row in rows), {row[0]: row[1] for row in rows} if is_gapless else {None: EARLIEST}
+    session_ids, times, first_revs, last_revs = zip(*rows, strict=True)
+    if min(first_revs) != rev + 1:  # the log has been trimmed since
+        return max(last_revs), {None: EARLIEST}
+    return max(last_revs), dict(zip(session_ids, times, strict=True))

@@ -27,6 +27,11 @@ PAGE = 5000
 AMONG = "(ts_ms, seq) IN (SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?))"
 
 
+def _claim_to_an_id(entry: Entry) -> tuple[bool, bool, bool, tuple[int, int]]:
+    """The least is the best: no fork's copy, then the client's own verdict, then a block, then the first."""
+    return bool(entry.made_in), entry.key != entry.anchor, not stops_call(entry), entry.position
+
+
 class _Finder:
     """What the index and a bare ledger can both answer: ids, entities and chains."""
 
@@ -117,7 +122,8 @@ class Entries(_Finder):
         found: list[Entry] = []
         for start, end in reversed(periods(self.index, terms)):
             condition = (f"ts_ms BETWEEN ? AND ? AND {sql}", [start, end, *bound])
-            found += select_entries(self.index, tables, condition, NEWEST_FIRST, limit and limit - len(found))
+            room = limit - len(found) if limit else 0
+            found += select_entries(self.index, tables, condition, NEWEST_FIRST, room)
             if limit and len(found) >= limit:
                 break
         return found[::-1]
@@ -186,7 +192,7 @@ class Entries(_Finder):
         for session_id, anchor in self.index.all(events, low, high):
             found += self.on_events(session_id, [anchor])
         named: dict[int, Entry] = {}
-        for entry in sorted(found, key=lambda e: (bool(e.made_in), e.key != e.anchor, not stops_call(e), e.position)):
+        for entry in sorted(found, key=_claim_to_an_id):
             for name in (entry.key, entry.anchor):
                 if name is not None and low <= name <= high:
                     named.setdefault(name, entry)
@@ -226,7 +232,9 @@ class LedgerEntries(_Finder):
         sql, bound = self.condition(terms)
         found = self._select(f"{sql} ORDER BY row_id DESC LIMIT ?", *bound, limit or -1)
         if limit and len(found) == limit:  # clocks go backwards, so an earlier row can be newer than these
-            later = f"SELECT id FROM ledger.decisions WHERE session_id IN ({LEDGER_SESSIONS}) AND ts_ms >= ? AND id < ?"
+            # Each session is probed as it is found, while its page of the ledger's index is at hand.
+            later = f"""SELECT decisions.id FROM ({LEDGER_SESSIONS}) AS listed CROSS JOIN ledger.decisions
+                ON session_id = listed.id WHERE ts_ms >= ? AND +decisions.id < ?"""
             oldest_ms = min(entry.ts_ms for entry in found)
             clauses = f"row_id IN ({later}) AND {sql} {NEWEST_FIRST} LIMIT ?"
             found += self._select(clauses, oldest_ms, found[-1].row_id, *bound, limit)

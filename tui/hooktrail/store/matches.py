@@ -115,7 +115,10 @@ def rows_at(index: Index, selection: Selection, positions: list[Position]) -> li
         tables = tables_for(index)  # the table in order of time finds a position at once
     firsts = select_entries(index, tables, condition)
     members = _members(index, [first for first in firsts if first.lead_seq is not None])
-    rows = [StreamRow(e.position, e.session_id, members.get((e.session_id, e.anchor, e.seq)) or [e]) for e in firsts]
+    rows = []
+    for first in firsts:
+        entries = members.get((first.session_id, first.anchor, first.seq)) or [first]
+        rows.append(StreamRow(first.position, first.session_id, entries))
     if selection.session_id is not None:
         prompts = events.by_anchors(index, selection.session_id, [~seq for _, seq in positions if seq < 0])
         for anchor, prompt in prompts.items():

@@ -29,7 +29,8 @@ def _from_detail(name: str, kind: type = str) -> str:
         fits = f"json_type({path}) = 'true'"
     elif kind is int:
         fits = f"json_type({path}) = 'integer'"
-        value = f"min(max({value}, {0 if name.endswith('_ms') else -_MAX_NUMBER}), {_MAX_NUMBER})"
+        least = 0 if name.endswith("_ms") else -_MAX_NUMBER
+        value = f"min(max({value}, {least}), {_MAX_NUMBER})"
     elif kind is list:
         fits = f"json_type({path}) = 'array' AND {value} != '[]'"
         # The `||` makes plain text of it, which `WHOLE_ENTRY` then quotes.

@@ -14,7 +14,7 @@ from hooktrail.model.figures import Tally
 from hooktrail.model.health import SessionSummary
 from hooktrail.model.session import Session
 from hooktrail.store.index import Index
-from hooktrail.store.sql import LISTED, as_json, sql_of
+from hooktrail.store.sql import ALL, LISTED, as_json, sql_of
 from hooktrail.store.tables import read_session, session_entries
 from hooktrail.times import EARLIEST
 
@@ -93,12 +93,11 @@ def copied_anchors(index: Index, session_id: str) -> set[int]:
 
 def stale(index: Index, session_ids: list[str] | None = None, since: int = EARLIEST) -> list[str]:
     """The sessions whose summaries are behind, newest first."""
-    listed = None if session_ids is None else as_json(session_ids)
-    among = "?2 IS NULL" if session_ids is None else "id IN (SELECT value FROM json_each(?2))"
+    among, bound = ALL if session_ids is None else (f"id IN {LISTED}", [as_json(session_ids)])
     query = f"""SELECT id FROM sessions LEFT JOIN summaries INDEXED BY summaries_by_rev ON session_id = id
-        WHERE summaries.rev IS NOT sessions.rev AND copy_from IS NULL AND +sessions.last_ms >= ?1 AND {among}
+        WHERE summaries.rev IS NOT sessions.rev AND copy_from IS NULL AND +sessions.last_ms >= ? AND {among}
         ORDER BY +sessions.last_ms DESC"""
-    return [session_id for (session_id,) in index.all(query, since, listed)]
+    return [session_id for (session_id,) in index.all(query, since, *bound)]
 
 
 def save_summary(index: Index, made: Summarised) -> None:
