@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hooktrail.service.traces import query_decisions as query_decisions
     from hooktrail.service.traces import record_decision as record_decision
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 
 _MODULES = {
     "Action": "ledger.records",

@@ -9,7 +9,7 @@ from hooktrail import log
 from hooktrail.errors import HooktrailError, InputError
 from hooktrail.text import one_line, visible
 
-FINDINGS, BAD_INPUT, BAD_SOURCE, BUG = 1, 2, 3, 70
+FINDINGS, BAD_INPUT, BAD_SOURCE, BUG, INTERRUPTED = 1, 2, 3, 70, 130
 
 
 def warn(message: str) -> None:
@@ -46,7 +46,7 @@ def guarded(command: Callable[[], None]) -> None:
     except BrokenPipeError:  # the reader has seen enough
         os._exit(0)
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(INTERRUPTED)
     except Exception as error:
         log.failure("the command failed", error)
         if os.environ.get("HOOKTRAIL_TRACEBACK"):

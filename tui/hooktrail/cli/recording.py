@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from hooktrail.recorder.install import Plan
     from hooktrail.recorder.settings_edit import SettingsEdit
 
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-
 scope_option = click.option(
     "--scope",
     type=click.Choice(["user", "project", "local"], case_sensitive=False),
@@ -99,9 +97,10 @@ def _can_ask(yes: bool) -> bool:
 
 def confirm_edits(edits: Sequence["SettingsEdit"], *, dry_run: bool, yes: bool, notes: Sequence[str] = ()) -> bool:
     """Shows the diffs, and asks on a terminal. Returns whether to go on and apply them."""
-    from hooktrail.masking import mask_secrets
+    from hooktrail.present.diff import diff_lines
 
-    print_lines([(mask_secrets(line), _DIFF_STYLES.get(line[:1], ""))] for edit in edits for line in edit.diff())
+    for edit in edits:
+        print_lines(diff_lines(edit.diff()))
     for note in notes:
         _say(note, "yellow")
     is_needed = any(edit.is_needed for edit in edits)

@@ -11,7 +11,7 @@ import click
 
 from hooktrail.claude.payloads import DEFAULT_EVENT, REPLAYED_EVENTS
 from hooktrail.cli.filter_command import FilterCommand
-from hooktrail.cli.guard import FINDINGS, warn
+from hooktrail.cli.guard import FINDINGS, INTERRUPTED, warn
 from hooktrail.cli.output import print_json, print_lines
 from hooktrail.cli.shared import json_option, query, sources
 from hooktrail.errors import InputError
@@ -27,7 +27,6 @@ from hooktrail.service.replay_hook import choose_hook, wiring_around
 from hooktrail.service.replay_plan import Plan, plan_replay
 from hooktrail.text import plural
 
-INTERRUPTED = 130
 _STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 

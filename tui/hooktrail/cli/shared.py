@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from hooktrail import __version__, log
-from hooktrail.cli.guard import BAD_SOURCE, warn
+from hooktrail.cli.guard import BAD_SOURCE, INTERRUPTED, warn
 from hooktrail.model.filter import Filter
 from hooktrail.model.sources import Sources
 from hooktrail.paths import absolute, touch_private
@@ -60,7 +60,7 @@ class Command(click.Command):
         except BrokenPipeError:  # click would exit 1, which means findings
             os._exit(0)
         except KeyboardInterrupt:
-            sys.exit(130)
+            sys.exit(INTERRUPTED)
 
 
 def sources() -> Sources:

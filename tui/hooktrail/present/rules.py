@@ -51,7 +51,6 @@ _NO_SUGGESTION = {
     NoSuggestion.TOO_WIDE: "The only rules that fit this call would allow far more than it.",
     NoSuggestion.SECRET: "A rule for this call would keep a secret in your settings.",
 }
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 _MARK_WIDTH, _HITS_WIDTH, _AGE_WIDTH = 8, 7, 8
 _NOTE_WIDTH, _MIN_RULE_WIDTH = 20, 16
 _FIGURES_WIDTH = _MARK_WIDTH + _HITS_WIDTH + _AGE_WIDTH + 2
@@ -266,8 +265,3 @@ def change_heading(change: RuleChange) -> list[Line]:
 
 def warning_lines(warnings: Iterable[str]) -> list[Line]:
     return [[(f"! {flat(warning)}", "yellow")] for warning in warnings]
-
-
-def diff_lines(diff: Sequence[str]) -> list[Line]:
-    """Without the two lines that name the file."""
-    return [[(mask_secrets(line), _DIFF_STYLES.get(line[:1], ""))] for line in diff[2:]]

@@ -23,6 +23,7 @@ from hooktrail.service.history import History
 from hooktrail.service.projects import Project, nearest_project
 from hooktrail.store import summaries
 from hooktrail.store.beats import beats_of, last_beat_by_project
+from hooktrail.store.sessions import sessions_by_id
 from hooktrail.times import DAY, LATEST, SECOND
 
 RECENT_MS = 7 * DAY
@@ -183,5 +184,5 @@ def diagnose(history: History, since: int, folder: str | None = None) -> Diagnos
         for event, dispatchers in checker.project(used.project).dispatchers.items():
             wired_ms = min(dispatcher.wired_ms for dispatcher in dispatchers)
             suspects += summaries.with_unbeaten(index, used.project or "", event, max(since, wired_ms))
-    chosen = summaries.sessions_by_id(index, suspects)
+    chosen = sessions_by_id(index, suspects)
     return _diagnosis(checker, chosen, folder, sum(used.session_count for used in in_use))

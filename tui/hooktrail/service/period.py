@@ -15,7 +15,7 @@ from hooktrail.service.history import History
 from hooktrail.service.period_advice import period_findings, period_suggestions
 from hooktrail.service.period_blocks import PeriodBlocks
 from hooktrail.store.period import PeriodEntries
-from hooktrail.store.summaries import sessions_by_id
+from hooktrail.store.sessions import sessions_by_id
 from hooktrail.times import DAY, iso, local
 
 DEFAULT_LENGTH_MS = 7 * DAY

@@ -43,6 +43,11 @@ def session(index: Index, session_id: str) -> Session | None:
     return next(iter(_select(index, "WHERE id = ?", session_id)), None)
 
 
+def sessions_by_id(index: Index, session_ids: list[str]) -> list[Session]:
+    """Newest first."""
+    return _select(index, f"WHERE id IN {LISTED} ORDER BY +last_ms DESC, id DESC", as_json(session_ids))
+
+
 def find_session(index: Index, typed: str) -> Session:
     """By its id or a unique prefix."""
     prefix = typed.strip().removeprefix("session:")

@@ -145,13 +145,6 @@ def with_unbeaten(index: Index, project: str, event: str, since: int) -> list[st
     return [session_id for (session_id,) in index.all(query, project, since, _bits([event]))]
 
 
-def sessions_by_id(index: Index, session_ids: list[str]) -> list[Session]:
-    """Newest first."""
-    query = f"""SELECT {", ".join(Session.__struct_fields__)} FROM sessions WHERE id IN {LISTED}
-        ORDER BY +last_ms DESC, id DESC"""
-    return [Session(*row) for row in index.all(query, as_json(session_ids))]
-
-
 def latest_client_version(index: Index) -> str:
     query = "SELECT version FROM sessions WHERE version != '' ORDER BY last_ms DESC LIMIT 1"
     return index.one(query) or ""

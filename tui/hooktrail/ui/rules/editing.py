@@ -7,9 +7,9 @@ from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.errors import InputError
 from hooktrail.model.permission import Rule
 from hooktrail.model.rules import RuleChange
+from hooktrail.present.diff import diff_lines
 from hooktrail.present.folders import short_path
 from hooktrail.present.lines import Line
-from hooktrail.present.rules import diff_lines
 from hooktrail.service.rules_edit import edits_for, typed_change
 from hooktrail.ui.rules.questions import Survey, preview
 from hooktrail.ui.widgets.pager import Pager
@@ -106,6 +106,6 @@ class RulePrompt(Prompt, Part):
             self.shell.say(f"Changed {paths}")
             self._on_applied(change)
 
-        diffs = [line for edit in edits for line in diff_lines(edit.diff())]
+        diffs = [line for edit in edits for line in diff_lines(edit.diff()[2:])]  # two lines name the file
         lines = [*effect, [], *diffs] if len(diffs) > LONG_DIFF_LINES else [*diffs, [], *effect]
         self.shell.confirm(f"Change {paths}?", lines, apply)
