@@ -280,7 +280,7 @@ def test_a_listed_hook_is_not_said_to_have_passed_the_call(home):
     session = home.transcript()
     progress(session, call := session.call())
     session.result(call)
-    assert "fired   Bash   ls  (guard.sh: answer not recorded)" in home.run("list").stdout
+    assert "fired   Bash   ls  (guard.sh ran)" in home.run("list").stdout
 
 
 @pytest.mark.parametrize(
