@@ -27,6 +27,9 @@ def clip(text: str, limit: int) -> str:
 def one_line(text: str, limit: int = SUMMARY_CHARS) -> str:
     if len(text) <= limit and text.isprintable():
         return text
+    head = text[: limit + 1]
+    if head.isprintable() and "  " not in f" {head} ":  # as most prose is, with no white space to tidy
+        return clip(head, limit)
     line = " ".join(text[: limit + 40].split())
     if len(line) <= limit:  # much of it was white space
         line = " ".join(text[: limit * 4].split())

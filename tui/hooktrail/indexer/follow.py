@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from itertools import accumulate
 from queue import Empty, SimpleQueue
-from threading import Thread
 from typing import TYPE_CHECKING
 
 from hooktrail import log
@@ -120,7 +119,7 @@ class Follower:
         self._ledger.poll()
         if (rev := current_rev(self._index)) > self._flushed_rev + FLUSHED_CHANGES and not self._queue.waiting:
             self._flushed_rev = rev
-            Thread(target=self._index.flush_journal, daemon=True).start()
+            self._index.flush_journal()
         if not self._queue.waiting and now - self._index.last_deletion > VACUUM_AFTER:
             self._index.vacuum_if_marked()
         pause = max(BLIND_SCAN, 20 * self._scan_cost) if watcher.is_blind else max(SCAN, 1000 * self._scan_cost)

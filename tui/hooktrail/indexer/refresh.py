@@ -105,6 +105,7 @@ class Refresher:
             for batch, work in given[1:]:
                 if work.cancel():  # no worker has it yet
                     self._note(do_jobs(self._index, batch))
+                    self._index.flush_journal()
                 done += sum(job.size for job in batch)
                 self._report(done, total)
             for batch, work in given:

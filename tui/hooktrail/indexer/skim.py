@@ -7,6 +7,7 @@ stored, a session cannot be continued: one that has changed is read again.
 
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterable
 
 from hooktrail.analysis.attribution import Attributor, Link, end_of
 from hooktrail.analysis.kinds import stops_call
@@ -86,33 +87,45 @@ class _Session:
         """Whether a call ran is known only from a later line."""
         self._written.append((call, source))
 
-    def digest_calls_at(self, times: list[int]) -> None:
-        """Those that were running at any of these times, which are in order."""
+    def running_at(self, times: list[int]) -> list[Event]:
+        """The calls that were running at any of these times, which are in order. Each is given its digests."""
+        running = []
         for call, source in self._written:
             later = bisect_left(times, call.ts_ms)
             if later < len(times) and times[later] <= end_of(call):
                 add_digests(call, source)
+                running.append(call)
+        return running
 
     def digest_all_calls(self) -> None:
         for call, source in self._written:
             add_digests(call, source)
 
-    def link(self, rows: list[Entry]) -> list[tuple[Entry, Link | None]]:
-        attributor = Attributor(self.events.values())
-        return [(row, attributor.link(row)) for row in rows]
+
+def _link(rows: list[Entry], events: Iterable[Event]) -> list[tuple[Entry, Link | None]]:
+    attributor = Attributor(events)
+    return [(row, attributor.link(row)) for row in rows]
+
+
+def _is_sure(row: Entry, link: Link | None) -> bool:
+    """Whether it would be the same whatever other events and rows the session has."""
+    if link is None or row.event_uuid:  # one line can hold several events
+        return False
+    return link.grade is not Grade.LIKELY
 
 
 def _attribute(index: Index, session: _Session) -> list[tuple[Entry, Link | None]]:
-    """Most rows are about calls that ran. They can change a guess about another row, but never a sure link."""
+    """Most rows are about calls that ran. They and their calls are left out, unless some link is then a guess."""
     rows = rows_that_may_concern(index, session.id, session.kept.values())
     if not rows:
         return []
-    session.digest_calls_at([row.ts_ms for row in rows])
-    links = session.link(rows)
-    if all(link and link.grade is not Grade.LIKELY for _, link in links):
+    running = session.running_at([row.ts_ms for row in rows])
+    names = {*session.kept, *(call.id for call in running)}
+    links = _link(rows, [session.events[name] for name in names])
+    if all(_is_sure(row, link) for row, link in links):
         return links
     session.digest_all_calls()
-    return session.link(all_rows(index, session.id))
+    return _link(all_rows(index, session.id), session.events.values())
 
 
 def _step(index: Index, job: Job, files: dict[str, Cursor], has_ledger: bool) -> Step:

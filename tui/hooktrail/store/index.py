@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from threading import Thread
 
 from hooktrail.clock import now_ms
 from hooktrail.ledger.file import uri_of
@@ -119,9 +120,13 @@ class Index(Database):
         self.all("PRAGMA cache_size = -48000")
 
     def flush_journal(self) -> None:
-        """For another thread. A checkpoint waits for the disk, and so would the commit that sets it off."""
-        with suppress(OSError), open(self.sources.index + "-wal", "rb") as journal:
-            os.fsync(journal.fileno())
+        """Starts writing it to the disk. Otherwise the commit that sets off a checkpoint would wait for all of it."""
+
+        def flush() -> None:
+            with suppress(OSError), open(self.sources.index + "-wal", "rb") as journal:
+                os.fsync(journal.fileno())
+
+        Thread(target=flush, daemon=True).start()
 
     def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
         if rows:
