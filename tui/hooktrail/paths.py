@@ -26,6 +26,10 @@ def default_claude_dirs() -> tuple[str, ...]:
     return tuple(dict.fromkeys((absolute("~/.claude"), absolute("~/.config/claude"))))
 
 
+def transcript_roots(claude_dirs: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(absolute(os.path.join(folder, "projects")) for folder in claude_dirs))
+
+
 def make_private_dirs(folder: str) -> None:
     """Like `os.makedirs`, which gives its mode to the last folder only."""
     if folder and not os.path.isdir(folder):

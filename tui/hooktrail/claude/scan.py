@@ -28,6 +28,13 @@ def stamp_of_file(path: str, folder: int | None = None) -> int | None:
     return stamp(stat.st_ino, stat.st_size, stat.st_mtime_ns) if S_ISREG(stat.st_mode) else None
 
 
+def scan_all(roots: tuple[str, ...], complain: Callable[[str], None]) -> dict[str, int]:
+    found: dict[str, int] = {}
+    for root in roots:
+        found |= scan(root, complain)
+    return found
+
+
 def scan(root: str, complain: Callable[[str], None]) -> dict[str, int]:
     """The stamp of each transcript under `root`, which may be a file. A symlink is followed once, so a loop ends."""
     found: dict[str, int] = {}

@@ -101,7 +101,8 @@ def query(work: Callable[["History"], T], only_lists: Filter = ()) -> T:
                 warn(trouble)
         return result, history.troubles
 
-    result, troubles = ask(quickest_for(sources(), only_lists), run, progress, use_workers=True)
+    early_scan = click.get_current_context().obj
+    result, troubles = ask(quickest_for(sources(), only_lists), run, progress, use_workers=True, early_scan=early_scan)
     if troubles:
         sys.exit(BAD_SOURCE)
     return result

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from hooktrail.claude.scan import scan, stamp_of_file
+from hooktrail.claude.early_scan import EarlyScan
+from hooktrail.claude.scan import scan_all, stamp_of_file
 from hooktrail.errors import LedgerError
 from hooktrail.indexer.jobs import LEDGER_SESSION_COST, SESSION_COST, Job
 from hooktrail.store import known_files
@@ -41,13 +42,13 @@ def forget(index: Index, session_ids: Iterable[str]) -> None:
             settle_forks(index, shared_anchors(index, session_id, anchors))
 
 
-def changed_transcripts(index: Index, troubles: list[str], paths: set[str] | None = None) -> dict[str, Job]:
+def changed_transcripts(
+    index: Index, troubles: list[str], paths: set[str] | None = None, early_scan: EarlyScan | None = None
+) -> dict[str, Job]:
     """Looks at these paths, or at every transcript. A session that lost a file is forgotten, to be read again."""
     known = known_files.stamps(index, paths)
-    present: dict[str, int] = {}
     if paths is None:
-        for root in index.sources.roots:
-            present |= scan(root, troubles.append)
+        present = _every_transcript(index.sources.roots, known, early_scan, troubles)
     else:
         present = {path: stamp for path in paths if (stamp := stamp_of_file(path)) is not None}
 
@@ -65,6 +66,16 @@ def changed_transcripts(index: Index, troubles: list[str], paths: set[str] | Non
     if gone or paths is None:
         remove_stale_siblings(index, present, has_emptied=False)
     return _jobs_for(index, changed, troubles) if changed else {}
+
+
+def _every_transcript(
+    roots: tuple[str, ...], known: dict[str, int], early_scan: EarlyScan | None, troubles: list[str]
+) -> dict[str, int]:
+    """A file that the early scan lacks need not be gone: another process may have indexed it since."""
+    early = early_scan.take(roots) if early_scan else None
+    if early is not None and known.keys() <= early.keys():
+        return early
+    return scan_all(roots, troubles.append)
 
 
 def _jobs_for(index: Index, changed: set[str], troubles: list[str]) -> dict[str, Job]:

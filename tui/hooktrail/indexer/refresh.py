@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from hooktrail import log
+from hooktrail.claude.early_scan import EarlyScan
 from hooktrail.indexer.backlog import changed_transcripts, survey_ledger, with_ledger_work
 from hooktrail.indexer.jobs import Job, batches
 from hooktrail.model.sources import skim_of
@@ -53,13 +54,13 @@ class Refresher:
     def _note(self, troubles: list[str]) -> None:
         self.troubles = list(dict.fromkeys([*self.troubles, *troubles]))
 
-    def read_transcripts(self) -> None:
+    def read_transcripts(self, early_scan: EarlyScan | None) -> None:
         """Every one, with its session's ledger rows."""
         self.troubles = []
         survey_ledger(self._index, self.troubles)
         if self.troubles:
             self._index.ledger_busy_ms = 0  # it has been waited for once
-        jobs = changed_transcripts(self._index, self.troubles)
+        jobs = changed_transcripts(self._index, self.troubles, early_scan=early_scan)
         self._run(with_ledger_work(self._index, jobs, LATEST))
         self._index.vacuum_if_marked()
         if not self._index.sources.is_skim:

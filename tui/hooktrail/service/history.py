@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from contextlib import closing
 from typing import TypeVar
 
+from hooktrail.claude.early_scan import EarlyScan
 from hooktrail.indexer.refresh import Progress, Refresher
 from hooktrail.indexer.troubles import skipped_lines
 from hooktrail.model.filter import Filter, earliest, has_key
@@ -22,12 +23,18 @@ class History:
     """
 
     def __init__(
-        self, sources: Sources, is_followed: bool = False, progress: Progress | None = None, use_workers: bool = False
+        self,
+        sources: Sources,
+        is_followed: bool = False,
+        progress: Progress | None = None,
+        use_workers: bool = False,
+        early_scan: EarlyScan | None = None,
     ) -> None:
         self.sources = sources
         self.is_followed = is_followed
         self.index = Index(sources)  # for `service` alone
         self._refresher = Refresher(self.index, progress, use_workers)
+        self._early_scan = early_scan
         self._is_fresh = is_followed
         if is_followed:
             self.index.ledger_busy_ms = VIEWER_BUSY_MS
@@ -58,7 +65,7 @@ class History:
 
     def _ask(self, question: Callable[["History"], T]) -> T:
         if not self._is_fresh:
-            self._refresher.read_transcripts()
+            self._refresher.read_transcripts(self._early_scan)
             self._is_fresh = True
         return question(self)
 
@@ -107,8 +114,12 @@ class History:
 
 
 def ask(
-    sources: Sources, question: Callable[[History], T], progress: Progress | None = None, use_workers: bool = False
+    sources: Sources,
+    question: Callable[[History], T],
+    progress: Progress | None = None,
+    use_workers: bool = False,
+    early_scan: EarlyScan | None = None,
 ) -> T:
     """For a program that asks once."""
-    with closing(History(sources, progress=progress, use_workers=use_workers)) as history:
+    with closing(History(sources, progress=progress, use_workers=use_workers, early_scan=early_scan)) as history:
         return history.ask(question)

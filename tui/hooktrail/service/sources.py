@@ -3,12 +3,12 @@
 import os
 from hashlib import blake2b
 
-from hooktrail.claude.scan import scan
+from hooktrail.claude.scan import scan_all
 from hooktrail.errors import InputError
 from hooktrail.model.enums import Outcome
 from hooktrail.model.filter import Filter, Term
 from hooktrail.model.sources import Sources, skim_of
-from hooktrail.paths import absolute, default_claude_dirs, default_ledger
+from hooktrail.paths import absolute, default_claude_dirs, default_ledger, transcript_roots
 from hooktrail.store.version import VERSION
 
 SKIM_BYTES = 100 << 20  # less than this is indexed in a second
@@ -25,7 +25,7 @@ def locate(ledger: str | None = None, claude_dir: str | None = None, cache_dir: 
     is_projects = bool(claude_dir) and os.path.basename(folders[0]) == "projects"
     if is_projects and not os.path.isdir(os.path.join(folders[0], "projects")):
         folders = (os.path.dirname(folders[0]),)
-    roots = tuple(dict.fromkeys(absolute(os.path.join(folder, "projects")) for folder in folders))
+    roots = transcript_roots(folders)
     settings = next(filter(os.path.isdir, folders), folders[0])
     name = blake2b(repr((path, roots)).encode(), digest_size=8).hexdigest()
     return Sources(
@@ -53,7 +53,7 @@ def quickest_for(sources: Sources, terms: Filter) -> Sources:
     if os.path.exists(skim_of(sources).index):
         return skim_of(sources)
     try:
-        sizes = [os.path.getsize(path) for root in sources.roots for path in scan(root, lambda _: None)]
+        sizes = [os.path.getsize(path) for path in scan_all(sources.roots, lambda _: None)]
     except OSError:
         return sources
     return skim_of(sources) if sum(sizes) >= SKIM_BYTES and max(sizes) <= SKIMMED_FILE_BYTES else sources
