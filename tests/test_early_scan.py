@@ -7,14 +7,14 @@ import sys
 from support import HOOKTRAIL
 
 ASK_LATER = """
-import os, sys
+import select, sys
 from hooktrail.cli.head_start import early_scan_for
 from hooktrail.service.history import ask
 from hooktrail.service.sessions import sessions
 from hooktrail.service.sources import locate
 
 early_scan = early_scan_for(["sessions"])
-os.wait()
+select.select([early_scan._fork._pipe], [], [])
 print("scanned", flush=True)
 sys.stdin.readline()
 print(*sorted(one.id for one in ask(locate(), lambda history: sessions(history, 10), early_scan=early_scan)))

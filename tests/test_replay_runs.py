@@ -49,7 +49,7 @@ def test_a_hook_that_hangs_times_out(hang):
 
 
 def test_hooks_that_hang_on_every_core_hold_up_no_other_call(home, monkeypatch):
-    monkeypatch.setattr(runner, "cores", lambda: 2)
+    monkeypatch.setattr(runner, "usable_cores", lambda: 2)
     monkeypatch.setattr(runner, "HANG_SECONDS", 0.05)
     waiting = [f"until test -e released; do sleep 0.05; done # {number}" for number in range(3)]
     found = endings("true", *waiting, "touch released")
@@ -85,7 +85,7 @@ def test_an_interrupt_prints_what_there_is_and_leaves_no_child(home, number):
     session = home.transcript()
     for command in ("hang", "quick"):
         session.ran(command)
-    one_core = "from hooktrail.replay import runner; runner.cores = lambda: 1"
+    one_core = "from hooktrail.replay import runner; runner.usable_cores = lambda: 1"
     program = [sys.executable, "-c", f"{one_core}; import hooktrail.__main__ as m; m.main()"]
     words = ["replay", "--hook", "guard.sh", "--yes"]
     with subprocess.Popen([*program, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as running:

@@ -15,7 +15,4 @@ def early_scan_for(words: list[str]) -> EarlyScan | None:
         return None
     if any(word.startswith(_OTHER_USES) for word in words):
         return None
-    try:
-        return EarlyScan(transcript_roots(default_claude_dirs()))
-    except OSError:  # no process can be started
-        return None
+    return EarlyScan(transcript_roots(default_claude_dirs()))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from hooktrail import log
 from hooktrail.claude.early_scan import EarlyScan
+from hooktrail.cores import core_count
 from hooktrail.indexer.backlog import changed_transcripts, survey_ledger, with_ledger_work
 from hooktrail.indexer.jobs import Job, batches
 from hooktrail.model.sources import skim_of
@@ -96,7 +97,7 @@ class Refresher:
 
     def _run_in_workers(self, parts: list[list[Job]], total: int) -> None:
         """This process works too, and is at it before the others have started."""
-        from hooktrail.indexer.workers import Workers, core_count
+        from hooktrail.indexer.workers import Workers
 
         self._index.prepare_for_bulk_writes()
         self._report(0, total)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from hooktrail.cores import core_count
 from hooktrail.indexer.jobs import Job, batches
 from hooktrail.indexer.messages import Done
 from hooktrail.indexer.steps import catch_up
@@ -26,7 +27,7 @@ class WorkQueue:
             self.waiting |= {job.session_id: job for job in batch}
 
     def _submit(self, batch: list[Job]) -> None:
-        from hooktrail.indexer.workers import Workers, core_count
+        from hooktrail.indexer.workers import Workers
 
         if self._workers is None:
             self._workers = Workers(self._sources, core_count(), niceness=10)

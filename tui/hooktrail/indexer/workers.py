@@ -15,14 +15,8 @@ from hooktrail.model.sources import Sources
 from hooktrail.store.index import Index
 
 T = TypeVar("T")
-MAX_CORES = 4
 
 _index: Index  # a worker's own
-
-
-def core_count() -> int:
-    """How many to use. More would only wait for their turn to write."""
-    return min(os.cpu_count() or 1, MAX_CORES)
 
 
 def _exit_with_parent() -> None:

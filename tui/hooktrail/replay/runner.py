@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from hooktrail.cores import usable_cores
 from hooktrail.replay.process import Ending, HookProcess, Job
 
 T = TypeVar("T")
@@ -22,12 +23,6 @@ MAX_EXTRA_WORKERS = 32
 QUICK_SECONDS = 0.02
 HANG_SECONDS = 1
 HANG_FACTOR = 10  # times the median run
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _scratch_variables(scratch: str) -> dict[str, str]:
@@ -71,7 +66,7 @@ class Runner(Generic[T]):
         """What has finished, several times a second. A run that was cut short by `stop` is not among them."""
         with tempfile.TemporaryDirectory(prefix="hooktrail-replay-", ignore_cleanup_errors=True) as scratch:
             try:
-                with ThreadPoolExecutor(cores() + MAX_EXTRA_WORKERS, "replay") as pool:
+                with ThreadPoolExecutor(usable_cores() + MAX_EXTRA_WORKERS, "replay") as pool:
                     yield from self._supervise(pool, _scratch_variables(scratch))
             finally:
                 _kill_strays(scratch)
@@ -104,8 +99,8 @@ class Runner(Generic[T]):
         limit = max(HANG_SECONDS, HANG_FACTOR * usual_seconds)
         hanging = sum(process.seconds > limit for process in self._running.copy())
         if usual_seconds < QUICK_SECONDS:  # a core would idle for a good part of each run, while the next one starts
-            return cores() + min(hanging + 1, MAX_EXTRA_WORKERS)
-        return cores() + min(hanging, MAX_EXTRA_WORKERS)
+            return usable_cores() + min(hanging + 1, MAX_EXTRA_WORKERS)
+        return usable_cores() + min(hanging, MAX_EXTRA_WORKERS)
 
     def _take_finished(self) -> list[tuple[T, Ending]]:
         return [self._finished.popleft() for _ in range(len(self._finished))]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 from hooktrail.analysis.rules.groups import CallGroups, oldest_first
 from hooktrail.analysis.rules.judge import Judge
@@ -11,6 +11,7 @@ from hooktrail.analysis.rules.prompts import was_judged
 from hooktrail.analysis.rules.written import flaws_as_written
 from hooktrail.claude.permissions.compare import allows_arbitrary_code
 from hooktrail.claude.rule_secrets import masked_rule
+from hooktrail.cores import spread
 from hooktrail.model.permission import LISTS, Behavior, Rule
 from hooktrail.model.rules import CallGroup, Flaw, RuleFlaw, RuleUse
 from hooktrail.text import plural
@@ -67,15 +68,25 @@ def _matches(judge: Judge, groups: CallGroups, rules: Sequence[Rule]) -> tuple[d
         touched.update(groups.touched_by(rule, readers[rule.file]))
     decided: dict[Rule, set[CallGroup]] = defaultdict(set)
     outranked: set[Rule] = set()
-    for group in touched:
-        for part in judge.ruling(group).parts:
-            if part.rule is None:
-                continue
-            for rule in (part.rule, *judge.rules_matching(group, part, part.rule.behavior)):
-                decided[rule].add(group)
-            for weaker in LISTS[LISTS.index(part.rule.behavior) + 1 :]:
-                outranked.update(judge.rules_matching(group, part, weaker))
+    in_order = [group for group in groups.all if group in touched]
+    for group, (winners, losers) in zip(in_order, spread(partial(_rules_of, judge), in_order), strict=True):
+        for rule in winners:
+            decided[rule].add(group)
+        outranked.update(losers)
     return decided, outranked
+
+
+def _rules_of(judge: Judge, group: CallGroup) -> tuple[list[Rule], list[Rule]]:
+    """Those that decide a part of these calls, and those that lose such a part."""
+    winners: list[Rule] = []
+    losers: list[Rule] = []
+    for part in judge.ruling(group).parts:
+        if part.rule is None:
+            continue
+        winners += [part.rule, *judge.rules_matching(group, part, part.rule.behavior)]
+        for weaker in LISTS[LISTS.index(part.rule.behavior) + 1 :]:
+            losers += judge.rules_matching(group, part, weaker)
+    return winners, losers
 
 
 def flaws_among_others(rule: Rule, overlaps: Overlaps, is_repeat: bool = False) -> list[RuleFlaw]:

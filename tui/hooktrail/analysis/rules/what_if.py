@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from hooktrail.analysis.rules.groups import CallGroups
 from hooktrail.analysis.rules.judge import Judge
-from hooktrail.model.permission import Rule
+from hooktrail.cores import spread
+from hooktrail.model.permission import Behavior, Rule
 from hooktrail.model.rules import CallGroup, ChangedCalls, RuleChange
 
 
@@ -16,10 +17,14 @@ def changed_calls(
 ) -> Iterator[ChangedCalls]:
     """Newest first, so that the first of them can be shown while the rest are judged."""
     changed = judge.with_change(change)
-    for group in sorted(touched_by_change(judge, changed, groups), key=lambda group: -group.last_ms):
+
+    def verdicts(group: CallGroup) -> tuple[Behavior, Behavior]:
+        return judge.ruling(group).verdict, changed.ruling(group).verdict
+
+    touched = sorted(touched_by_change(judge, changed, groups), key=lambda group: -group.last_ms)
+    for group, (was, now) in zip(touched, spread(verdicts, touched), strict=True):
         if is_cancelled():
             return
-        was, now = judge.ruling(group).verdict, changed.ruling(group).verdict
         if now != was:
             yield ChangedCalls(group, was, now)
 
