@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 from functools import cached_property
 
 from hooktrail.claude.installed import unwrapped
+from hooktrail.claude.old_rules import refused_rules
 from hooktrail.claude.settings_hooks import hook_mistakes, misplaced_hooks
 from hooktrail.claude.settings_values import Path, SettingsMistake, wrong_values
 from hooktrail.claude.settings_versions import for_version
@@ -99,6 +100,7 @@ class SettingsFile:
             found += misplaced_hooks(self.data)
             found = for_version(found, self.data, self.version)
             found += wrong_values(self.data)
+            found += refused_rules(self.data, self.version)
             if len(self.raw) > MAX_SETTINGS_BYTES:
                 found.append(SettingsMistake((), f"is over {MAX_SETTINGS_BYTES >> 20} MB"))
         if self.scope == Scope.MANAGED:
