@@ -5,22 +5,15 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from hooktrail.masking import mask, mask_json
-from hooktrail.present.lines import Line
 from hooktrail.text import clip, one_line, visible
 
 MAX_CHARS = 4000
 MAX_SPAN_CHARS = 500
-_HEADING = re.compile("#{1,3} ")
 
 
 def _ticks(text: str, least: int) -> str:
     """More backticks than any run of them in the text."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def source_lines(markdown: str) -> list[Line]:
-    """A page as it will be pasted, with its headings in colour so that it can be skimmed."""
-    return [[(line, "bold blue" if _HEADING.match(line) else "")] for line in markdown.splitlines()]
 
 
 class Markdown:

@@ -63,10 +63,10 @@ def copy_payload_command(shell: Shell, entry: Entry | None) -> None:
 
 
 def _show_and_copy(shell: Shell, report: str) -> None:
-    from hooktrail.present.markdown import source_lines
+    from hooktrail.present.markdown_lines import page_lines
 
-    shell.copy(report, "the report, with secrets masked")
-    shell.show_sheet("Report", source_lines(report))
+    shell.copy(report, "the report as Markdown, with secrets masked")
+    shell.show_sheet("Report", page_lines(report))
 
 
 def show_report(shell: Shell, entry: Entry | None) -> None:
