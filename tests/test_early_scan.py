@@ -1,9 +1,12 @@
-"""A command lists the transcripts in a second process, while it starts."""
+"""Where there are many, a command lists the transcripts in a second process, while it starts."""
 
 import os
 import subprocess
 import sys
 
+import pytest
+
+from hooktrail.cli.head_start import MANY_SESSIONS
 from support import HOOKTRAIL
 
 ASK_LATER = """
@@ -19,6 +22,14 @@ print("scanned", flush=True)
 sys.stdin.readline()
 print(*sorted(one.id for one in ask(locate(), lambda history: sessions(history, 10), early_scan=early_scan)))
 """
+
+
+@pytest.fixture(autouse=True)
+def many_sessions(home):
+    folder = home.claude / "projects/crowded"
+    folder.mkdir(parents=True)
+    for number in range(MANY_SESSIONS):
+        (folder / str(number)).touch()
 
 
 def sessions_after_an_early_scan(meanwhile):
