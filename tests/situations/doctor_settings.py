@@ -1,11 +1,13 @@
 """Asks the client which settings it ignores, and checks that `doctor` says the same.
 
 It tries some mistakes that people make, and a wrong value at every tenth place of `settings_values.json`. The answers
-are left in the home's `answers.jsonl`, from which `tests/data/settings/VERSION.jsonl` is copied.
+are left in the home's `answers.jsonl`, from which `tests/data/settings/VERSION.jsonl` is copied,
+whole or in part.
 """
 
 import json
 import shutil
+from itertools import cycle
 from pathlib import Path
 
 STEP = 10  # 1 tries every place
@@ -13,6 +15,14 @@ TABLE = json.loads(next(Path(program).parents[2].glob("tui/hooktrail/claude/sett
 COMMAND = {"type": "command", "command": "true"}
 GROUP = {"hooks": [COMMAND]}
 FILES = [".claude/settings.json", "shop/.claude/settings.json", "shop/.claude/settings.local.json"]
+# Clients before 2.1.47 ignore a file for some of these.
+RULES = [
+    *("", 5, "npm test", "Npm test", "*", "Bash(ls)", "Bash(ls", "Bash()", "Bash (ls)", "Bash(echo ())"),
+    *("Bash(*)", "Bash(:*)", "Bash(npm:*)", "Bash(npm *)", "Bash(a:* b)", "Bash(ls *.py:*)", "Bash(a\\(\\))"),
+    *("Read(a:*)", "Read(a*b)", "Write(x/a*b)", "Read(a*.b)", "Read(a/*b)", "Read(a*)", "Edit(src/**)", "Grep(a:*)"),
+    *("WebFetch(*)", "WebFetch(a.com)", "WebFetch(domain:*.a.com)", "WebFetch(domain:https://a.com)"),
+    *("WebSearch(a)", "WebSearch(a*)", "mcp__a__*", "mcp__a__b(x:y)"),
+]
 
 documents = [
     {},
@@ -49,6 +59,7 @@ for event in ("PreToolUse", "Stop"):
         [{"hooks": [{"type": "http", "url": "/hook"}]}],
     ]
     documents += [{"hooks": {event: value}} for value in groups]
+documents += [{"permissions": {name: [rule]}} for name, rule in zip(cycle(["allow", "ask", "deny"]), RULES)]
 places = [place for place in TABLE if "<" not in place and "*" not in place]
 for place in places[::STEP]:
     value = 7 if TABLE[place]["type"] == ["string"] and "choices" not in TABLE[place] else "a wrong value"
