@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from hooktrail.cli.head_start import MANY_SESSIONS
-from support import HOOKTRAIL
 
 ASK_LATER = """
 import select, sys
@@ -40,15 +39,14 @@ def sessions_after_an_early_scan(meanwhile):
         return asking.communicate("\n")[0].split()
 
 
-def listed_sessions():
-    output = subprocess.run([HOOKTRAIL, "sessions"], capture_output=True, text=True, check=True).stdout
-    return sorted(line.split()[1] for line in output.splitlines())
+def listed_sessions(home):
+    return sorted(one["session_id"] for one in home.json("sessions"))
 
 
 def test_the_answer_is_as_of_the_scan(home):
     home.transcript("first").ran()
     assert sessions_after_an_early_scan(home.transcript("second").ran) == ["first"]
-    assert listed_sessions() == ["first", "second"]
+    assert listed_sessions(home) == ["first", "second"]
 
 
 def test_a_transcript_that_was_indexed_after_the_scan_is_not_taken_for_deleted(home):
@@ -56,7 +54,7 @@ def test_a_transcript_that_was_indexed_after_the_scan_is_not_taken_for_deleted(h
 
     def add_and_index():
         home.transcript("second").ran()
-        listed_sessions()
+        listed_sessions(home)
 
     assert sessions_after_an_early_scan(add_and_index) == ["first", "second"]
 
@@ -65,7 +63,6 @@ def test_a_folder_that_cannot_be_read_is_still_reported(home):
     home.transcript("first").ran()
     (home.path / ".config/claude").mkdir(parents=True)
     os.symlink("projects", home.path / ".config/claude/projects")
-    done = subprocess.run([HOOKTRAIL, "sessions"], capture_output=True, text=True, check=False)
-    assert done.returncode == 3
+    done = home.run("sessions", status=3)
     assert done.stderr.count("cannot read") == 1
     assert "first" in done.stdout

@@ -31,11 +31,11 @@ def stamp_of_file(path: str, folder: int | None = None) -> int | None:
 def scan_all(roots: tuple[str, ...], complain: Callable[[str], None]) -> dict[str, int]:
     found: dict[str, int] = {}
     for root in roots:
-        found |= scan(root, complain)
+        found |= _scan_root(root, complain)
     return found
 
 
-def scan(root: str, complain: Callable[[str], None]) -> dict[str, int]:
+def _scan_root(root: str, complain: Callable[[str], None]) -> dict[str, int]:
     """The stamp of each transcript under `root`, which may be a file. A symlink is followed once, so a loop ends."""
     found: dict[str, int] = {}
     if (own_stamp := stamp_of_file(root)) is not None:

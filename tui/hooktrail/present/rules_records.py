@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hooktrail.claude.rule_secrets import masked_rule
 from hooktrail.cores import spread
+from hooktrail.masking.text import mask_secrets
 from hooktrail.model.call import Call
 from hooktrail.model.rules import ChangedCalls, RuleUse, Suggestion
 from hooktrail.present.rules import masked_summary
@@ -57,7 +58,7 @@ def change_records(changes: Iterable[ChangedCalls]) -> Iterator[Record]:
     """One for each call, newest first."""
     pairs = [(call, change) for change in changes for call in change.group.calls]
     summaries = list({call.summary for call, _ in pairs})
-    masked = dict(zip(summaries, spread(masked_summary, summaries), strict=True))
+    masked = dict(zip(summaries, spread(mask_secrets, summaries), strict=True))
     for call, change in sorted(pairs, key=lambda pair: pair[0].event.ts_ms, reverse=True):
         yield {
             "id": call.entry_id,
